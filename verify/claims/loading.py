@@ -1,0 +1,89 @@
+"""Loading claims and functionals from Python files, by path."""
+
+import hashlib
+import inspect
+import os
+import re
+import sys
+import traceback
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar
+
+from verify.claims.claim import Claim
+from verify.core.errors import InvalidInput
+from verify.core.files import read_bytes
+from verify.core.sniff import holds_claims
+from verify.evidence.base import Context
+
+T = TypeVar("T")
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the catalogue inside the package; a checkout keeps it beside the package.
+CATALOGUE = _PACKAGE / "theorems" if (_PACKAGE / "theorems").is_dir() else _PACKAGE.parent / "theorems"
+
+
+def load_module(path: Path) -> ModuleType:
+    """Run a Python file once. Its module name comes from its path and content, so it can shadow nothing."""
+    source, resolved = read_bytes(path), path.resolve()
+    name = "verify_loaded_" + hashlib.sha256(os.fsencode(resolved) + source).hexdigest()[:16]
+    if name in sys.modules:
+        return sys.modules[name]
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(resolved)
+    sys.path.append(str(resolved.parent))  # so that it can import its neighbours
+    try:
+        exec(compile(source, resolved, "exec", dont_inherit=True), module.__dict__)
+    except (Exception, SystemExit) as error:
+        del sys.modules[name]
+        lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(resolved)]
+        place = f"{path}, line {lines[-1]}" if lines else str(path)
+        raise InvalidInput(f"{place}: {type(error).__name__}: {error}") from error
+    finally:
+        sys.path.remove(str(resolved.parent))
+    return module
+
+
+def defined_in(paths: Iterable[Path], kind: type[T]) -> dict[str, T]:
+    """The objects of one kind in these files, by the names that they have there."""
+    return {name: value for path in paths for name, value in vars(load_module(path)).items() if isinstance(value, kind)}
+
+
+def load_claims(paths: Sequence[Path] = ()) -> list[Claim]:
+    """The claims of these files and folders, or of the catalogue."""
+    claims: dict[str, Claim] = {}
+    for path in paths or [CATALOGUE]:
+        for file in _claim_files(path):
+            for claim in defined_in([file], Claim).values():
+                if claims.setdefault(claim.id, claim) is not claim:
+                    raise InvalidInput(f"{file}: the id {claim.id!r} is already taken by another claim.")
+    return list(claims.values())
+
+
+def context_of(claims: Iterable[Claim], paths: Iterable[Path] = ()) -> Context:
+    """The code that these claims' certificates may name, and whatever the files in `paths` define."""
+    return Context()
+
+
+def user_file(claim: Claim) -> str | None:
+    """The file that defines a claim, unless it is part of the catalogue."""
+    path = Path(_namespace(claim).get("__file__", CATALOGUE)).resolve()
+    if path.is_relative_to(CATALOGUE):
+        return None
+    return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else path.name
+
+
+def _namespace(claim: Claim) -> dict[str, Any]:
+    return getattr(inspect.unwrap(claim.function), "__globals__", {})
+
+
+def _claim_files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    visible = (
+        file
+        for file in path.rglob("*.py")
+        if not re.search(r"(^|/)\.|site-packages", file.relative_to(path).as_posix())
+    )
+    return sorted(file for file in visible if holds_claims(file))

@@ -1,0 +1,64 @@
+"""The `verify` command. Each subcommand imports its heavy libraries only when it runs."""
+
+import json
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from functools import wraps
+from typing import Any
+
+import typer
+
+from verify.cli.common import Answer
+from verify.core.errors import InvalidInput
+
+COMMANDS: list[Any] = []
+
+app = typer.Typer(
+    help="Check the theory of distributional reinforcement learning, with certificates.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.callback()
+def _commands() -> None:
+    """Keeps subcommands named, however few there are."""
+
+
+def _register(command: Any) -> None:
+    @wraps(command)
+    def quietly(**options: Any) -> Answer:
+        # Whatever users' code prints must not land inside the answer.
+        with redirect_stdout(sys.stderr):
+            answer: Answer = command(**options)
+        answer.print(options["as_json"])
+        return answer
+
+    app.command()(quietly)
+
+
+for _command in COMMANDS:
+    _register(_command)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Exit status: 0 answered, 1 an unexpected verdict, a regression or a rejection, 2 bad input, 130 interrupted."""
+    given = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    try:
+        answer = app(given, prog_name="verify", standalone_mode=False)
+    except InvalidInput as error:
+        return _fail(str(error), given, 2)
+    except typer.TyperException as error:
+        return _fail(f"{error.format_message()} See --help.", given, 2)
+    if answer == 130:
+        return _fail("interrupted.", given, 130)
+    return answer.status if isinstance(answer, Answer) else int(answer or 0)
+
+
+def _fail(message: str, arguments: list[str], status: int) -> int:
+    if "--json" in arguments:
+        print(json.dumps({"error": message}))
+    print(f"verify: {message}", file=sys.stderr)
+    return status

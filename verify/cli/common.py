@@ -1,0 +1,40 @@
+"""What the commands share: options, output and exit statuses."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, and nothing else, on standard output.")]
+Load = Annotated[
+    list[Path] | None,
+    typer.Option("--load", metavar="FILE", help="A Python file of your own definitions. It is run. May be repeated."),
+]
+Out = Annotated[Path | None, typer.Option("--out", metavar="DIR", help="Write a page and its data to this folder.")]
+Budget = Annotated[int | None, typer.Option("--budget", min=1, help="The most cases that a search may try.")]
+Seed = Annotated[int, typer.Option("--seed", min=0, help="The same seed gives the same results.")]
+
+
+class Answer:
+    """What a command returns: its JSON object, how to show it to a person, and its exit status."""
+
+    def __init__(self, data: dict[str, Any], show: Callable[["Console"], None], status: int = 0) -> None:
+        self.data, self.show, self.status = data, show, status
+
+    def print(self, as_json: bool) -> None:
+        if as_json:
+            print(json.dumps(self.data, allow_nan=False))
+        else:
+            self.show(console())
+
+
+def console(*, stderr: bool = False) -> "Console":
+    """A console on which users' text stays text."""
+    from rich.console import Console
+
+    return Console(markup=False, highlight=False, emoji=False, stderr=stderr)

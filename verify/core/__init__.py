@@ -1,0 +1,1 @@
+"""Numbers, distributions, MDPs, exact backups and planning."""

@@ -1,0 +1,21 @@
+"""The errors that the package raises on purpose."""
+
+
+class InvalidInput(ValueError):
+    """Bad input. The message names the cause; a command prints it and exits with status 2."""
+
+
+class InvalidCertificate(InvalidInput):
+    """A certificate that is malformed, or that does not show what it says."""
+
+
+class Inexact(InvalidInput):
+    """Code that must be exact went through a float, or produced NaN or infinity."""
+
+
+class Undecided(ArithmeticError):
+    """A question that these numbers cannot settle, such as the sign of a ball around zero."""
+
+
+class Undefined(ZeroDivisionError):
+    """An operation outside its domain: division by zero, or the logarithm or even root of a negative number."""

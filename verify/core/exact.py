@@ -1,0 +1,39 @@
+"""Reading rational numbers without rounding."""
+
+import numbers
+import re
+import reprlib
+from decimal import Decimal
+from fractions import Fraction
+
+from verify.core.errors import InvalidInput
+
+MAX_DIGITS = 4000
+
+_EXPONENT = re.compile(r"[eE]([-+]?[\d_]+)$")
+
+
+def exact(value: object) -> Fraction:
+    """The rational that `value` spells. A float means its decimal, not its binary expansion.
+
+    >>> exact(0.1), exact("3/8")
+    (Fraction(1, 10), Fraction(3, 8))
+    """
+    if isinstance(value, Fraction):
+        return value
+    if isinstance(value, numbers.Rational) and not isinstance(value, bool):
+        return Fraction(int(value.numerator), int(value.denominator))
+    if isinstance(value, str | Decimal | numbers.Real) and not isinstance(value, bool):
+        return _parse(str(value).strip())
+    raise InvalidInput(f"{reprlib.repr(value)} is not a number.")
+
+
+def _parse(text: str) -> Fraction:
+    shown = reprlib.repr(text)
+    exponent = _EXPONENT.search(text) if len(text) <= MAX_DIGITS else None
+    if len(text) > MAX_DIGITS or (exponent and len(text) + abs(int(exponent[1].replace("_", "") or 0)) > MAX_DIGITS):
+        raise InvalidInput(f"{shown} has more than {MAX_DIGITS} digits.")
+    try:
+        return Fraction(text)
+    except (ValueError, ZeroDivisionError):
+        raise InvalidInput(f"{shown} is not a finite number. Write one like 2, 0.25 or 1/3.") from None

@@ -1,0 +1,1 @@
+"""Statements as data: each is a kind with parameters."""

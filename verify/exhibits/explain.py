@@ -1,0 +1,12 @@
+"""From a checked witness to the exhibits that work it through."""
+
+from functools import singledispatch
+
+from verify.evidence.base import Context, Statement, Witness
+from verify.exhibits.model import Exhibit
+
+
+@singledispatch
+def explain(witness: Witness, statement: Statement, context: Context) -> list[Exhibit]:
+    """Each module of `verify.exhibits.witnesses` registers its rules here."""
+    return []

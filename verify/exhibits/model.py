@@ -1,0 +1,54 @@
+"""The kinds of exhibit. All text in them is plain text, except `Formula.latex`."""
+
+from typing import Annotated, Literal
+
+from pydantic import PlainSerializer, PlainValidator
+
+from verify.evidence.records import Tagged, record
+
+
+class Exhibit(Tagged, tag="type"):
+    """Something to show a reader. It illustrates a verdict and never decides one."""
+
+
+AnyExhibit = Annotated[Exhibit, PlainValidator(Exhibit.from_json), PlainSerializer(Exhibit.to_json)]
+
+
+@record
+class Note(Exhibit, name="note"):
+    text: str
+
+
+@record
+class Formula(Exhibit, name="formula"):
+    title: str
+    latex: tuple[str, ...]
+    """One displayed line each."""
+
+
+@record
+class Table(Exhibit, name="table"):
+    title: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+
+
+@record
+class Series:
+    label: str
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+    style: Literal["line", "dashed", "steps", "points", "stems"] = "line"
+    low: tuple[float, ...] = ()
+    high: tuple[float, ...] = ()
+    """With `low`, a band around the series."""
+
+
+@record
+class Plot(Exhibit, name="plot"):
+    title: str
+    x_label: str
+    y_label: str
+    series: tuple[Series, ...]
+    log_x: bool = False
+    log_y: bool = False

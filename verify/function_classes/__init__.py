@@ -1,0 +1,1 @@
+"""Exact descriptions of function classes."""

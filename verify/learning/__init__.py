@@ -1,0 +1,1 @@
+"""SF-LSVI and the experiments that run it."""

@@ -1,0 +1,1 @@
+"""Untrusted searches for witnesses. Whatever they find goes to the checker."""

@@ -1,0 +1,1 @@
+"""Functionals, the sketch notation and symbolic traces."""
