@@ -1,4 +1,4 @@
-"""The `verify` command. Each subcommand imports its heavy libraries only when it runs."""
+"""The `verify` command. Each module with a `command` is a subcommand, which imports its heavy libraries late."""
 
 import json
 import sys
@@ -10,9 +10,8 @@ from typing import Any
 import typer
 
 from verify.cli.common import Answer
+from verify.core.discovery import import_all
 from verify.core.errors import InvalidInput
-
-COMMANDS: list[Any] = []
 
 app = typer.Typer(
     help="Check the theory of distributional reinforcement learning, with certificates.",
@@ -27,7 +26,7 @@ def _commands() -> None:
     """Keeps subcommands named, however few there are."""
 
 
-def _register(command: Any) -> None:
+def _register(name: str, command: Any) -> None:
     @wraps(command)
     def quietly(**options: Any) -> Answer:
         # Whatever users' code prints must not land inside the answer.
@@ -36,11 +35,12 @@ def _register(command: Any) -> None:
         answer.print(options["as_json"])
         return answer
 
-    app.command()(quietly)
+    app.command(name)(quietly)
 
 
-for _command in COMMANDS:
-    _register(_command)
+for _module in import_all(__name__):
+    if hasattr(_module, "command"):
+        _register(_module.__name__.rpartition(".")[2], _module.command)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

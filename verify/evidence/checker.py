@@ -3,12 +3,16 @@
 from pathlib import Path
 from typing import Literal
 
-import verify.evidence.rules  # noqa: F401  (registers every rule and statement kind)
+from verify.core.discovery import import_all
 from verify.core.errors import InvalidCertificate, InvalidInput
 from verify.core.files import read_json
 from verify.evidence.base import AnyStatement, AnyWitness, Context, Statement, Witness, require
 from verify.evidence.records import load, record
 from verify.evidence.verdicts import Finding, Verdict
+
+# A rule or a kind of statement registers itself when its module is imported.
+import_all("verify.evidence.statements")
+import_all("verify.evidence.rules")
 
 
 @record

@@ -1,1 +1,1 @@
-"""The checker's rules. Importing a module registers its rule, so this list is all that the checker accepts."""
+"""The checker's rules. A module here is all that it takes for the checker to accept one."""

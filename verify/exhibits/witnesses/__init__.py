@@ -1,5 +1,8 @@
-"""How each kind of witness is shown. Importing a module registers it with `explain`."""
+"""How each kind of witness is shown. Each module here registers its rules with `explain`."""
 
+from verify.core.discovery import import_all
 from verify.exhibits.explain import explain
+
+import_all(__name__)
 
 __all__ = ["explain"]
