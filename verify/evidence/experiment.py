@@ -1,0 +1,115 @@
+"""A run of SF-LSVI on the tabular class, described exactly."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from numbers import Integral
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import AfterValidator, PlainValidator
+
+from verify.core.errors import InvalidInput
+from verify.core.mdp import MDP, Outcome
+from verify.evidence.records import Exact, ExactMDP, record
+
+MAX_EPISODES = 10**12
+MAX_MOMENTS = 32
+MAX_PARAMETER_DIGITS = 40
+
+Pooling: TypeAlias = Literal["pooled", "per-step"]
+Ties: TypeAlias = Literal["lowest", "highest"]
+# "no-data" is the control: the same planner, which throws every observation away.
+Learner: TypeAlias = Literal["sf-lsvi", "no-data"]
+
+
+def whole(low: int, high: int) -> PlainValidator:
+    def validate(value: object) -> int:
+        if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+            raise InvalidInput(f"expected a whole number from {low} to {high:,}.")
+        return int(value)
+
+    return PlainValidator(validate)
+
+
+def _non_negative(value: Fraction) -> Fraction:
+    if max(abs(value.numerator), value.denominator) > 10**MAX_PARAMETER_DIGITS:
+        raise InvalidInput(f"the number has more than {MAX_PARAMETER_DIGITS} digits.")
+    if value < 0:
+        raise InvalidInput(f"{value} is negative.")
+    return value
+
+
+def _chance(value: Fraction) -> Fraction:
+    if not 0 < value < 1:
+        raise InvalidInput(f"{value} is not strictly between 0 and 1.")
+    return value
+
+
+NonNegative = Annotated[Exact, AfterValidator(_non_negative)]
+Chance = Annotated[NonNegative, AfterValidator(_chance)]
+Seed = Annotated[int, whole(0, 2**64 - 1)]
+
+
+@record
+class Experiment:
+    """Everything that fixes the law of a run. The class is all maps from (state, action) to [0, ceiling]^moments."""
+
+    mdp: ExactMDP
+    episodes: Annotated[int, whole(1, MAX_EPISODES)]
+    moments: Annotated[int, whole(1, MAX_MOMENTS)]
+    ceiling: NonNegative
+    delta: Chance
+    pooling: Pooling
+    beta: NonNegative
+    ties: Ties = "lowest"
+    learner: Learner = "sf-lsvi"
+
+    @property
+    def steps(self) -> int:
+        """$T = KH$."""
+        return self.episodes * self.mdp.horizon
+
+    @property
+    def eluder_dimension(self) -> int:
+        """At scale $1/T$. Every pair is independent of all the others, unless the range is too short to tell."""
+        return len(self.mdp.pairs()) if self.ceiling * self.steps > 1 else 0
+
+    @property
+    def has_sfbc(self) -> bool:
+        return self.ceiling >= complete_ceiling(self.mdp.horizon, self.moments)
+
+    @property
+    def pools_soundly(self) -> bool:
+        return self.pooling == "per-step" or self.mdp.is_homogeneous
+
+
+def complete_ceiling(horizon: int, moments: int) -> Fraction:
+    r"""$H(1 + 1/H)^N$, the last normalised moment of a reward of 1 and a return of $H$. No target is larger."""
+    return horizon * (1 + Fraction(1, horizon)) ** moments
+
+
+def natural_pooling(mdp: MDP) -> Pooling:
+    return "pooled" if mdp.is_homogeneous else "per-step"
+
+
+def rows(mdp: MDP) -> Iterator[tuple[int, int, tuple[Outcome, ...]]]:
+    """Each state and action with its outcomes, once for each step that has dynamics of its own."""
+    for step in range(1 if mdp.is_homogeneous else mdp.horizon):
+        for state, actions in enumerate(mdp.table(step)):
+            for action, outcomes in actions.items():
+                yield state, action, outcomes
+
+
+def backups_per_episode(mdp: MDP) -> int:
+    """The most work that planning one episode takes."""
+    outcomes = sum(len(row) for _, _, row in rows(mdp))
+    return outcomes * (mdp.horizon if mdp.is_homogeneous else 1) + len(mdp.states) * mdp.horizon
+
+
+def stray_reward(mdp: MDP) -> str | None:
+    """Names a reward outside [0, 1], if there is one."""
+    for state, action, outcomes in rows(mdp):
+        for outcome in outcomes:
+            if not 0 <= outcome.reward <= 1:
+                place = f"state {mdp.states[state]!r}, action {mdp.actions[action]!r}"
+                return f"{place} pays {outcome.reward}, but the regret bounds need rewards in [0, 1]"
+    return None

@@ -1,0 +1,38 @@
+"""Regret curves, drawn against the bounds."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from verify.core.planning import policy_gap
+from verify.evidence.bounds import BOUNDS
+from verify.evidence.experiment import Experiment
+from verify.exhibits.model import Plot, Series
+
+
+def band(label: str, episodes: Sequence[int], runs: Sequence[Sequence[float]]) -> Series:
+    """The mean of the runs, inside their least and greatest values."""
+    columns = list(zip(*runs, strict=True))
+    return Series(
+        f"{label} (mean and range of {len(runs)} seeds)",
+        tuple(episodes),
+        tuple(fmean(column) for column in columns),
+        low=tuple(min(column) for column in columns),
+        high=tuple(max(column) for column in columns),
+    )
+
+
+def regret_plot(experiment: Experiment, curves: Sequence[Series], *, logarithmic: bool) -> Plot:
+    """The bounds are drawn at each length of run, with the radius held at the experiment's."""
+    x, mdp, gap = curves[0].x, experiment.mdp, float(policy_gap(experiment.mdp))
+    shorter = [replace(experiment, episodes=int(k)) for k in x]
+    bounds = [
+        Series(f"{name} bound", x, tuple(float(bound(run)) for run in shorter), "dashed")
+        for name, bound in BOUNDS.items()
+    ]
+    worst = Series("worst policy", x, tuple(k * gap for k in x), "dashed")
+    title = (
+        f"Regret against the bounds: H = {mdp.horizon}, {len(mdp.pairs())} state-action pairs, {experiment.pooling}, "
+        f"δ = {experiment.delta}, β = {float(experiment.beta):g}"
+    )
+    return Plot(title, "episodes", "regret", (*curves, *bounds, worst), log_x=logarithmic, log_y=logarithmic)

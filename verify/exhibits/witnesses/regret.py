@@ -1,0 +1,85 @@
+"""How replays and statistical records are shown."""
+
+from verify.evidence.base import Context, Statement, about
+from verify.evidence.bounds import printed_bound, radius_is_valid, repaired_bound, valid_radius
+from verify.evidence.experiment import Experiment, complete_ceiling, rows
+from verify.evidence.rules.binomial import Binomial
+from verify.evidence.rules.replay import TIES, Replay
+from verify.evidence.statements.guarantees import Guarantee
+from verify.exhibits.explain import explain
+from verify.exhibits.model import Exhibit, Series, Table
+from verify.exhibits.regret import regret_plot
+
+POINTS = 50
+MAX_OUTCOMES_SHOWN = 16
+
+
+@explain.register
+def _replay(witness: Replay, statement: Statement, context: Context) -> list[Exhibit]:
+    bandit, experiment = witness.bandit, witness.bandit.experiment()
+    facts = (
+        ("sure rewards, by action", ", ".join(f"{arms.count} × {arms.reward}" for arms in bandit.arms)),
+        *_setting(experiment),
+        *((f"regret, ties to the {ties} action", str(witness.regret[ties])) for ties in TIES),
+        ("printed bound", f"{float(printed_bound(experiment)):,.2f}"),
+        ("repaired bound, at this radius", f"{float(repaired_bound(experiment)):,.2f}"),
+    )
+    marks = sorted({max(1, bandit.episodes * point // POINTS) for point in range(POINTS + 1)})
+    curves = [
+        Series(f"SF-LSVI, ties to the {ties} action", tuple(marks), tuple(map(float, bandit.regrets(ties, marks))))
+        for ties in TIES
+    ]
+    return [
+        Table("A run with one state, one step and no randomness", ("quantity", "value"), facts),
+        regret_plot(experiment, curves, logarithmic=True),
+    ]
+
+
+@explain.register
+def _binomial(witness: Binomial, statement: Statement, context: Context) -> list[Exhibit]:
+    guarantee, experiment = about(statement, Guarantee), witness.experiment
+    threshold = f"{float(guarantee.threshold(experiment)):,.1f}"
+    runs = {"SF-LSVI": witness.values}
+    if control := witness.control:
+        runs[f"control: {control.learner}, β = {float(control.beta):g}"] = control.values
+    results = tuple(
+        (name, f"{min(values):,.1f} to {max(values):,.1f}", threshold, *_tally(witness, guarantee, values))
+        for name, values in runs.items()
+    )
+    columns = ("learner", guarantee.quantity, "bound", "seeds that fail", "failure rate, 99% upper bound")
+    return [
+        *_dynamics(experiment),
+        Table("The experiment", ("quantity", "value"), _setting(experiment)),
+        Table("The runs", columns, results),
+    ]
+
+
+def _tally(witness: Binomial, guarantee: Guarantee, values: tuple[float, ...]) -> tuple[str, str]:
+    from scipy.special import betaincinv
+
+    failures, seeds = witness.failures(guarantee, values), len(values)
+    upper = 1.0 if failures == seeds else float(betaincinv(failures + 1, seeds - failures, 0.99))
+    return f"{failures} of {seeds}", f"{upper:.4f}"
+
+
+def _setting(experiment: Experiment) -> tuple[tuple[str, str], ...]:
+    H, N = experiment.mdp.horizon, experiment.moments
+    sfbc = "has SFBC" if experiment.has_sfbc else f"SFBC is assured only from {complete_ceiling(H, N)}"
+    valid = "valid" if radius_is_valid(experiment) else "not known to be valid"
+    return (
+        ("horizon H, moments N, episodes K", f"{H}, {N}, {experiment.episodes:,}"),
+        ("class", f"tabular, with values in [0, {experiment.ceiling}] ({sfbc})"),
+        ("eluder dimension d at scale 1/T", str(experiment.eluder_dimension)),
+        ("data", experiment.pooling),
+        ("failure probability δ", str(experiment.delta)),
+        ("radius β", f"{experiment.beta} ({valid}: the formula gives {float(valid_radius(experiment)):,.2f})"),
+    )
+
+
+def _dynamics(experiment: Experiment) -> list[Table]:
+    if sum(len(outcomes) for _, _, outcomes in rows(experiment.mdp)) > MAX_OUTCOMES_SHOWN:
+        return []
+    transitions = experiment.mdp.to_json()["transitions"]
+    fields = ("step", "state", "action", "next", "probability", "reward", "done")
+    columns = tuple(field for field in fields if any(field in row for row in transitions))
+    return [Table("The MDP", columns, tuple(tuple(str(row.get(c, "")) for c in columns) for row in transitions))]
