@@ -7,9 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from verify.api.classify import classify as classify
+    from verify.api.regret import regret as regret
     from verify.claims.claim import Evidence as Evidence
     from verify.claims.claim import Run as Run
     from verify.claims.claim import claim as claim
+    from verify.claims.for_all import assume as assume
+    from verify.claims.for_all import for_all as for_all
+    from verify.claims.generators import settle as settle
     from verify.core.distribution import Distribution as Distribution
     from verify.core.errors import InvalidInput as InvalidInput
     from verify.core.functions import cos as cos
@@ -21,8 +26,16 @@ if TYPE_CHECKING:
     from verify.core.functions import sin as sin
     from verify.core.functions import sqrt as sqrt
     from verify.core.mdp import MDP as MDP
+    from verify.formats.mdps import load_mdp as load_mdp
+    from verify.sketches.functional import functional as functional
 
 _EXPORTS = {
+    "api.classify": ["classify"],
+    "api.regret": ["regret"],
+    "claims.for_all": ["assume", "for_all"],
+    "claims.generators": ["settle"],
+    "formats.mdps": ["load_mdp"],
+    "sketches.functional": ["functional"],
     "claims.claim": ["Evidence", "Run", "claim"],
     "core.distribution": ["Distribution"],
     "core.errors": ["InvalidInput"],
@@ -36,6 +49,8 @@ __all__ = sorted(_HOMES)
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
+        if name in ("statements", "statistics", "strategies"):
+            return import_module(f"verify.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'verify' has no attribute {name!r}")
         return getattr(import_module(f"verify.{_HOMES[name]}"), name)

@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias, TypeVar, get_args
 
+from verify.claims.for_all import CASES, ForAll
 from verify.core.errors import InvalidInput
 from verify.evidence.base import Context, Statement, Witness
 from verify.evidence.notes import Figure, GaveUp, Searched
+from verify.evidence.statements.predicate import Predicate
 from verify.evidence.verdicts import Verdict
 from verify.exhibits.model import Exhibit
 
@@ -106,8 +108,10 @@ def claim(
 def _statement_and_generator(
     name: str, function: Callable[..., Any], says: Statement | None
 ) -> tuple[Statement, Callable[[Run], Evidence]]:
-    if not isinstance(says, Statement):
-        raise InvalidInput(f"claim {name!r} needs says=<statement>, or @for_all below @claim.")
+    if isinstance(function, ForAll) and says is None:
+        return Predicate(name), lambda run: [function.search(run.budget or CASES[run.profile], run.seed)]
+    if isinstance(function, ForAll) or not isinstance(says, Statement):
+        raise InvalidInput(f"claim {name!r} needs either says=<statement> or @for_all below @claim.")
     return says, function
 
 

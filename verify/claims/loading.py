@@ -12,10 +12,13 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 from verify.claims.claim import Claim
+from verify.claims.for_all import ForAll
 from verify.core.errors import InvalidInput
 from verify.core.files import read_bytes
 from verify.core.sniff import holds_claims
 from verify.evidence.base import Context
+from verify.sketches.functional import Functional
+from verify.sketches.statistics import BUILT_IN
 
 T = TypeVar("T")
 
@@ -63,15 +66,33 @@ def load_claims(paths: Sequence[Path] = ()) -> list[Claim]:
 
 def context_of(claims: Iterable[Claim], paths: Iterable[Path] = ()) -> Context:
     """The code that these claims' certificates may name, and whatever the files in `paths` define."""
-    return Context()
+    claims = list(claims)
+    names = {name: value for claim in claims for name, value in _namespace(claim).items()} | defined_in(paths, object)
+    built_in = set(BUILT_IN.values())
+    return Context(
+        {name: value for name, value in names.items() if isinstance(value, Functional) and value not in built_in},
+        {claim.id: claim.function for claim in claims if isinstance(claim.function, ForAll)},
+    )
 
 
-def user_file(claim: Claim) -> str | None:
+def as_paths(files: str | Path | Sequence[str | Path] | None) -> list[Path]:
+    return [Path(files)] if isinstance(files, str | Path) else [Path(file) for file in files or ()]
+
+
+def topic(claim: Claim) -> str:
+    return str(_namespace(claim).get("__doc__") or "").strip().partition("\n")[0].rstrip(".")
+
+
+def first_line(claim: Claim) -> int:
+    return int(inspect.unwrap(claim.function).__code__.co_firstlineno)
+
+
+def user_file(claim: Claim) -> list[str]:
     """The file that defines a claim, unless it is part of the catalogue."""
     path = Path(_namespace(claim).get("__file__", CATALOGUE)).resolve()
     if path.is_relative_to(CATALOGUE):
-        return None
-    return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else path.name
+        return []
+    return [str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else path.name]
 
 
 def _namespace(claim: Claim) -> dict[str, Any]:

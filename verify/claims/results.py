@@ -1,5 +1,7 @@
 """The outcome of running claims, in the form that `results.json` stores."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import field
 from typing import Literal
 
@@ -24,14 +26,16 @@ class ClaimResult:
     statistical: bool = False
     certificates: tuple[str, ...] = ()
     """Paths relative to the results file."""
+    topic: str = ""
+    """The first line of its file's docstring."""
     source: str = ""
     hypotheses: tuple[str, ...] = ()
     seriousness: Seriousness | None = None
     repair: str | None = None
     remark: str = ""
     rests_on: tuple[str, ...] = ()
-    load: str | None = None
-    """The user's file that `verify check` needs for these certificates."""
+    load: tuple[str, ...] = ()
+    """The user's files that `verify check` needs for these certificates."""
     figures: tuple[Figure, ...] = ()
     exhibits: tuple[AnyExhibit, ...] = ()
     seconds: float = 0.0
@@ -56,3 +60,24 @@ class Results:
     seed: int
     claims: tuple[ClaimResult, ...]
     provenance: dict[str, str] = field(default_factory=dict)
+
+
+def verdict_line(result: ClaimResult, width: int = 0) -> str:
+    notes = [result.seriousness] * (result.verdict == Verdict.REFUTED) + ["statistical"] * result.statistical
+    line = f"{result.id:{width}}  {result.verdict:12}  {', '.join(filter(None, notes))}".rstrip()
+    return line if result.as_expected else f"{line}  UNEXPECTED, not {result.expected}: {result.scope.text}"
+
+
+def tally(results: Sequence[ClaimResult]) -> str:
+    counts = Counter(result.verdict for result in results)
+    totals = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
+    if unexpected := sum(not result.as_expected for result in results):
+        return f"{totals}; {unexpected} unexpected."
+    return f"{totals}. Each verdict is the expected one" + (
+        ", which does not mean that each statement is true." if counts[Verdict.REFUTED] else "."
+    )
+
+
+def summary(results: Sequence[ClaimResult]) -> list[str]:
+    width = max(len(result.id) for result in results)
+    return [*(verdict_line(result, width) for result in results), tally(results)]

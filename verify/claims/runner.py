@@ -6,9 +6,10 @@ import traceback
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from verify.claims.claim import Claim, Profile, Run
-from verify.claims.loading import context_of, user_file
+from verify.claims.loading import context_of, topic, user_file
 from verify.claims.results import ClaimResult, Outcome
 from verify.core.errors import InvalidCertificate, InvalidInput
 from verify.evidence.base import Witness
@@ -32,11 +33,13 @@ class _Gathered:
     exhibits: list[Exhibit] = field(default_factory=list)
 
 
-def run_claim(claim: Claim, profile: Profile = "quick", seed: int = 0, budget: int | None = None) -> Outcome:
+def run_claim(
+    claim: Claim, profile: Profile = "quick", seed: int = 0, budget: int | None = None, load: Sequence[Path] = ()
+) -> Outcome:
     """A claim that crashes, or offers a witness that the checker rejects, gets the verdict `error`."""
     started = time.perf_counter()
     try:
-        gathered = _gather(claim, Run(claim.says, context_of([claim]), profile, seed, budget))
+        gathered = _gather(claim, Run(claim.says, context_of([claim], load), profile, seed, budget))
         finding = conclude(gathered.findings, gathered.searches, gathered.surrenders)
     except (Exception, SystemExit) as error:
         gathered = _Gathered(exhibits=[Note(_where(error, claim))])
@@ -57,7 +60,8 @@ def run_claim(claim: Claim, profile: Profile = "quick", seed: int = 0, budget: i
         repair=claim.repair,
         remark=claim.remark,
         rests_on=claim.rests_on,
-        load=user_file(claim),
+        load=(*user_file(claim), *map(str, load)),
+        topic=topic(claim),
         figures=tuple(gathered.figures),
         exhibits=tuple(gathered.exhibits),
         seconds=round(time.perf_counter() - started, 2),
@@ -129,7 +133,9 @@ def _joined(scopes: list[Scope]) -> Scope:
 
 
 def _where(error: BaseException, claim: Claim) -> str:
-    frames = traceback.extract_tb(error.__traceback__)
+    frames = traceback.extract_tb(error.__traceback__) + traceback.extract_tb(
+        getattr(error.__cause__, "__traceback__", None)
+    )
     own_file = inspect.getsourcefile(inspect.unwrap(claim.function))
     frame = ([frame for frame in frames if frame.filename == own_file] or frames)[-1]
     return f"Raised in {frame.name}, line {frame.lineno}: {frame.line}"

@@ -9,7 +9,7 @@ from typing import Any
 
 import typer
 
-from verify.cli.common import Answer
+from verify.cli.common import ANNOUNCEMENTS, Answer
 from verify.core.discovery import import_all
 from verify.core.errors import InvalidInput
 
@@ -29,6 +29,7 @@ def _commands() -> None:
 def _register(name: str, command: Any) -> None:
     @wraps(command)
     def quietly(**options: Any) -> Answer:
+        ANNOUNCEMENTS.set(sys.stderr if options["as_json"] else sys.stdout)
         # Whatever users' code prints must not land inside the answer.
         with redirect_stdout(sys.stderr):
             answer: Answer = command(**options)

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Callable
+from contextvars import ContextVar
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
@@ -31,6 +32,14 @@ class Answer:
             print(json.dumps(self.data, allow_nan=False))
         else:
             self.show(console())
+
+
+ANNOUNCEMENTS: ContextVar[TextIO] = ContextVar("announcements")
+
+
+def announce(line: str) -> None:
+    """Print part of the answer as soon as it is known. Under --json it goes to standard error."""
+    print(line, file=ANNOUNCEMENTS.get(), flush=True)
 
 
 def console(*, stderr: bool = False) -> "Console":

@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 from verify.core.errors import InvalidInput
-from verify.core.real import ONE, Number, Real, real, total
+from verify.core.real import ONE, Number, Real, real, returned, total
 
 
 class Distribution:
@@ -61,7 +61,7 @@ class Distribution:
 
     def expect(self, function: Callable[[Real], Number]) -> Real:
         r"""$E f(Z)$."""
-        return total(mass * function(z) for z, mass in self.atoms)
+        return total(mass * returned(function(z)) for z, mass in self.atoms)
 
     def cdf(self, x: Number) -> Real:
         return self.expect(lambda z: z <= x)

@@ -13,6 +13,10 @@ FORMAT = 1
 MAX_FILE_BYTES = 100_000_000
 
 
+class NewerFormat(InvalidInput):
+    """A file written by a later release."""
+
+
 def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
@@ -40,7 +44,7 @@ def read_json(path: Path, *, decimals: bool = False) -> dict[str, Any]:
     if type(version) is not int or version < 1:
         raise InvalidInput(f"{path}: the format is {version!r}, not a format number.")
     if version > FORMAT:
-        raise InvalidInput(
+        raise NewerFormat(
             f"{path}: format {version} is newer than this release reads ({FORMAT}). Upgrade bellman-verify."
         )
     return data

@@ -54,7 +54,7 @@ class MDP:
         rows = [_read_row(row, number, horizon) for number, row in enumerate(transitions, 1)]
         if not rows:
             raise InvalidInput("the MDP has no transitions.")
-        self.horizon = horizon
+        self.horizon, self._rows = horizon, rows
         self.states = tuple(dict.fromkeys([*(row.state for row in rows), *(row.next for row in rows)]))
         self.actions = tuple(dict.fromkeys(row.action for row in rows))
         if len(self.states) > MAX_STATES:
@@ -78,23 +78,30 @@ class MDP:
         return sorted({(s, a) for table in self._tables for s, actions in enumerate(table) for a in actions})
 
     def to_json(self) -> dict[str, Any]:
-        """The MDP in its file format."""
+        """The MDP in its file format. The rows keep their order, since that orders the states and actions."""
         transitions = [
             {
-                "state": self.states[s],
-                "action": self.actions[a],
-                "next": self.states[outcome.next],
-                "probability": str(outcome.probability),
-                "reward": str(outcome.reward),
-                **({"done": True} if outcome.done else {}),
-                **({} if self.is_homogeneous else {"step": step + 1}),
+                "state": row.state,
+                "action": row.action,
+                "next": row.next,
+                "probability": str(row.probability),
+                "reward": str(row.reward),
+                **({"done": True} if row.done else {}),
+                **({"step": row.step} if row.step else {}),
             }
-            for s, a in self.pairs()
-            for step, table in enumerate(self._tables)
-            for outcome in table[s].get(a, ())
+            for row in self._rows
         ]
         start = {self.states[s]: str(probability) for s, probability in self.start.items()}
         return {"format": 1, "horizon": self.horizon, "start": start, "transitions": transitions}
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, MDP):
+            return NotImplemented
+        fields = ("horizon", "states", "actions", "start", "_tables")
+        return all(getattr(self, field) == getattr(other, field) for field in fields)
+
+    def __hash__(self) -> int:
+        return hash((self.horizon, self.states, self.actions))
 
     def __repr__(self) -> str:
         return f"MDP({len(self.states)} states, {len(self.actions)} actions, horizon {self.horizon})"

@@ -10,9 +10,10 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Callable
+import reprlib
+from collections.abc import Callable, Iterable
 from fractions import Fraction
-from typing import Any, ClassVar, Literal, Self, TypeAlias
+from typing import Any, ClassVar, Literal, Self, TypeAlias, Union
 
 from flint import arb, ctx, fmpq
 
@@ -20,7 +21,7 @@ from verify.core.errors import Inexact, InvalidInput, Undecided, Undefined
 from verify.core.exact import exact
 from verify.core.guard import fail, is_guarded
 
-Number: TypeAlias = "Real | Fraction | int | float"
+Number: TypeAlias = Union["Real", Fraction, int, float]
 Elementary: TypeAlias = Literal["exp", "log", "sin", "cos"]
 
 WORKING_BITS = 320
@@ -38,6 +39,17 @@ def real(value: Number | str) -> Real:
         fail(Inexact(f"{value} is not a real number."))
     fraction = exact(value)
     return Rational(fmpq(fraction.numerator, fraction.denominator))
+
+
+def returned(value: object) -> Real:
+    """Lift what users' code returned. A float of full length is no literal: it has been rounded."""
+    if isinstance(value, Real):
+        return value
+    if not isinstance(value, numbers.Real):
+        raise InvalidInput(f"it returns {reprlib.repr(value)}, which is not a real number.")
+    if isinstance(value, float) and math.isfinite(value) and float(f"{value:.14g}") != value:
+        fail(Inexact(f"it returns the rounded float {value}. Compute with the given numbers, or with Fraction."))
+    return real(value)  # type: ignore[arg-type]
 
 
 class Real:
@@ -262,6 +274,20 @@ class Rational(Real):
             return ONE if name in ("exp", "cos") else ZERO
         return Constant(lambda x: x.apply(name), self)
 
+    def __int__(self) -> int:
+        return int(self.raw.trunc())
+
+    def __index__(self) -> int:
+        if self.denominator != 1:
+            raise TypeError(f"{self} is not a whole number")
+        return self.numerator
+
+    def __mod__(self, other: Number) -> Real:
+        return self - self // other * other
+
+    def __floordiv__(self, other: Number) -> Real:
+        return real(math.floor(exact(self / other)))
+
     def __floor__(self) -> int:
         return int(self.raw.floor())
 
@@ -393,7 +419,13 @@ def digits(value: Real, count: int = 30) -> str:
     return str(value.enclosure().str(count, radius=False))
 
 
-def total(terms: Any) -> Real:
+def differ(x: Real, y: Real) -> bool:
+    """True only if the two are certainly different. Quick, as it never tries to prove them equal."""
+    gap = x - y
+    return gap.sign() != 0 if isinstance(gap, Rational) else not gap.enclosure().contains(0)
+
+
+def total(terms: Iterable[Number]) -> Real:
     """The sum of an iterable of numbers."""
     result: Real = ZERO
     for term in terms:

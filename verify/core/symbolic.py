@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -19,6 +20,7 @@ Path: TypeAlias = dict[Expr, int]
 T = TypeVar("T")
 
 MAX_PATHS = 243
+MAX_TERMS = 20_000
 
 _conditions: ContextVar[set[Condition] | None] = ContextVar("conditions", default=None)
 _oracle: ContextVar[Callable[[Expr], int] | None] = ContextVar("oracle", default=None)
@@ -37,7 +39,7 @@ class OddRoot(sympy.Function):  # type: ignore[misc]
 
     @classmethod
     def eval(cls, x: Expr, order: Expr) -> Expr:
-        factors = [factor.as_base_exp() for factor in sympy.Mul.make_args(sympy.factor(x))]
+        factors = [factor.as_base_exp() for factor in sympy.Mul.make_args(factored(x))]
         if all(base.is_number or (power.is_Integer and power % order == 0) for base, power in factors):
             return sympy.Mul(
                 *(
@@ -64,7 +66,7 @@ class Symbolic(Real):
         return Symbolic(getattr(sympy, name)(self.raw))
 
     def sign(self) -> int:
-        expr = sympy.expand(self.raw)
+        expr = expand(self.raw)
         if expr.is_number:
             return from_sympy(expr).sign()
         if expr.is_positive or expr.is_negative:
@@ -75,7 +77,7 @@ class Symbolic(Real):
         return oracle(expr)
 
     def step(self) -> Real:
-        expr = sympy.expand(self.raw)
+        expr = expand(self.raw)
         return super().step() if expr.is_number else Symbolic(Step(expr))
 
     def positive_part(self) -> Real:
@@ -86,30 +88,30 @@ class Symbolic(Real):
             fail(Undefined(f"{operation} zero"))
         for factor in _factors(self.raw):
             if not (factor.is_positive or factor.is_negative):
-                self._assume(("nonzero", -factor if factor.could_extract_minus_sign() else factor))
+                assume(("nonzero", -factor if factor.could_extract_minus_sign() else factor))
 
     def require_nonnegative(self, operation: str) -> None:
-        expr = sympy.expand(self.raw)
+        expr = expand(self.raw)
         if expr.is_number:
             super().require_nonnegative(operation)
         elif not expr.is_nonnegative:
-            self._assume(("nonnegative", expr.primitive()[1]))
+            assume(("nonnegative", expr.primitive()[1]))
 
-    @staticmethod
-    def _assume(condition: Condition) -> None:
-        conditions = _conditions.get()
-        if conditions is None:
-            fail(Undecided(f"{condition[1]} is not known to be {condition[0]}"))
-        conditions.add(condition)
+
+def assume(condition: Condition) -> None:
+    conditions = _conditions.get()
+    if conditions is None:
+        fail(Undecided(f"{condition[1]} is not known to be {condition[0]}"))
+    conditions.add(condition)
 
 
 def _factors(expr: Expr) -> Iterator[Expr]:
     """Expressions that are all non-zero exactly when `expr` is."""
-    for factor in sympy.Mul.make_args(sympy.factor(expr)):
+    for factor in sympy.Mul.make_args(factored(expr)):
         if factor.is_Pow and factor.exp.is_Rational:
             yield from _factors(factor.base)
         else:
-            yield sympy.expand(factor)
+            yield expand(factor)
 
 
 def symbol(name: str, *, positive: bool = False) -> Symbolic:
@@ -153,13 +155,35 @@ def branches(compute: Callable[[], T]) -> Iterator[tuple[Path, T]]:
         fail(Undecided(f"the formula has more than {MAX_PATHS} branches"))
 
 
+def expand(expr: Expr) -> Expr:
+    """SymPy's `expand`, but a formula that would take it hours is refused."""
+    _count_terms(expr)
+    return sympy.expand(expr)
+
+
+def factored(expr: Expr) -> Expr:
+    _count_terms(expr)
+    return sympy.factor(expr)
+
+
+def _count_terms(expr: Expr) -> int:
+    """An upper bound on the terms of the expansion."""
+    counts = [_count_terms(part) for part in expr.args]
+    count = sum(counts) if expr.is_Add else math.prod(counts) if expr.is_Mul else 1
+    if expr.is_Pow and expr.exp.is_Rational and counts[0] > 1:
+        count = math.comb(min(abs(int(expr.exp)), MAX_TERMS) + counts[0] - 1, counts[0] - 1)
+    if count > MAX_TERMS:
+        fail(Undecided(f"the formula expands to more than {MAX_TERMS} terms"))
+    return count
+
+
 def is_zero(expr: Expr) -> bool:
     """True only if `expr` vanishes wherever it is defined. False means not shown, never refuted."""
-    expanded = sympy.expand(expr)
+    expanded = expand(expr)
     if expanded == 0 or expanded.is_Atom:
         return bool(expanded == 0)
     numerator, _ = sympy.together(expanded.rewrite([sympy.sin, sympy.cos], sympy.exp)).as_numer_denom()
-    return bool(sympy.expand(numerator) == 0)
+    return bool(expand(numerator) == 0)
 
 
 def to_sympy(value: Real) -> Expr:
@@ -188,6 +212,8 @@ def from_sympy(expr: Expr) -> Real:
         return product
     if expr.is_Pow and (expr.exp.is_Integer or parts[0] > ZERO):
         return parts[0] ** parts[1]
+    if expr.func is sympy.Abs:
+        return abs(parts[0])
     if expr.func is OddRoot:
         return parts[0].root(int(expr.args[1]))
     if expr.func in (sympy.exp, sympy.log, sympy.sin, sympy.cos, Step):

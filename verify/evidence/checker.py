@@ -1,7 +1,9 @@
 """Certificates, and the checker that alone turns them into verdicts."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from verify.core.discovery import import_all
 from verify.core.errors import InvalidCertificate, InvalidInput
@@ -22,6 +24,20 @@ class Certificate:
     statement: AnyStatement
     verdict: Verdict
     witness: AnyWitness
+    uses: tuple[str, ...] = ()
+    """The user's functionals that it names. Any other name is a built-in, whatever file is loaded."""
+
+
+class _Watched(dict[str, Any]):
+    """Remembers which entries were read."""
+
+    def __init__(self, entries: Mapping[str, Any]) -> None:
+        super().__init__(entries)
+        self.read: set[str] = set()
+
+    def __getitem__(self, name: str) -> Any:
+        self.read.add(name)
+        return super().__getitem__(name)
 
 
 def examine(statement: Statement, witness: Witness, context: Context | None = None) -> Finding:
@@ -39,12 +55,18 @@ def certify(
 ) -> tuple[Certificate, Finding]:
     """Check the witness as it will be read back from its file, and wrap it with its verdict."""
     statement, witness = Statement.from_json(statement.to_json()), Witness.from_json(witness.to_json())
-    finding = examine(statement, witness, context)
-    return Certificate(1, claim, statement, finding.verdict, witness), finding
+    context = context or Context()
+    functionals = _Watched(context.functionals)
+    finding = examine(statement, witness, replace(context, functionals=functionals))
+    return Certificate(1, claim, statement, finding.verdict, witness, tuple(sorted(functionals.read))), finding
 
 
 def check(certificate: Certificate, context: Context | None = None) -> Finding:
-    finding = examine(certificate.statement, certificate.witness, context)
+    context = context or Context()
+    for name in certificate.uses:
+        require(name in context.functionals, f"it uses the functional {name!r}. Give its file with --load.")
+    functionals = {name: context.functionals[name] for name in certificate.uses}
+    finding = examine(certificate.statement, certificate.witness, replace(context, functionals=functionals))
     require(
         finding.verdict == certificate.verdict,
         f"the certificate says {certificate.verdict}, but its witness earns {finding.verdict}.",

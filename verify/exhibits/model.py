@@ -52,3 +52,24 @@ class Plot(Exhibit, name="plot"):
     series: tuple[Series, ...]
     log_x: bool = False
     log_y: bool = False
+
+
+@record
+class Group(Exhibit, name="group"):
+    """Exhibits under a heading, folded away until a reader asks."""
+
+    title: str
+    exhibits: tuple[AnyExhibit, ...]
+
+
+@record
+class VennEntry:
+    sketch: str
+    closed: bool
+    unbiased: bool
+    evidence: tuple[AnyExhibit, ...]
+
+
+@record
+class Venn(Exhibit, name="venn"):
+    entries: tuple[VennEntry, ...]

@@ -1,0 +1,75 @@
+"""Maximum and minimum are closed."""
+
+from typing import Literal
+
+from verify import MDP, Evidence, Run, claim, for_all, settle
+from verify.claims.generators import cross_check
+from verify.core.planning import optimal_plan
+from verify.core.real import real
+from verify.core.returns import propagate, return_distribution
+from verify.evidence.statements.sketches import HasExtremeOperator
+from verify.statements import AllOf, Closed, Linear, Not
+from verify.strategies import mdps
+
+SOURCE = "Slides, the theorem on the maximum and minimum functionals"
+REMARK = (
+    "The slide's operator ranges over sampled successors, which we read as those of positive probability. "
+    "The last fact below shows that no other reading works."
+)
+
+
+def nonlinear_and_closed(extreme: Literal["max", "min"]) -> AllOf:
+    return AllOf(
+        (
+            HasExtremeOperator(extreme, extreme, successors=3, atoms=2),
+            Closed(extreme),
+            Not(Linear(extreme)),
+            Not(HasExtremeOperator(extreme, extreme, successors=3, atoms=2, over="all")),
+        )
+    )
+
+
+def evidence(run: Run, extreme: Literal["max", "min"]) -> Evidence:
+    pick = max if extreme == "max" else min
+
+    @for_all(mdp=mdps(low=-3, high=3))
+    def operator_matches_the_return(mdp: MDP) -> bool:
+        policy = optimal_plan(mdp).policy
+        by_operator = propagate(mdp, policy, real(0), lambda successors: pick(y + r for _, r, y in successors))
+        return by_operator == pick(return_distribution(mdp, policy).support)
+
+    yield from settle(run)
+    what = "the operator also matches the exact return distribution of an MDP"
+    yield cross_check(run, operator_matches_the_return, what, run.size(quick=100, full=1000))
+
+
+@claim(
+    id="max.closed",
+    title="The maximum is nonlinear and closed",
+    says=nonlinear_and_closed("max"),
+    expect="proved",
+    source=SOURCE,
+    remark=REMARK,
+)
+def maximum_is_closed(run: Run) -> Evidence:
+    r"""The largest atom is not linear, and is Bellman closed. For up to 3 successors of up to 2 atoms, its operator is
+
+    $$\psi(s) = \max_{s' : P(s') > 0} \left(r + \psi(s')\right).$$
+    """
+    return evidence(run, "max")
+
+
+@claim(
+    id="min.closed",
+    title="The minimum is nonlinear and closed",
+    says=nonlinear_and_closed("min"),
+    expect="proved",
+    source=SOURCE,
+    remark=REMARK,
+)
+def minimum_is_closed(run: Run) -> Evidence:
+    r"""The smallest atom is not linear, and is Bellman closed. For up to 3 successors of up to 2 atoms, its operator is
+
+    $$\psi(s) = \min_{s' : P(s') > 0} \left(r + \psi(s')\right).$$
+    """
+    return evidence(run, "min")

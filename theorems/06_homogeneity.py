@@ -1,0 +1,94 @@
+"""The homogeneity lemma."""
+
+from itertools import islice
+
+from verify import Distribution, Evidence, Run, claim, for_all, settle
+from verify.claims.generators import cross_check
+from verify.core.real import Real
+from verify.search.families import central_moments, polynomial_sketches
+from verify.search.polarisation import expected_polarisation, polarised
+from verify.sketches.notation import read_sketch
+from verify.statements import PSI, AllOf, EverySketch, Homogeneous, Iff, Implies, MixtureConsistent, Unbiased
+from verify.strategies import distributions, integers, mixtures, twins
+
+SOURCE = "Slides, the lemma on homogeneity"
+CODOMAIN = (
+    r"The estimator may take any value in $\mathbb{R}^N$. The slides ask for a valid sketch, "
+    "but the unbiased estimate of a fourth central moment can be negative."
+)
+
+
+@claim(
+    id="homogeneity.only-if",
+    title="Unbiased implies homogeneous",
+    says=EverySketch(Implies(Unbiased(PSI, "k"), Homogeneous(PSI, "k"))),
+    expect="supported",
+    source=SOURCE,
+    hypotheses=[CODOMAIN],
+    remark="The kernel is the estimator, applied to the sketches of point masses.",
+)
+def only_if(run: Run) -> Evidence:
+    r"""A sketch that is Bellman unbiased with $k$ samples is homogeneous of degree at most $k$:
+    $\psi(\eta) = E h(Z_1, \dots, Z_k)$ for independent $Z_i$ drawn from $\eta$.
+    """
+
+    @for_all(dist=distributions(), k=integers(1, 4))
+    def polarised_kernel_has_the_right_mean(dist: Distribution, k: int) -> bool:
+        sketch, points = read_sketch(central_moments(int(k))), [(m, Distribution.point(z)) for z, m in dist.atoms]
+        return expected_polarisation(sketch, points, int(k)) == sketch(dist)
+
+    yield from settle(run, polynomial_sketches(run.seed), count=run.size(quick=14, full=40))
+    what = "the kernel built by polarisation has the exact expectation"
+    yield cross_check(run, polarised_kernel_has_the_right_mean, what, run.size(quick=30, full=300))
+
+
+@claim(
+    id="homogeneity.if",
+    title="Homogeneous implies unbiased",
+    says=EverySketch(Implies(Homogeneous(PSI), Unbiased(PSI))),
+    expect="refuted",
+    source=SOURCE,
+    hypotheses=[CODOMAIN],
+    seriousness="error",
+    repair="homogeneity.repaired",
+    remark=(
+        "An estimator sees only the sketches of the sampled successors, and these may not determine that of their "
+        "mixture. The sketches that the talk goes on to use do determine it."
+    ),
+)
+def homogeneous_implies_unbiased(run: Run) -> Evidence:
+    r"""A sketch of the form $\psi(\eta) = E h(Z_1, \dots, Z_k)$ is Bellman unbiased."""
+    return settle(run, (sketch for sketch, _ in polynomial_sketches(run.seed)), count=30)
+
+
+@claim(
+    id="homogeneity.repaired",
+    title="Unbiased means homogeneous and mixture-consistent",
+    says=EverySketch(Iff(Unbiased(PSI, "k"), AllOf((Homogeneous(PSI, "k"), MixtureConsistent(PSI))))),
+    expect="supported",
+    source="Our repair",
+    hypotheses=[CODOMAIN],
+    rests_on=["homogeneity.only-if"],
+)
+def repaired(run: Run) -> Evidence:
+    r"""A sketch is Bellman unbiased with $k$ samples if and only if it is homogeneous of degree at most $k$ and
+    mixture-consistent. Polarisation builds the estimator, with $\eta_S$ the even mixture of the samples in $S$:
+
+    $$\phi = \frac{1}{k!} \sum_{S \ne \emptyset} (-1)^{k - |S|} |S|^k \psi(\eta_S).$$
+    """
+    third_order = read_sketch(central_moments(3))
+
+    @for_all(components=mixtures(), k=integers(1, 4))
+    def estimator_is_unbiased(components: list[tuple[Real, Distribution]], k: int) -> bool:
+        sketch = read_sketch(central_moments(int(k)))
+        return expected_polarisation(sketch, components, int(k)) == sketch(Distribution.mixture(components))
+
+    @for_all(pair=twins(central_moments(3)), second=distributions(), third=distributions())
+    def estimator_sees_only_sketches(pair: tuple[Distribution, ...], second: Distribution, third: Distribution) -> bool:
+        return polarised(third_order, [pair[0], second, third]) == polarised(third_order, [pair[1], second, third])
+
+    family = islice(polynomial_sketches(run.seed), run.size(quick=10, full=40))
+    yield from settle(run, ((sketch, k) for sketch, degree in family for k in (degree, degree - 1) if k))
+    cases = run.size(quick=30, full=300)
+    yield cross_check(run, estimator_is_unbiased, "the polarised estimator has the exact expectation", cases)
+    yield cross_check(run, estimator_sees_only_sketches, "it cannot tell twins apart", cases)

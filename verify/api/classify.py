@@ -1,0 +1,110 @@
+"""`classify`: the five properties of a sketch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from verify.claims.loading import as_paths, context_of
+from verify.evidence.base import Context
+from verify.evidence.records import dump
+from verify.evidence.rules.coordinates import Coordinates
+from verify.evidence.statements.sketches import Closed, Homogeneous, Linear, MixtureConsistent, Unbiased
+from verify.evidence.verdicts import Scope, Verdict
+from verify.search.investigation import Decision, Investigation
+from verify.search.operators import BellmanOperator, Estimator
+from verify.sketches.naming import SketchLike, as_sketch
+
+PROPERTIES = ("linear", "mixture_consistent", "closed", "homogeneous", "unbiased")
+
+
+@dataclass(frozen=True)
+class Property:
+    verdict: Verdict
+    scope: Scope
+
+
+@dataclass(frozen=True)
+class Homogeneity(Property):
+    degree: int | None
+    """The least degree, if the one below it is refuted."""
+
+
+@dataclass(frozen=True)
+class Unbiasedness(Property):
+    samples: int | None
+    """The least number of samples, if the one below it is refuted."""
+
+
+@dataclass(frozen=True)
+class Classification:
+    sketch: str
+    discounted: bool
+    domain: str | None
+    """Where the sketch was seen to be undefined. Verdicts are about the distributions on which it is defined."""
+    linear: Property
+    mixture_consistent: Property
+    closed: Property
+    homogeneous: Homogeneity
+    unbiased: Unbiasedness
+    operator: BellmanOperator | None
+    """Present when closedness is proved."""
+    estimator: Estimator | None
+    """Present when unbiasedness is proved."""
+    _decisions: dict[str, Decision] = field(repr=False)
+    _context: Context = field(repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        properties = {name: {**vars(p := getattr(self, name)), "scope": dump(p.scope)} for name in PROPERTIES}
+        properties["closed"]["operator"] = self.operator and str(self.operator).splitlines()
+        properties["unbiased"]["estimator"] = self.estimator and str(self.estimator).splitlines()
+        return {"format": 1, "sketch": self.sketch, "discounted": self.discounted, "domain": self.domain, **properties}
+
+
+def classify(
+    sketch: SketchLike,
+    discounted: bool = False,
+    *,
+    load: str | Path | Sequence[str | Path] = (),
+    budget: int | None = None,
+    seed: int = 0,
+) -> Classification:
+    """Decide whether a sketch is linear, mixture-consistent, closed, homogeneous and unbiased.
+
+    `sketch` is notation, a functional, or a list of both. `budget` bounds the evaluations of each search.
+    """
+    parsed = as_sketch(sketch, context_of([], as_paths(load)).functionals)
+    text, context = str(parsed), Context(parsed.own)
+    study = Investigation(text, context, seed, budget)
+    statements = (
+        Linear(text),
+        MixtureConsistent(text),
+        Closed(text, bool(discounted)),
+        Homogeneous(text),
+        Unbiased(text),
+    )
+    decisions = {name: study.decide(statement) for name, statement in zip(PROPERTIES, statements, strict=True)}
+    found = [(decision.finding.verdict, decision.finding.scope) for decision in decisions.values()]
+    closure, estimate = (_proof(decisions[name]) for name in ("closed", "unbiased"))
+    (degree, degree_steps), (samples, sample_steps) = study.least_order(Homogeneous), study.least_order(Unbiased)
+    for name, steps in (("homogeneous", degree_steps), ("unbiased", sample_steps)):
+        decisions |= {f"{name}.{n}": step for n, step in zip(("least", "below"), steps, strict=False)}
+    undefined = study.subject.undefined_on
+    return Classification(
+        text,
+        bool(discounted),
+        f"undefined on some distributions, such as {undefined[0]}" if undefined else None,
+        Property(*found[0]),
+        Property(*found[1]),
+        Property(*found[2]),
+        Homogeneity(*found[3], degree),
+        Unbiasedness(*found[4], samples),
+        BellmanOperator(closure, bool(discounted)) if closure else None,
+        Estimator(estimate, estimate.degree() or 1) if estimate else None,
+        decisions,
+        context,
+    )
+
+
+def _proof(decision: Decision) -> Coordinates | None:
+    return decision.witness if isinstance(decision.witness, Coordinates) else None

@@ -1,0 +1,85 @@
+"""For-all statements written as code: exact arguments, a seeded search and a shrunk counterexample."""
+
+import inspect
+import json
+from collections.abc import Callable, Mapping
+from functools import update_wrapper
+from typing import TYPE_CHECKING, Any
+
+from verify.core.errors import InvalidInput, Undecided, Undefined
+from verify.core.guard import exactly
+from verify.evidence.notes import Searched
+from verify.evidence.rules.counterexample import Counterexample, encode
+from verify.search.drawing import smallest
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+CASES = {"quick": 200, "full": 2000}
+
+
+class _Unmet(Exception):
+    pass
+
+
+def assume(condition: object) -> None:
+    """State a hypothesis inside a `for_all` function. A case that fails it counts neither for nor against."""
+    if not condition:
+        raise _Unmet
+
+
+class ForAll:
+    def __init__(self, function: Callable[..., Any], strategies: Mapping[str, "SearchStrategy[Any]"]) -> None:
+        try:
+            inspect.signature(function).bind(**strategies)
+        except TypeError as error:
+            raise InvalidInput(f"for_all does not match the arguments of {function.__name__}: {error}.") from None
+        self.function, self.strategies = function, strategies
+        update_wrapper(self, function)
+
+    def __call__(self, arguments: Mapping[str, Any]) -> bool | None:
+        """Whether the statement is true for these arguments, or None if they are outside its hypotheses."""
+        if set(arguments) != set(self.strategies):
+            raise InvalidInput(f"the arguments must be exactly {', '.join(self.strategies)}.")
+        try:
+            if not all(getattr(self.strategies[name], "admits", _anything)(v) for name, v in arguments.items()):
+                return None
+            with exactly():
+                answer = self.function(**arguments)
+        except (_Unmet, Undefined, Undecided):
+            return None
+        except InvalidInput:
+            raise
+        except Exception as error:
+            if type(error).__name__ == "UnsatisfiedAssumption":  # Hypothesis's own `assume`
+                return None
+            raise InvalidInput(f"{self.function.__name__} raised {type(error).__name__}: {error}") from error
+        if not isinstance(answer, bool):
+            raise InvalidInput(f"{self.function.__name__} must return True or False, not {answer!r}.")
+        return answer
+
+    def search(self, cases: int, seed: int) -> Counterexample | Searched:
+        from hypothesis import strategies as st
+
+        met: set[str] = set()
+
+        def is_false(drawn: dict[str, Any]) -> bool:
+            witness = Counterexample({name: encode(drawn[name]) for name in self.strategies})
+            holds = self(witness.decoded())
+            if holds:
+                met.add(json.dumps(witness.arguments))
+            return holds is False
+
+        found = smallest(st.fixed_dictionaries(dict(self.strategies)), is_false, cases, seed)
+        if found is None:
+            return Searched(len(met), f"{len(met)} distinct generated cases met the hypotheses, in exact arithmetic")
+        return Counterexample({name: encode(found[name]) for name in self.strategies})
+
+
+def for_all(**strategies: "SearchStrategy[Any]") -> Callable[[Callable[..., bool]], ForAll]:
+    """State that the function is true for all arguments of these kinds. Put `@claim` above it."""
+    return lambda function: ForAll(function, strategies)
+
+
+def _anything(value: object) -> bool:
+    return True

@@ -1,0 +1,77 @@
+"""Results on disk: `results.json`, the certificates that it names, and any pages beside them."""
+
+import platform
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+from verify.claims.claim import Profile
+from verify.claims.results import Outcome, Results
+from verify.core.errors import InvalidInput
+from verify.core.files import read_json, write_json, write_text
+from verify.evidence.records import dump, load
+
+RESULTS_FILE = "results.json"
+
+_LIBRARIES = ("bellman-verify", "python-flint", "sympy", "mpmath", "hypothesis", "cvxpy", "numpy", "numba")
+
+
+def collect(outcomes: Sequence[Outcome], profile: Profile, seed: int) -> Results:
+    return Results(1, profile, seed, tuple(outcome.result for outcome in outcomes), provenance())
+
+
+def provenance() -> dict[str, str]:
+    found = {"Python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
+    with suppress(OSError, subprocess.SubprocessError):
+        command = ["git", "describe", "--always", "--dirty", "--abbrev=12"]
+        found["commit"] = subprocess.run(command, capture_output=True, text=True, check=True, timeout=10).stdout.strip()
+    return found
+
+
+def read_results(path: Path) -> Results:
+    file = path / RESULTS_FILE if path.is_dir() else path
+    data = read_json(file)
+    try:
+        return load(Results, data)
+    except InvalidInput as error:
+        raise InvalidInput(f"{file}: not a results file ({error}).") from None
+
+
+def require_writable(out: Path) -> None:
+    """Fail before a long run rather than after it."""
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out).close()
+    except OSError as error:
+        raise InvalidInput(f"cannot write to the folder {out}: {error.strerror}.") from None
+
+
+def publish(out: Path, results: Results, outcomes: Sequence[Outcome], pages: Mapping[str, str]) -> None:
+    """Write everything aside, and only then move it in, so that a killed run leaves the previous report whole.
+
+    Of what is already in the folder, only the previous report's own files are replaced or removed.
+    """
+    require_writable(out)
+    stale: set[str] = set()
+    with suppress(InvalidInput):
+        stale = {Path(path).name for claim in read_results(out).claims for path in claim.certificates}
+    for abandoned in out.glob(".staging-*"):
+        shutil.rmtree(abandoned, ignore_errors=True)
+    with tempfile.TemporaryDirectory(dir=out, prefix=".staging-") as name:
+        staging = Path(name)
+        for outcome in outcomes:
+            for path, certificate in zip(outcome.result.certificates, outcome.certificates, strict=True):
+                write_json(staging / path, dump(certificate))
+        for path, page in pages.items():
+            write_text(staging / path, page)
+        write_json(staging / RESULTS_FILE, dump(results))
+        (out / "certificates").mkdir(exist_ok=True)
+        fresh = [path for outcome in outcomes for path in outcome.result.certificates]
+        for path in (*fresh, *pages, RESULTS_FILE):
+            (staging / path).replace(out / path)
+    for file in stale - {Path(path).name for path in fresh}:
+        (out / "certificates" / file).unlink(missing_ok=True)

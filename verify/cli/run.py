@@ -1,0 +1,51 @@
+"""`verify run`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from verify.cli.common import Answer, Budget, Json, Load, Seed, announce
+from verify.core.errors import InvalidInput
+
+
+class Profile(StrEnum):
+    quick = "quick"
+    full = "full"
+
+
+def command(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[PATH]...", help="Files or folders of claims. Default: the catalogue."),
+    ] = None,
+    profile: Annotated[Profile, typer.Option(help="How widely the claims search.")] = Profile.quick,
+    seed: Seed = 0,
+    keyword: Annotated[str, typer.Option("-k", metavar="TEXT", help="Only the claims whose id contains this.")] = "",
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the report goes.")] = Path("reports/latest"),
+    load: Load = None,
+    budget: Budget = None,
+    as_json: Json = False,
+) -> Answer:
+    """Run claims, and write the report, the results and the certificates."""
+    from verify.claims.loading import load_claims
+    from verify.claims.publishing import require_writable
+    from verify.claims.results import tally, verdict_line
+    from verify.claims.runner import run_claim
+    from verify.evidence.records import dump
+    from verify.report.writing import write_report
+
+    claims = [claim for claim in load_claims(paths or ()) if keyword.lower() in claim.id.lower()]
+    if not claims:
+        where = ", ".join(map(str, paths or ())) or "the catalogue"
+        raise InvalidInput(f"no claim in {where}" + (f" has {keyword!r} in its id." if keyword else "."))
+    require_writable(out)
+    outcomes = []
+    for claim in claims:
+        outcomes.append(run_claim(claim, profile.value, seed, budget, load or ()))
+        announce(verdict_line(outcomes[-1].result, max(len(claim.id) for claim in claims)))
+    results = write_report(out, outcomes, profile.value, seed)
+    closing = f"{tally(results.claims)}\nReport: {out / 'index.html'}"
+    unexpected = not all(result.as_expected for result in results.claims)
+    return Answer(dump(results), lambda console: console.print(closing, soft_wrap=True), int(unexpected))

@@ -1,0 +1,74 @@
+"""A counterexample to a predicate: the checker runs the claim's own function on the decoded arguments."""
+
+import numbers
+from typing import Any, NamedTuple
+
+from verify.core.distribution import Distribution
+from verify.core.errors import InvalidInput
+from verify.core.exact import exact
+from verify.core.mdp import MDP
+from verify.core.real import real
+from verify.evidence.base import Context, Statement, Witness, about, require
+from verify.evidence.records import ExactDistribution, ExactMDP, dump, load, record
+from verify.evidence.statements.predicate import Predicate
+from verify.evidence.verdicts import Finding, refuted
+
+
+class Twins(NamedTuple):
+    """Two different distributions with exactly equal sketches."""
+
+    p: Distribution
+    q: Distribution
+
+
+@record
+class _Value:
+    """Exactly one field is set."""
+
+    distribution: ExactDistribution | None = None
+    twins: tuple[ExactDistribution, ExactDistribution] | None = None
+    mdp: ExactMDP | None = None
+    text: str | None = None
+
+
+def encode(value: object) -> Any:
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, numbers.Real):
+        return str(exact(value))
+    for kind, field in ((Distribution, "distribution"), (Twins, "twins"), (MDP, "mdp"), (str, "text")):
+        if isinstance(value, kind):
+            return {field: dump(load(_Value, {field: value}))[field]}
+    if isinstance(value, list | tuple):
+        return [encode(entry) for entry in value]
+    raise InvalidInput(f"a certificate cannot hold {value!r}: use rationals, distributions, MDPs, text and lists.")
+
+
+def decode(data: Any) -> Any:
+    """Every number comes back as an exact `Real`, so that no float can creep into the predicate."""
+    if isinstance(data, bool):
+        return data
+    if isinstance(data, list):
+        return [decode(entry) for entry in data]
+    if not isinstance(data, dict):
+        return real(exact(data))
+    require(len(data) == 1 and None not in data.values(), "a value has exactly one field.")
+    value = load(_Value, data)
+    return Twins(*value.twins) if value.twins else getattr(value, next(iter(data)))
+
+
+@record
+class Counterexample(Witness, name="counterexample"):
+    arguments: dict[str, Any]
+
+    def decoded(self) -> dict[str, Any]:
+        return {name: decode(data) for name, data in self.arguments.items()}
+
+    def check(self, statement: Statement, context: Context) -> Finding:
+        name = about(statement, Predicate).claim
+        require(name in context.predicates, f"it is about the function of {name!r}. Give its file with --load.")
+        arguments = self.decoded()
+        holds = context.predicates[name](arguments)
+        require(holds is not None, "the arguments do not meet the hypotheses.")
+        require(not holds, "the statement is true for these arguments.")
+        return refuted("exactly false at " + ", ".join(f"{name} = {value}" for name, value in arguments.items()))

@@ -1,0 +1,114 @@
+"""Proved formulas, and the small examples that refute printed ones."""
+
+from collections import Counter
+
+from verify.core.distribution import Distribution
+from verify.evidence.base import Context, Statement, about
+from verify.evidence.rules.case_split import CaseSplit, OperatorMiss, orderings
+from verify.evidence.rules.coordinates import Coordinates
+from verify.evidence.rules.estimator import MAX_TUPLES, EstimatorBias, EstimatorIdentity
+from verify.evidence.rules.kernel import Kernel, KernelMiss, listed
+from verify.evidence.statements.sketches import AboutSketch, HasEstimator, HasExtremeOperator, HasKernel, Unbiased
+from verify.exhibits.explain import explain
+from verify.exhibits.formulas import backup_lines, coordinate_lines, latex, sample_estimates, typeset
+from verify.exhibits.model import Exhibit, Formula, Note, Plot, Series, Table
+from verify.exhibits.numbers import cdf_plot
+
+LINES_SHOWN = 6
+
+
+def _formula(title: str, lines: list[str]) -> Formula:
+    return Formula(title, tuple(lines[:LINES_SHOWN] + [r"\vdots"] * (len(lines) > LINES_SHOWN)))
+
+
+@explain.register
+def _coordinates(witness: Coordinates, statement: Statement, context: Context) -> list[Exhibit]:
+    sketch = about(statement, AboutSketch).sketch
+    exhibits: list[Exhibit] = [_formula(f"Coordinates u, from the sketch y = ({sketch})", [*coordinate_lines(witness)])]
+    if isinstance(statement, Unbiased):
+        estimates = sample_estimates(witness, "u_{}__({})")
+        lines = [rf"\hat y_{{{i}}} = {latex(estimate)}" for i, estimate in enumerate(estimates, 1)]
+        return [*exhibits, _formula("The estimator, to be averaged over all orders of the samples (1), (2), …", lines)]
+    if witness.shift:
+        exhibits.append(_formula("The backup; on the right, r and u belong to the successor", [*backup_lines(witness)]))
+    lines = [f"y_{{{i}}} = {typeset(formula)}" for i, formula in enumerate(witness.encode, 1)]
+    return [*exhibits, _formula("The sketch, from the coordinates", lines)]
+
+
+@explain.register
+def _kernel(witness: Kernel, statement: Statement, context: Context) -> list[Exhibit]:
+    lines = [f"h_{{{i}}} = {typeset(formula)}" for i, formula in enumerate(witness.kernel, 1)]
+    return [_formula(f"A kernel of degree {witness.degree}, whose expectation is the sketch", lines)]
+
+
+@explain.register
+def _kernel_miss(witness: KernelMiss, statement: Statement, context: Context) -> list[Exhibit]:
+    claimed = about(statement, HasKernel)
+    row = (str(witness.dist), *map(listed, witness.sides(claimed, context)))
+    return [
+        Table("The counterexample", ("distribution", claimed.sketch, "expectation of the kernel"), (row,)),
+        cdf_plot("The distribution", {"Z": witness.dist}),
+    ]
+
+
+@explain.register
+def _bias(witness: EstimatorBias, statement: Statement, context: Context) -> list[Exhibit]:
+    claimed = about(statement, HasEstimator)
+    sizes = [k for k in range(claimed.fewest, claimed.fewest + 6) if len(witness.successors) ** k <= MAX_TUPLES]
+    sides = {k: EstimatorBias(witness.successors, k).sides(claimed, context) for k in sizes or [witness.samples]}
+    truth, mean = witness.sides(claimed, context)
+    wrong = next(i for i in range(len(truth)) if truth[i] != mean[i])
+    x = tuple(map(float, sides))
+    series = (
+        Series("mean estimate", x, tuple(float(mean[wrong]) for _, mean in sides.values()), "points"),
+        Series("truth", x, (float(truth[wrong]),) * len(x), "dashed"),
+    )
+    return [
+        Note("The successors are " + " and ".join(f"{d} with probability {p}" for p, d in witness.successors) + "."),
+        Table(
+            "Exact expectations, over all tuples of samples",
+            ("samples k", f"({claimed.sketch})", "mean estimate"),
+            tuple((str(k), *map(listed, pair)) for k, pair in sides.items()),
+        ),
+        Plot("The bias", "samples k", f"component {wrong + 1}", series),
+    ]
+
+
+@explain.register
+def _estimator(witness: EstimatorIdentity, statement: Statement, context: Context) -> list[Exhibit]:
+    formulas = about(statement, HasEstimator).estimator
+    return [
+        Table(
+            "The estimator; E[…] averages over the k samples",
+            ("component", "formula"),
+            tuple((str(n), f) for n, f in enumerate(formulas, 1)),
+        ),
+        Note("The checker expands its expectation with k as a symbol, and finds the sketch of the mixture."),
+    ]
+
+
+@explain.register
+def _cases(witness: CaseSplit, statement: Statement, context: Context) -> list[Exhibit]:
+    claimed = about(statement, HasExtremeOperator)
+    counts = Counter(len(levels) for levels in orderings([claimed.atoms] * claimed.successors))
+    return [
+        Note(
+            "Each case fixes which successors are possible and how their shifted atoms are ordered, and nothing else."
+        ),
+        Table(
+            f"The cases with {claimed.successors} possible successors of {claimed.atoms} atoms each",
+            ("distinct values among the shifted atoms", "orderings"),
+            tuple((str(levels), str(count)) for levels, count in sorted(counts.items())),
+        ),
+    ]
+
+
+@explain.register
+def _operator_miss(witness: OperatorMiss, statement: Statement, context: Context) -> list[Exhibit]:
+    truth, answer = witness.sides(about(statement, HasExtremeOperator), context)
+    backed_up = Distribution.mixture((chance, dist.shift(r)) for chance, r, dist in witness.successors)
+    rows = tuple(tuple(map(str, successor)) for successor in witness.successors)
+    return [
+        Table("The successors", ("probability", "reward", "return"), rows),
+        Note(f"The backup is {backed_up}. Its sketch is {truth}, and the operator gives {answer}."),
+    ]

@@ -1,0 +1,48 @@
+"""Compound witnesses, fact by fact; many facts on closedness and unbiasedness make a Venn diagram."""
+
+from verify.core.mdp import MDP
+from verify.evidence.base import Context, Statement
+from verify.evidence.checker import examine
+from verify.evidence.rules.counterexample import Counterexample
+from verify.evidence.rules.logic import Fact, Instance, Parts
+from verify.evidence.statements.sketches import Closed, Unbiased
+from verify.evidence.verdicts import Verdict
+from verify.exhibits.explain import explain
+from verify.exhibits.model import Exhibit, Group, Note, Table, Venn, VennEntry
+
+
+@explain.register
+def _parts(witness: Parts, statement: Statement, context: Context) -> list[Exhibit]:
+    facts = {fact.statement: fact for fact in witness.facts}
+    placed = [s.sketch for s in facts if isinstance(s, Closed) and Unbiased(s.sketch) in facts and not s.discounted]
+    if len(placed) < 2 or len(facts) != 2 * len(placed):
+        return [_group(fact, context)[1] for fact in witness.facts]
+    entries = []
+    for sketch in placed:
+        (closed, first), (unbiased, second) = (_group(facts[kind(sketch)], context) for kind in (Closed, Unbiased))
+        entries.append(VennEntry(sketch, closed, unbiased, (first, second)))
+    return [Venn(tuple(entries))]
+
+
+@explain.register
+def _instance(witness: Instance, statement: Statement, context: Context) -> list[Exhibit]:
+    return [Note(f"Take the sketch ({witness.sketch})."), *(_group(fact, context)[1] for fact in witness.facts)]
+
+
+@explain.register
+def _counterexample(witness: Counterexample, statement: Statement, context: Context) -> list[Exhibit]:
+    exhibits: list[Exhibit] = []
+    rows = []
+    for name, value in witness.decoded().items():
+        rows.append((name, str(value)))
+        if isinstance(value, MDP):
+            data, fields = value.to_json(), ("step", "state", "action", "next", "probability", "reward", "done")
+            cells = tuple(tuple(str(row.get(field, "")) for field in fields) for row in data["transitions"])
+            exhibits.append(Table(f"{name}, which starts in {', '.join(data['start'])}", fields, cells))
+    return [Table("The counterexample", ("argument", "value"), tuple(rows)), *exhibits]
+
+
+def _group(fact: Fact, context: Context) -> tuple[bool, Group]:
+    finding = examine(fact.statement, fact.witness, context)
+    exhibits = explain(fact.witness, fact.statement, context) or [Note(f"Checked: {finding.scope.text}.")]
+    return finding.verdict == Verdict.PROVED, Group(f"{fact.statement}: {finding.verdict}", tuple(exhibits))

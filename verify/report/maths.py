@@ -1,0 +1,55 @@
+"""Prose with maths between dollar signs, as HTML. Formulas become pictures, so the page needs no script or font."""
+
+import re
+import warnings
+from functools import lru_cache
+from urllib.parse import quote
+
+import ziamath
+from markupsafe import Markup, escape
+from ziamath.tex import tex2mml
+
+MAX_FORMULA = 1500
+SIZE = 16
+
+# As in Pandoc, "$5 and $6" is not maths.
+MATHS = re.compile(r"\$\$(.+?)\$\$|\$(?=\S)([^$]+?)(?<=\S)\$(?!\d)", re.DOTALL)
+
+
+def prose(text: str) -> Markup:
+    """Paragraphs."""
+    return Markup("").join(Markup("<p>{}</p>").format(inline(part)) for part in re.split(r"\n\s*\n", text.strip()))
+
+
+def inline(text: str) -> Markup:
+    pieces = MATHS.split(text)
+    html = escape(pieces[0])
+    for shown, within, following in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
+        html += (displayed(shown) if shown else _picture(within, True)) + escape(following)
+    return html
+
+
+def displayed(latex: str) -> Markup:
+    return Markup('<span class="display">{}</span>').format(_picture(latex, False))
+
+
+def svg_address(svg: str) -> str:
+    return "data:image/svg+xml," + quote(svg.replace('"', "'"), safe=" =:/',.()-")
+
+
+@lru_cache(maxsize=4096)
+def _picture(latex: str, is_inline: bool) -> Markup:
+    """What cannot be typeset faithfully is shown as its source."""
+    source = Markup('<code class="untypeset">{}</code>').format(latex)
+    ziamath.config.svg2, ziamath.config.precision = False, 2
+    try:
+        # ziamath draws an unknown command as if it were a name, so look for one first.
+        if len(latex) > MAX_FORMULA or "\\" in tex2mml(latex):
+            return source
+        with warnings.catch_warnings(action="ignore"):
+            svg = str(ziamath.Latex(latex, size=SIZE, inline=is_inline).svg())
+    except Exception:  # the converter raises many kinds on malformed input
+        return source
+    top, _, height = map(float, re.findall(r'viewBox="([^"]*)"', svg)[0].split()[1:])
+    style = f"height:{height / SIZE:.3f}em;vertical-align:{-(top + height) / SIZE:.3f}em"
+    return Markup('<img class="maths" alt="{}" style="{}" src="{}">').format(latex, style, svg_address(svg))

@@ -1,0 +1,61 @@
+"""Writing pages with their data: the report of a run, and the answer of a single command."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from verify.claims.claim import Profile
+from verify.claims.publishing import collect, provenance, publish, require_writable
+from verify.claims.results import Outcome, Results
+from verify.core.errors import InvalidInput
+from verify.core.files import write_json, write_text
+from verify.evidence.base import Context
+from verify.evidence.checker import certify
+from verify.evidence.records import dump
+from verify.exhibits.witnesses import explain
+from verify.report.pages import Section, answer_page, report_page
+from verify.search.investigation import Decision
+
+ANSWER_FILE = "answer.json"
+
+
+def write_report(out: Path, outcomes: Sequence[Outcome], profile: Profile, seed: int) -> Results:
+    results = collect(outcomes, profile, seed)
+    ids = [result.id for result in results.claims]
+    if repeated := [name for name in ids if ids.count(name) > 1]:
+        raise InvalidInput(f"two claims have the id {repeated[0]!r}.")
+    publish(out, results, outcomes, {"index.html": report_page(results, out)})
+    return results
+
+
+def write_answer(
+    out: Path, title: str, sections: Sequence[Section], data: dict[str, Any], load: Sequence[Path] = ()
+) -> None:
+    """A command's page, and its JSON object beside it."""
+    require_writable(out)
+    write_text(out / "index.html", answer_page(title, sections, provenance(), out, load))
+    write_json(out / ANSWER_FILE, {"format": 1, **data})
+
+
+def certified_section(out: Path, name: str, decision: Decision, context: Context) -> Section:
+    """A section that works a decision through. Its witness, if it has one, goes to certificates/NAME.json."""
+    title, path = str(decision.statement), f"certificates/{name}.json"
+    if decision.witness is None:
+        (out / path).unlink(missing_ok=True)  # an earlier answer's certificate must not pass for this one's
+        return Section(title, [], decision.finding)
+    certificate, finding = certify(decision.statement, decision.witness, context)
+    write_json(out / path, dump(certificate))
+    return Section(title, explain(decision.witness, decision.statement, context), finding, path)
+
+
+def write_decisions(
+    out: Path,
+    title: str,
+    decisions: Mapping[str, Decision],
+    context: Context,
+    data: dict[str, Any],
+    load: Sequence[Path] = (),
+) -> None:
+    require_writable(out)
+    sections = [certified_section(out, name, decision, context) for name, decision in decisions.items()]
+    write_answer(out, title, sections, data, load)

@@ -1,0 +1,28 @@
+"""The statements that a claim can make with `says=`. A sketch in them is written in the sketch notation."""
+
+from verify.evidence.statements.logic import PSI, AllOf, EverySketch, Iff, Implies, Not
+from verify.evidence.statements.sketches import (
+    Closed,
+    HasEstimator,
+    HasKernel,
+    Homogeneous,
+    Linear,
+    MixtureConsistent,
+    Unbiased,
+)
+
+__all__ = [
+    "PSI",
+    "AllOf",
+    "Closed",
+    "EverySketch",
+    "HasEstimator",
+    "HasKernel",
+    "Homogeneous",
+    "Iff",
+    "Implies",
+    "Linear",
+    "MixtureConsistent",
+    "Not",
+    "Unbiased",
+]

@@ -1,0 +1,35 @@
+"""The built-in functionals, to call from Python: `quantile(dist, "1/4")`. For max and min, see `Distribution`."""
+
+from verify.sketches.statistics import (
+    categorical,
+    central_moment,
+    cumulant,
+    cvar,
+    entropic,
+    expectile,
+    mean,
+    median,
+    moment,
+    moments,
+    quantile,
+    skewness,
+    std,
+    variance,
+)
+
+__all__ = [
+    "categorical",
+    "central_moment",
+    "cumulant",
+    "cvar",
+    "entropic",
+    "expectile",
+    "mean",
+    "median",
+    "moment",
+    "moments",
+    "quantile",
+    "skewness",
+    "std",
+    "variance",
+]
