@@ -88,7 +88,8 @@ def repaired(run: Run) -> Evidence:
     hypotheses=["There is no discounting."],
 )
 def venn_regions(run: Run) -> Evidence:
-    """Each sketch in the diagram lies in the region shown. Moments, and the mean with central moments, are closed and
-    unbiased. Max, min and (mean, std) are only closed. Categorical sketches are only unbiased. Quantiles are neither.
+    """Each sketch in the diagram lies in the region shown. Among these, the moments and the mean with central moments
+    are closed and unbiased; max, min and (mean, std) are only closed; the categorical sketches are only unbiased; and
+    the quantiles are neither.
     """
     return settle(run)

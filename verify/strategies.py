@@ -18,7 +18,7 @@ from verify.core.exact import exact
 from verify.core.mdp import MDP
 from verify.core.real import Number, Rational
 from verify.evidence.rules.counterexample import Twins
-from verify.search.grids import effort, frames, grid, weighted
+from verify.search.grids import effort, frames, grid, smooth_weights, weighted
 from verify.search.subject import OutOfBudget, Subject
 from verify.search.twins import enumerated_twins, moment_twins, null_space_twins
 from verify.sketches.naming import SketchLike, as_sketch
@@ -81,7 +81,9 @@ def twins(sketch: SketchLike) -> st.SearchStrategy[Twins]:
         found: list[Twins] = []
         with suppress(OutOfBudget):
             for frame in frames(subject):
-                found += null_space_twins(subject, grid(frame, subject.size + 2), range(1, subject.size + 3))
+                found += null_space_twins(
+                    subject, grid(frame, subject.size + 2), smooth_weights(subject, subject.size + 2)
+                )
                 found += [*enumerated_twins(subject, frame), *moment_twins(subject, frame)]
         simplest_first = sorted(dict.fromkeys(found), key=lambda pair: effort(*pair))
         return st.sampled_from(simplest_first) if found else st.nothing()

@@ -67,7 +67,7 @@ def test_bad_input_names_its_cause(capsys, option, cause):
 
 def test_loading_the_regret_claims_imports_nothing_heavy():
     code = (
-        "import sys; from verify.claims.loading import CATALOGUE, load_claims; load_claims([CATALOGUE / 'regret.py']);"
+        "import sys; from verify.claims.loading import CATALOGUE, load_claims; load_claims([CATALOGUE]);"
         "print(sorted({'numba', 'scipy', 'cvxpy', 'joblib'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"

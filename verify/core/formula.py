@@ -182,8 +182,13 @@ def _chain(node: ast.BinOp) -> tuple[ast.expr, list[ast.BinOp]]:
 
 
 def _combine(op: ast.operator, left: Real, right: Real) -> Real:
-    large = isinstance(op, ast.Pow) and isinstance(right, Rational) and abs(right) > MAX_EXPONENT
-    if large and not isinstance(left, Rational):
+    # An atom may be a large exponent, as in 2**z. Rationals have a limit on their size instead.
+    if (
+        isinstance(op, ast.Pow)
+        and isinstance(right, Rational)
+        and abs(right) > MAX_EXPONENT
+        and type(left) is not Rational
+    ):
         raise InvalidInput(f"the formula has a power above the limit of {MAX_EXPONENT}.")
     return _OPERATORS[type(op)](left, right)  # type: ignore[no-any-return]
 

@@ -262,7 +262,7 @@ class Rational(Real):
 
     def power(self, n: int) -> Real:
         if self.raw.height_bits() * abs(n) > MAX_RATIONAL_BITS:
-            raise InvalidInput(f"a power would have more than {MAX_RATIONAL_BITS} bits.")
+            raise InvalidInput(f"a power would pass the limit of {MAX_RATIONAL_BITS} bits.")
         return Rational(self.raw**n)
 
     def radical(self, n: int) -> Real:

@@ -15,7 +15,7 @@ from verify.core.real import WORKING_BITS, differ
 from verify.evidence.rules.collision import Collision, Mix, Move, Shift
 from verify.evidence.rules.interval_collision import Enclosure, IntervalCollision
 from verify.search.drawing import smallest
-from verify.search.grids import effort, frames, grid, weighted
+from verify.search.grids import effort, frames, grid, smooth_weights, weighted
 from verify.search.newton import interval_twins
 from verify.search.subject import OutOfBudget, Subject
 from verify.search.twins import enumerated_twins, moment_twins, null_space_twins
@@ -145,7 +145,7 @@ class Hunter:
         for frame in every_frame:
             if n <= 6:
                 yield exactly(enumerated_twins, frame)
-            yield exactly(null_space_twins, grid(frame, n + 2), [1] * (n + 1) + [2 - n % 2])
+            yield exactly(null_space_twins, grid(frame, n + 2), smooth_weights(subject, n + 2))
             if frame == every_frame[0]:
                 yield exactly(moment_twins, frame)
                 if n <= 4:

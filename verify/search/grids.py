@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import combinations, pairwise
+from itertools import combinations, count, pairwise
 from math import gcd
 
 from verify.core.distribution import Distribution
@@ -28,6 +28,12 @@ def grid(frame: Frame, points: int) -> list[Fraction]:
     return [frame[0] + n * frame[1] for n in range(points)]
 
 
+def smooth_weights(subject: Subject, points: int) -> list[int]:
+    """Nearly even weights, none of whose running totals sits on a level, where the sketch would have a kink."""
+    whole = next(n for n in count(points) if all((level * n).denominator > 1 for level in subject.levels))
+    return [1] * (points - 1) + [whole - points + 1]
+
+
 def weighted(support: Sequence[Fraction], weights: Sequence[Fraction | int]) -> Distribution:
     """The distribution with masses in these proportions."""
     whole = Fraction(sum(weights))
@@ -37,9 +43,9 @@ def weighted(support: Sequence[Fraction], weights: Sequence[Fraction | int]) -> 
 def small_distributions(support: Sequence[Fraction], denominators: Sequence[int]) -> Iterator[Distribution]:
     """Every distribution on the support whose masses have exactly these common denominators."""
     for denominator in denominators:
-        for count in range(1, min(denominator, len(support)) + 1):
-            for values in sorted(combinations(support, count), key=lambda chosen: sum(map(abs, chosen))):
-                for cuts in combinations(range(1, denominator), count - 1):
+        for size in range(1, min(denominator, len(support)) + 1):
+            for values in sorted(combinations(support, size), key=lambda chosen: sum(map(abs, chosen))):
+                for cuts in combinations(range(1, denominator), size - 1):
                     if gcd(denominator, *cuts) == 1:
                         yield weighted(values, [b - a for a, b in pairwise((0, *cuts, denominator))])
 

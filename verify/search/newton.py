@@ -15,7 +15,7 @@ from verify.core.exact import exact
 from verify.core.jet import Jet, is_flat, value_of
 from verify.core.real import Elementary, Rational, Real, real, total
 from verify.evidence.rules.interval_collision import MAX_UNKNOWNS, Enclosure
-from verify.search.grids import weighted
+from verify.search.grids import smooth_weights, weighted
 from verify.search.subject import Subject
 from verify.search.twins import mass_jacobian, null_space
 
@@ -80,7 +80,7 @@ def interval_twins(
     subject: Subject, support: Sequence[Fraction], *, move_atoms: bool, digits: int = 60
 ) -> Iterator[tuple[Distribution, Enclosure]]:
     """Take an exact step in one direction, and let as many others as there are equations undo its effect."""
-    weights = [1 + (i == 0) * (len(support) % 2 == 0) for i in range(len(support))]  # an odd total avoids the median
+    weights = smooth_weights(subject, len(support))
     masses = [Fraction(weight, sum(weights)) for weight in weights]
     p = weighted(support, weights)
     family = _Family(list(support), masses, _directions(subject, support, masses, move_atoms))

@@ -7,7 +7,7 @@ from typing import Any
 from verify.core.distribution import Distribution
 from verify.core.errors import Inexact, InvalidInput, Undecided, Undefined
 from verify.core.guard import exactly
-from verify.core.real import Number, Real, real, returned
+from verify.core.real import Number, Rational, Real, real, returned
 
 
 class Functional:
@@ -19,6 +19,8 @@ class Functional:
         update_wrapper(self, function)
 
     def __call__(self, dist: Distribution, *parameters: Number | str) -> Any:
+        if not isinstance(dist, Distribution):
+            raise InvalidInput(f"{self.name} takes a Distribution, not {type(dist).__name__}.")
         try:
             with exactly():
                 value = self.function(dist, *map(real, parameters))
@@ -30,7 +32,10 @@ class Functional:
         except InvalidInput as error:
             raise (Inexact if isinstance(error, Inexact) else InvalidInput)(f"{self.name}: {error}") from error
         except Exception as error:
-            raise InvalidInput(f"{self.name} raised {type(error).__name__}: {error} (on {_shown(dist)}).") from error
+            # Code written for fractions alone, such as Fraction(z), is still good on fractions.
+            if not _is_rational(dist):
+                raise Undecided(f"{self.name} runs only on fractions") from error
+            raise InvalidInput(f"{self.name} raised {type(error).__name__}: {error} (on {dist}).") from error
 
     def __repr__(self) -> str:
         return f"<functional {self.name}>"
@@ -51,5 +56,5 @@ def functional(function: Callable[..., Real | Number | tuple[Number, ...]]) -> F
     return made
 
 
-def _shown(dist: Distribution) -> str:
-    return repr(dist) if type(dist) is Distribution else "a symbolic distribution"
+def _is_rational(dist: Distribution) -> bool:
+    return type(dist) is Distribution and all(isinstance(x, Rational) for atom in dist.atoms for x in atom)

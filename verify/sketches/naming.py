@@ -14,7 +14,7 @@ SketchLike: TypeAlias = Term | Sequence[Term]
 
 def as_sketch(sketch: SketchLike, loaded: Functionals | None = None) -> Sketch:
     """A name in the notation is a loaded functional, else a built-in one, else any that this process has defined."""
-    functionals = {**{name: f for name, f in DEFINED.items() if name not in BUILT_IN}, **(loaded or {})}
+    functionals: Functionals = {**{name: f for name, f in DEFINED.items() if name not in BUILT_IN}, **(loaded or {})}
     built_in = {function: name for name, function in BUILT_IN.items()}
     given: dict[str, Callable[..., Any]] = {}
     terms = []

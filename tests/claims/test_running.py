@@ -1,0 +1,113 @@
+import pytest
+from hypothesis import strategies as st
+
+from verify import Distribution, InvalidInput, assume, claim, for_all, settle
+from verify.claims.loading import context_of
+from verify.claims.runner import run_claim
+from verify.core.errors import InvalidCertificate
+from verify.evidence.checker import check, examine
+from verify.evidence.notes import Searched
+from verify.evidence.rules.counterexample import Counterexample, encode
+from verify.evidence.rules.kernel import Kernel
+from verify.statements import PSI, Closed, EverySketch, Implies, Linear
+from verify.statistics import mean, median
+from verify.strategies import distributions, integers, mdps, twins
+
+
+def outcome_of(function, **options):
+    return run_claim(claim(expect="proved", id="mine", **options)(function))
+
+
+def test_the_verdict_ignores_what_is_expected():
+    result = outcome_of(settle, says=Closed("median")).result
+    assert (result.verdict, result.expected, result.as_expected) == ("refuted", "proved", False)
+
+
+@pytest.mark.parametrize(
+    ("generator", "verdict", "text"),
+    [
+        (lambda run: [], "inconclusive", "no case"),
+        (lambda run: [Searched(0, "nothing")], "inconclusive", "no case"),
+        (lambda run: [Searched(5, "five cases")], "supported", "five cases"),
+        (lambda run: ["proved"], "error", "not evidence"),
+        (lambda run: [Kernel(("z1",), 1)], "error", "InvalidCertificate"),
+        (lambda run: [1 / 0], "error", "ZeroDivisionError"),
+    ],
+)
+def test_a_generator_cannot_award_itself_a_proof(generator, verdict, text):
+    result = outcome_of(generator, says=Linear("median")).result
+    assert result.verdict == verdict
+    assert text in result.scope.text
+
+
+def test_instances_only_support_a_theorem_and_must_meet_its_hypotheses():
+    theorem = EverySketch(Implies(Linear(PSI), Closed(PSI)))
+    verdicts = [
+        outcome_of(lambda run, tried=tried: settle(run, tried), says=theorem).result.verdict
+        for tried in (["max"], ["max", "mean"], ["mean", "moment(2)"])
+    ]
+    assert verdicts == ["inconclusive", "supported", "refuted"]
+
+
+@for_all(pair=twins("median"), other=distributions())
+def medians_mix(pair, other):
+    return median(pair.p.towards(other, "1/2")) == median(pair.q.towards(other, "1/2"))
+
+
+def test_a_false_predicate_gets_a_small_counterexample_that_needs_its_function():
+    mine = claim(expect="refuted")(medians_mix)
+    (certificate,) = run_claim(mine).certificates
+    assert len(certificate.witness.decoded()["other"].atoms) == 1
+    assert check(certificate, context_of([mine])).verdict == "refuted"
+    with pytest.raises(InvalidCertificate, match="--load"):
+        check(certificate)
+
+
+@pytest.mark.parametrize(
+    ("pair", "complaint"), [(({0: 1}, {5: 1}), "hypotheses"), (({0: 1}, {0: "9/10", 1: "1/10"}), "is true")]
+)
+def test_a_damaged_counterexample_is_rejected(pair, complaint):
+    mine = claim(expect="refuted")(medians_mix)
+    witness = Counterexample({"pair": {"twins": pair}, "other": encode(Distribution.point(0))})
+    with pytest.raises(InvalidCertificate, match=complaint):
+        examine(mine.says, witness, context_of([mine]))
+
+
+def test_a_true_predicate_counts_distinct_cases_that_met_the_hypotheses():
+    @for_all(n=integers(0, 9))
+    def tenths_add_up(n):
+        assume(n % 2 == 0)
+        return n * 0.1 + n * 0.2 == n * 0.3
+
+    result = outcome_of(tenths_add_up).result
+    assert (result.verdict, result.scope.figures) == ("supported", {"cases": 5})
+
+
+def test_an_mdp_counterexample_survives_its_certificate():
+    outcome = outcome_of(for_all(mdp=mdps())(lambda mdp: mdp.horizon < 2))
+    assert outcome.result.verdict == "refuted"
+    assert outcome.certificates[0].witness.decoded()["mdp"].horizon == 2
+
+
+@pytest.mark.parametrize("predicate", [lambda d: None, lambda d: float(mean(d)) > 0, lambda d: d.atoms[9]])
+def test_a_faulty_predicate_is_an_error_and_no_refutation(predicate):
+    assert outcome_of(for_all(d=distributions())(predicate)).result.verdict == "error"
+
+
+def test_the_seed_fixes_the_draws_whatever_modules_are_loaded(pytester):
+    def draws(seed):
+        seen = []
+        for_all(n=st.integers(0, 10**7))(lambda n: seen.append(n) is None).search(300, seed)
+        return seen
+
+    before = draws(1)
+    pytester.makepyfile(many_literals=f"LITERALS = {list(range(5_000_000, 5_000_900))}")
+    pytester.syspathinsert()
+    __import__("many_literals")
+    assert draws(1) == before != draws(2)
+
+
+@pytest.mark.parametrize("options", [{"expect": "true"}, {"expect": "proved", "id": "../up"}, {"expect": "proved"}])
+def test_a_malformed_claim_is_refused(options):
+    with pytest.raises(InvalidInput):
+        claim(**options)(settle)

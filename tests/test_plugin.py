@@ -1,0 +1,52 @@
+import json
+
+import pytest
+
+CLAIMS = """
+from verify import claim, settle
+from verify.statements import Closed
+
+@claim(expect="refuted", says=Closed("median"))
+def median_is_closed(run):
+    return settle(run)
+
+@claim(expect="refuted", says=Closed("mean"))
+def mean_is_closed(run):
+    return settle(run)
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [("random", []), ("random", ["random.py"]), ("test_mine", []), ("test_mine", ["test_mine.py"]), ("1 a", ["-n2"])],
+)
+def test_claims_are_collected_once_whatever_their_file_is_called(pytester, name, arguments):
+    pytester.mkdir("claims").joinpath(f"{name}.py").write_text(CLAIMS)
+    paths = [f"claims/{argument}" if argument.endswith(".py") else argument for argument in arguments]
+    result = pytester.runpytest_subprocess(*paths, "--verify-report", "out")
+    result.assert_outcomes(passed=1, failed=1)
+    result.stdout.fnmatch_lines(["median_is_closed  refuted", "mean_is_closed*proved*UNEXPECTED*"])
+    claims = json.loads((pytester.path / "out/results.json").read_text())["claims"]
+    assert [claim["verdict"] for claim in claims] == ["refuted", "proved"]
+
+
+def test_a_green_run_does_not_read_as_the_statement_being_true(pytester):
+    pytester.makepyfile(mine=CLAIMS)
+    result = pytester.runpytest_subprocess("-k", "median")
+    result.assert_outcomes(passed=1, deselected=1)
+    result.stdout.fnmatch_lines(["1 refuted.*does not mean that each statement is true."])
+
+
+def test_an_unrelated_suite_imports_nothing_heavy_and_runs_no_stray_file(pytester):
+    pytester.makepyfile(
+        script="raise SystemExit('ran')",
+        test_light="""
+        import sys
+
+        def test_light():
+            assert not {"sympy", "flint", "numpy", "pydantic", "verify.claims"} & set(sys.modules)
+        """,
+    )
+    result = pytester.runpytest_subprocess()
+    result.assert_outcomes(passed=1)
+    result.stdout.no_fnmatch_line("*verdicts*")
