@@ -73,3 +73,21 @@ class VennEntry:
 @record
 class Venn(Exhibit, name="venn"):
     entries: tuple[VennEntry, ...]
+
+
+@record
+class Cell:
+    text: str
+    tone: Literal["good", "bad", "neutral"] = "neutral"
+
+
+@record
+class Grid(Exhibit, name="grid"):
+    """A map over two parameters: `cells[row][column]`."""
+
+    title: str
+    x_label: str
+    y_label: str
+    columns: tuple[str, ...]
+    rows: tuple[str, ...]
+    cells: tuple[tuple[Cell, ...], ...]
