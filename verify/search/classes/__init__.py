@@ -1,0 +1,1 @@
+"""Searches over function classes: fits, widths, eluder brackets and completeness."""
