@@ -38,6 +38,7 @@ def letters(found):
         ("mean, std", "rpprr", "p", None, None),
         ("mean, std, skewness", "rpprr", "p", None, None),
         ("max + min, max - min", "rpprr", "p", None, None),
+        ("std + entropic(1) - variance", "rrrrr", "r", None, None),
         ("max - min", "rrrrr", "r", None, None),
         ("entropic(-1)", "rpprr", "r", None, None),
         ("E[cos(z)], E[sin(z)]", "ppppp", "r", 1, 1),

@@ -9,12 +9,11 @@ from verify.core.distribution import Distribution
 from verify.core.errors import InvalidInput
 from verify.core.real import ZERO, differ
 from verify.evidence.rules.lines import (
-    MAX_DERIVATIVES,
     FiniteDifference,
     NonPolynomialLine,
     T,
     closed_forms,
-    grows_unlike_a_polynomial,
+    excess_order,
     value_at,
 )
 from verify.search.grids import frames, grid, weighted
@@ -91,11 +90,5 @@ def _analysed(sketch: Sketch, p: Distribution, q: Distribution, term: int, at: F
             for elsewhere in (Fraction(0), Fraction(1), *(Fraction(n, 9) for n in range(1, 9))):
                 if differ(value_at(form, elsewhere), sketch(p.towards(q, elsewhere))[index]):
                     yield NonPolynomialLine(p, q, term, at, elsewhere)
-            continue
-        # Differentiating removes a polynomial part, and turns a logarithm into a ratio.
-        for derivatives in range(MAX_DERIVATIVES + 1):
-            if form.count_ops() > 400:
-                break
-            if grows_unlike_a_polynomial(form, at):
-                yield NonPolynomialLine(p, q, term, at, None, derivatives)
-            form = form.diff(T)
+        elif excess_order(form, at):
+            yield NonPolynomialLine(p, q, term, at)

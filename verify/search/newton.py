@@ -156,7 +156,10 @@ def _solve(subject: Subject, family: _Family, targets: dict[int, Real], context:
         ]
         # Rows of very different sizes would look singular to mpmath.
         system = context.matrix([[entry / max(map(abs, row[:-1])) for entry in row] for row in rows])
-        correction = context.lu_solve(system[:, : len(rows)], system[:, len(rows)])
+        try:
+            correction = context.lu_solve(system[:, : len(rows)], system[:, len(rows)])
+        except TypeError:  # how mpmath 1.3 reports a column of zeros
+            break
         x -= correction
         if context.norm(correction) < context.mpf(10) ** (25 - context.dps):
             return list(x)

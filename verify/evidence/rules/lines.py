@@ -1,15 +1,18 @@
 """Along a line of mixtures, a sketch of degree k is a polynomial of degree at most k in the weight."""
 
 from fractions import Fraction
-from math import comb
+from functools import reduce
+from math import comb, floor
+from operator import add, mul
 from typing import Annotated
 
 import sympy
+from flint import arb_series, ctx
 from pydantic import Field
 
 from verify.core.distribution import Distribution
 from verify.core.jet import Germ
-from verify.core.real import Real, real, total
+from verify.core.real import WORKING_BITS, Real, real, total
 from verify.core.symbolic import Expr, expand, from_sympy, symbol, to_sympy
 from verify.evidence.base import Context, Statement, Witness, about, require
 from verify.evidence.records import Exact, ExactDistribution, record
@@ -17,7 +20,9 @@ from verify.evidence.statements.sketches import MAX_ORDER, AboutSketch, order_bo
 from verify.evidence.verdicts import Finding, refuted
 from verify.sketches.notation import Sketch, read_sketch
 
-MAX_DERIVATIVES = 16
+MAX_HEIGHT = 400
+
+_TRANSCENDENTAL = (sympy.exp, sympy.log, sympy.sin, sympy.cos)
 
 WEIGHT = symbol("t")
 T = WEIGHT.raw
@@ -52,7 +57,7 @@ class NonPolynomialLine(Witness, name="non_polynomial_line"):
     """One term of the sketch is no polynomial on the line from p to q, which refutes every degree.
 
     Near the weight `at` it has a closed form. Either that is a polynomial which misses the value at `elsewhere`,
-    or its derivative of order `derivatives` grows as no polynomial does.
+    or it has a Taylor coefficient beyond any degree that a formula of its size could have.
     """
 
     p: ExactDistribution
@@ -60,7 +65,6 @@ class NonPolynomialLine(Witness, name="non_polynomial_line"):
     term: Annotated[int, Field(strict=True)]
     at: Exact
     elsewhere: Exact | None = None
-    derivatives: Annotated[int, Field(strict=True, ge=0, le=MAX_DERIVATIVES)] = 0
 
     def check(self, statement: Statement, context: Context) -> Finding:
         order_bound(statement)
@@ -70,7 +74,7 @@ class NonPolynomialLine(Witness, name="non_polynomial_line"):
         require(0 < self.at < 1, f"the weight {self.at} is outside (0, 1).")
         forms = closed_forms(sketch, self.p, self.q, self.at)
         if self.elsewhere is None:
-            shown = any(grows_unlike_a_polynomial(form.diff(T, self.derivatives), self.at) for form in forms)
+            shown = any(excess_order(form, self.at) for form in forms)
         else:
             actual = zip(forms, sketch(self.p.towards(self.q, self.elsewhere)), strict=True)
             shown = any(form.is_polynomial(T) and value_at(form, self.elsewhere) != value for form, value in actual)
@@ -83,40 +87,64 @@ def closed_forms(sketch: Sketch, p: Distribution, q: Distribution, at: Fraction)
     values = sketch(p.towards(q, Germ(WEIGHT, real(at))))
     forms = [to_sympy(value.raw if isinstance(value, Germ) else value) for value in values]
     forms = [form.replace(sympy.Abs, lambda x: value_at(x, at).sign() * x) for form in forms]
-    return [sympy.cancel(expand(form)) if _is_rational(form) else form for form in forms]
+    return [_tidied(form) for form in forms]
+
+
+def _tidied(form: Expr) -> Expr:
+    """Multiply out the polynomial parts. Rational coefficients also allow quick cancelling."""
+    if form.is_polynomial(T):
+        return expand(form)
+    form = form.func(*map(_tidied, form.args))
+    return sympy.cancel(expand(form)) if _is_rational(form) else form
 
 
 def value_at(form: Expr, weight: Fraction) -> Real:
     return from_sympy(form.xreplace({T: sympy.Rational(weight.numerator, weight.denominator)}))
 
 
-def grows_unlike_a_polynomial(g: Expr, at: Fraction) -> bool:
-    """For a polynomial g of degree n, g'/g is 0 or like n/t at infinity, and g''/g is 0 or like n(n-1)/t^2."""
-    if value_at(g, at) == 0:
-        return False
-    expand(g)  # refuses a formula too large to cancel
-    for order in (1, 2):
-        ratio = sympy.factor_terms(sympy.together(g.diff(T, order))) / sympy.factor_terms(sympy.together(g))
-        ratio = ratio if ratio.is_rational_function(T) else sympy.cancel(ratio)
-        if ratio.is_rational_function(T):
-            top, bottom = (_leading_term(part) for part in sympy.together(ratio).as_numer_denom())
-            if top and bottom and (top[0] - bottom[0] != -order or top[1] != bottom[1]):
-                return True
-    return False
+def excess_order(form: Expr, at: Fraction) -> int | None:
+    """The order of a Taylor coefficient that is certainly not zero, though it would be if `form` were a polynomial."""
+    first = floor(_height(form)) + 1
+    require(first <= MAX_HEIGHT, f"the formula could have a degree above {MAX_HEIGHT}.")
+    cap, ctx.cap = ctx.cap, first + 2
+    try:
+        with ctx.workprec(4 * WORKING_BITS):
+            coefficients = _series(form, arb_series([real(at).enclosure(), 1])).coeffs()
+    finally:
+        ctx.cap = cap
+    return next((n for n, x in enumerate(coefficients) if n >= first and x.is_finite() and not x.contains(0)), None)
+
+
+def _height(form: Expr, inside: bool = False) -> Fraction:
+    """A bound on the degree of any polynomial that the formula equals.
+
+    The height of an algebraic function (its number of poles, per sheet) is the degree for a polynomial, is
+    subadditive under sums and products, and scales by |e| under a power e. Logarithms, exponentials and sines of
+    algebraic functions count as constants: by the Kolchin-Ostrowski theorem no relation ties them to t. Nested ones
+    can be tied, as in exp(9 log t), and are refused.
+    """
+    if form == T or not form.has(T):
+        return Fraction(form == T)
+    if form.is_Add or form.is_Mul:
+        heights = [_height(part, inside) for part in form.args]
+        return max(heights) if form.is_Add and form.is_polynomial(T) else sum(heights, Fraction(0))
+    if form.is_Pow and form.exp.is_Rational:
+        return abs(Fraction(form.exp.p, form.exp.q)) * _height(form.base, inside)
+    require(form.func in _TRANSCENDENTAL and not inside, "the formula nests transcendental functions.")
+    return 0 * _height(form.args[0], inside=True)
+
+
+def _series(form: Expr, t: arb_series) -> arb_series:
+    if form == T or not form.has(T):
+        return t if form == T else arb_series([from_sympy(form).enclosure()])
+    parts = [_series(part, t) for part in form.args]
+    if form.is_Add or form.is_Mul:
+        return reduce(add if form.is_Add else mul, parts)
+    if form.is_Pow and form.exp.is_Integer:
+        return reduce(mul, [parts[0] if form.exp > 0 else 1 / parts[0]] * abs(int(form.exp)))
+    return (parts[0].log() * parts[1]).exp() if form.is_Pow else getattr(parts[0], form.func.__name__)()
 
 
 def _is_rational(form: Expr) -> bool:
     """A ratio of polynomials with rational coefficients, which SymPy cancels quickly."""
     return not form.has(sympy.E, sympy.Function) and all(power.exp.is_Integer for power in form.atoms(sympy.Pow))
-
-
-def _leading_term(polynomial: Expr) -> tuple[int, int] | None:
-    """The degree and the sign of the leading coefficient, both decided exactly."""
-    coefficients: dict[int, Expr] = {}
-    for term in sympy.Add.make_args(expand(polynomial)):
-        coefficient, degree = term.as_coeff_exponent(T)
-        coefficients[int(degree)] = coefficients.get(int(degree), 0) + coefficient
-    for degree in sorted(coefficients, reverse=True):
-        if sign := from_sympy(coefficients[degree]).sign():
-            return degree, sign
-    return None

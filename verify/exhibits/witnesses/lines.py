@@ -6,7 +6,7 @@ from fractions import Fraction
 from verify.core.distribution import Distribution
 from verify.core.real import ZERO, differ
 from verify.evidence.base import Context, Statement, about
-from verify.evidence.rules.lines import FiniteDifference, NonPolynomialLine, closed_forms, value_at
+from verify.evidence.rules.lines import FiniteDifference, NonPolynomialLine, closed_forms, excess_order, value_at
 from verify.evidence.statements.sketches import AboutSketch
 from verify.exhibits.explain import explain
 from verify.exhibits.formulas import latex
@@ -41,7 +41,8 @@ def _curve(witness: NonPolynomialLine, statement: Statement, context: Context) -
     sketch = read_sketch(about(statement, AboutSketch).sketch, context.functionals).part(witness.term)
     forms = closed_forms(sketch, witness.p, witness.q, witness.at)
     if witness.elsewhere is None:
-        reason = f"Its derivative of order {witness.derivatives} grows or decays as no polynomial does."
+        order = next(filter(None, (excess_order(form, witness.at) for form in forms)))
+        reason = f"Its derivative of order {order} is not zero, and a formula of this size has no degree that high."
     else:
         predicted = ", ".join(shown(value_at(form, witness.elsewhere)) for form in forms)
         actual = ", ".join(map(shown, sketch(witness.p.towards(witness.q, witness.elsewhere))))
