@@ -4,33 +4,39 @@ import inspect
 import time
 import traceback
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 from verify.claims.claim import Claim, Profile, Run
 from verify.claims.loading import context_of, topic, user_file
 from verify.claims.results import ClaimResult, Outcome
 from verify.core.errors import InvalidCertificate, InvalidInput
-from verify.evidence.base import Witness
+from verify.evidence.base import Context, Witness
 from verify.evidence.checker import Certificate, certify
 from verify.evidence.notes import Figure, GaveUp, Searched
 from verify.evidence.verdicts import Finding, Scope, Verdict
-from verify.exhibits.model import Exhibit, Note
+from verify.exhibits.model import Exhibit, Group, Note, Table
 from verify.exhibits.witnesses import explain
 
-WITNESSES_SHOWN = 2
+T = TypeVar("T")
+
 SCOPES_LISTED = 3
+
+
+class _Checked(NamedTuple):
+    certificate: Certificate
+    finding: Finding
 
 
 @dataclass
 class _Gathered:
-    certificates: list[Certificate] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-    searches: list[Searched] = field(default_factory=list)
-    surrenders: list[GaveUp] = field(default_factory=list)
-    figures: list[Figure] = field(default_factory=list)
-    exhibits: list[Exhibit] = field(default_factory=list)
+    sequence: list[_Checked | Exhibit] = field(default_factory=list)
+    notes: list[Searched | GaveUp | Figure] = field(default_factory=list)
+
+    def only(self, kind: type[T]) -> list[T]:
+        return [item for item in (*self.sequence, *self.notes) if isinstance(item, kind)]
 
 
 def run_claim(
@@ -39,10 +45,15 @@ def run_claim(
     """A claim that crashes, or offers a witness that the checker rejects, gets the verdict `error`."""
     started = time.perf_counter()
     try:
-        gathered = _gather(claim, Run(claim.says, context_of([claim], load), profile, seed, budget))
-        finding = conclude(gathered.findings, gathered.searches, gathered.surrenders)
+        context = context_of([claim], load)
+        gathered = _gather(claim, Run(claim.says, context, profile, seed, budget))
+        kept = gathered.only(_Checked)
+        finding = conclude([checked.finding for checked in kept], gathered.only(Searched), gathered.only(GaveUp))
+        if finding.verdict == Verdict.REFUTED:  # the cases met on the way to a counterexample no longer matter
+            kept = [checked for checked in kept if checked.finding.verdict == Verdict.REFUTED]
+        exhibits = list(_exhibits(gathered.sequence, kept, context))
     except (Exception, SystemExit) as error:
-        gathered = _Gathered(exhibits=[Note(_where(error, claim))])
+        gathered, kept, exhibits = _Gathered(), [], [Note(_where(error, claim))]
         finding = Finding(Verdict.ERROR, Scope(f"{type(error).__name__}: {error}"))
     result = ClaimResult(
         id=claim.id,
@@ -50,7 +61,7 @@ def run_claim(
         expected=claim.expect,
         scope=finding.scope,
         statistical=finding.statistical,
-        certificates=tuple(f"certificates/{claim.id}.{n}.json" for n in range(1, len(gathered.certificates) + 1)),
+        certificates=tuple(f"certificates/{claim.id}.{n}.json" for n in range(1, len(kept) + 1)),
         title=claim.title,
         text=claim.text,
         statement=claim.says,
@@ -62,36 +73,40 @@ def run_claim(
         rests_on=claim.rests_on,
         load=(*user_file(claim), *map(str, load)),
         topic=topic(claim),
-        figures=tuple(gathered.figures),
-        exhibits=tuple(gathered.exhibits),
+        figures=tuple(gathered.only(Figure)),
+        exhibits=tuple(exhibits),
         seconds=round(time.perf_counter() - started, 2),
     )
-    return Outcome(result, tuple(gathered.certificates))
+    return Outcome(result, tuple(checked.certificate for checked in kept))
 
 
 def _gather(claim: Claim, run: Run) -> _Gathered:
     gathered = _Gathered()
     for item in claim.generate(run):
         if isinstance(item, Witness):
-            certificate, finding = certify(claim.says, item, run.context, claim.id)
-            if certificate in gathered.certificates:
-                continue
-            # The first witness of each verdict is always worked through, so a counterexample is never hidden.
-            if len(gathered.findings) < WITNESSES_SHOWN or all(f.verdict != finding.verdict for f in gathered.findings):
-                gathered.exhibits += explain(certificate.witness, claim.says, run.context)
-            gathered.certificates.append(certificate)
-            gathered.findings.append(finding)
-        elif isinstance(item, Searched):
-            gathered.searches.append(item)
-        elif isinstance(item, GaveUp):
-            gathered.surrenders.append(item)
-        elif isinstance(item, Figure):
-            gathered.figures.append(item)
+            checked = _Checked(*certify(claim.says, item, run.context, claim.id))
+            if checked not in gathered.sequence:
+                gathered.sequence.append(checked)
         elif isinstance(item, Exhibit):
-            gathered.exhibits.append(item)
+            gathered.sequence.append(item)
+        elif isinstance(item, Searched | GaveUp | Figure):
+            gathered.notes.append(item)
         else:
             raise InvalidInput(f"the generator gave {item!r}, which is not evidence. Only the checker gives verdicts.")
     return gathered
+
+
+def _exhibits(sequence: list[_Checked | Exhibit], kept: list[_Checked], context: Context) -> Iterator[Exhibit]:
+    """The first witness of each rule is worked through, where the generator gave it. The others are listed."""
+    firsts = {checked.certificate.witness.name: checked for checked in reversed(kept)}
+    for item in sequence:
+        if isinstance(item, Exhibit):
+            yield item
+        elif firsts.get(item.certificate.witness.name) is item:
+            yield from explain(item.certificate.witness, item.certificate.statement, context)
+    if len(kept) > len(firsts):
+        rows = tuple((str(n), checked.finding.verdict, checked.finding.scope.text) for n, checked in enumerate(kept, 1))
+        yield Group(f"All {len(kept)} certificates", (Table("", ("number", "verdict", "scope"), rows),), folded=True)
 
 
 def conclude(findings: Sequence[Finding], searches: Sequence[Searched], surrenders: Sequence[GaveUp]) -> Finding:

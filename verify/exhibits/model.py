@@ -56,10 +56,12 @@ class Plot(Exhibit, name="plot"):
 
 @record
 class Group(Exhibit, name="group"):
-    """Exhibits under a heading, folded away until a reader asks."""
+    """Exhibits under a heading."""
 
     title: str
     exhibits: tuple[AnyExhibit, ...]
+    folded: bool = False
+    """Hidden until a reader asks."""
 
 
 @record

@@ -5,6 +5,7 @@ from contextlib import suppress
 from flint import ctx
 
 from verify.core.distribution import Distribution
+from verify.core.exact import exact
 from verify.core.mdp import MDP
 from verify.core.real import WORKING_BITS, differ
 from verify.evidence.base import Context, Statement
@@ -76,5 +77,5 @@ def _mdp_table(witness: Collision) -> Table:
     return Table(
         "As two MDPs of horizon 2: every later state has the same sketch in both, but the start does not",
         ("state", "next", "reward", "probability, with p", "probability, with q"),
-        tuple((*key, *chances[key]) for key in sorted(chances, key=lambda key: order.index(key[0]))),
+        tuple((*key, *chances[key]) for key in sorted(chances, key=lambda key: (order.index(key[0]), exact(key[2])))),
     )

@@ -4,24 +4,31 @@ from verify.core.mdp import MDP
 from verify.evidence.base import Context, Statement
 from verify.evidence.checker import examine
 from verify.evidence.rules.counterexample import Counterexample
-from verify.evidence.rules.logic import Fact, Instance, Parts
+from verify.evidence.rules.logic import FACTS_LISTED, Fact, Instance, Parts
 from verify.evidence.statements.sketches import Closed, Unbiased
 from verify.evidence.verdicts import Verdict
 from verify.exhibits.explain import explain
-from verify.exhibits.model import Exhibit, Group, Note, Table, Venn, VennEntry
+from verify.exhibits.model import Exhibit, Group, Note, Plot, Table, Venn, VennEntry
 
 
 @explain.register
 def _parts(witness: Parts, statement: Statement, context: Context) -> list[Exhibit]:
     facts = {fact.statement: fact for fact in witness.facts}
     placed = [s.sketch for s in facts if isinstance(s, Closed) and Unbiased(s.sketch) in facts and not s.discounted]
-    if len(placed) < 2 or len(facts) != 2 * len(placed):
+    if len(placed) >= 2 and len(facts) == 2 * len(placed):
+        return [Venn(tuple(_entry(sketch, facts, context) for sketch in placed))]
+    if len(facts) <= FACTS_LISTED:
         return [_group(fact, context)[1] for fact in witness.facts]
-    entries = []
-    for sketch in placed:
-        (closed, first), (unbiased, second) = (_group(facts[kind(sketch)], context) for kind in (Closed, Unbiased))
-        entries.append(VennEntry(sketch, closed, unbiased, (first, second)))
-    return [Venn(tuple(entries))]
+    rows = tuple((str(f.statement), examine(f.statement, f.witness, context).verdict) for f in witness.facts)
+    listing = Group(f"All {len(rows)} facts", (Table("", ("statement", "verdict"), rows),), folded=True)
+    return [_group(witness.facts[FACTS_LISTED - 1], context)[1], listing]
+
+
+def _entry(sketch: str, facts: dict[Statement, Fact], context: Context) -> VennEntry:
+    """Without pictures, of which dozens would weigh down the page."""
+    (closed, first), (unbiased, second) = (_group(facts[kind(sketch)], context) for kind in (Closed, Unbiased))
+    groups = (Group(g.title, tuple(e for e in g.exhibits if not isinstance(e, Plot))) for g in (first, second))
+    return VennEntry(sketch, closed, unbiased, tuple(groups))
 
 
 @explain.register
