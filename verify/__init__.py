@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from verify.api.classify import classify as classify
+    from verify.api.complete import complete as complete
+    from verify.api.eluder import eluder_dimension as eluder_dimension
     from verify.api.regret import regret as regret
+    from verify.api.trial import trial as trial
     from verify.claims.claim import Evidence as Evidence
     from verify.claims.claim import Run as Run
     from verify.claims.claim import claim as claim
@@ -27,11 +30,19 @@ if TYPE_CHECKING:
     from verify.core.functions import sqrt as sqrt
     from verify.core.mdp import MDP as MDP
     from verify.formats.mdps import load_mdp as load_mdp
+    from verify.learning.plugins import bonus as bonus
+    from verify.learning.plugins import bound as bound
+    from verify.learning.plugins import monitor as monitor
+    from verify.learning.plugins import radius as radius
     from verify.sketches.functional import functional as functional
 
 _EXPORTS = {
     "api.classify": ["classify"],
+    "api.complete": ["complete"],
+    "api.eluder": ["eluder_dimension"],
     "api.regret": ["regret"],
+    "api.trial": ["trial"],
+    "learning.plugins": ["bonus", "bound", "monitor", "radius"],
     "claims.for_all": ["assume", "for_all"],
     "claims.generators": ["settle"],
     "formats.mdps": ["load_mdp"],
