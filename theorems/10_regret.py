@@ -2,10 +2,12 @@
 
 from verify import Evidence, Run, claim
 from verify.evidence.statements.guarantees import RegretBound
+from verify.formats.builtin import linear
 from verify.formats.mdps import load_mdp
 from verify.learning.counterexamples import break_printed_bound
+from verify.learning.design import design, tensor_class
 from verify.learning.instances import informative_run, random_mdp
-from verify.learning.runs import design
+from verify.learning.surveys import printed_bound_map
 from verify.learning.trials import try_to_refute, try_to_support
 
 SOURCE = "Cho et al., Bellman Unbiasedness, ICML 2025 slides: the theorem on SF-LSVI"
@@ -40,6 +42,10 @@ def as_printed(run: Run) -> Evidence:
     valid, small = (design(river, 100_000, moments=1, ceiling=21, beta=beta) for beta in ("valid", 4))
     yield from try_to_refute(run.statement, valid, run.seed, beside=[small])
 
+    lengths = run.size(quick=[1000, 10_000, 31_623, 100_000], full=[1000, 10_000, 31_623, 100_000, 316_228, 1_000_000])
+    radii = (design(river, lengths[-1], moments=1, ceiling=21, beta=beta) for beta in (4, 100, 2000, 10_000, "valid"))
+    yield printed_bound_map("RiverSwim (δ = 1/10, N = 1, class [0, 21])", radii, lengths, run.seed)
+
     for delta in run.size(quick=["1/10"], full=["1/10", "1/2", "1/100"]):
         for radius in ("log-cover", "1", "1/10"):
             yield break_printed_bound(delta, radius, run.budget)
@@ -53,13 +59,15 @@ def as_printed(run: Run) -> Evidence:
     source=f"Our repair of {SOURCE}",
     hypotheses=[
         "Rewards lie in $[0, 1]$.",
-        r"The class is tabular, with values in $[0, c]$ for some $c \ge H$.",
+        r"The class is tabular, with values in $[0, c]$ for some $c \ge H$; or it is linear, and complete for all maps "
+        r"into $[0, H]^N$.",
         "Data are pooled over steps only if the dynamics do not depend on the step.",
         r"The radius $\beta$ is at least the valid radius at $\delta/2$.",
     ],
     remark=(
         "Each run is long enough for the bound to be under half the regret of the worst policy. The bound is loose, "
-        "so these runs would not notice a wrong constant."
+        "so these runs would not notice a wrong constant; the claims on each step of the proof are sharper. "
+        "On a linear class the bound is held to the lower end of the certified bracket on $d$."
     ),
 )
 def repaired(run: Run) -> Evidence:
@@ -67,9 +75,19 @@ def repaired(run: Run) -> Evidence:
 
     $$\mathrm{Reg}(K) \le H^2 SA + 6 \sqrt{\beta SA K H} + H \sqrt{K (H - 1) \ln(2/\delta) / 2}.$$
 
-    With data kept per step, the middle term is $6 H \sqrt{\beta SA K}$.
+    That is for the tabular class. With the same last term $M$, a class of eluder dimension $d$ at scale $1/T$ has
+
+    $$\mathrm{Reg}(K) \le 2 + H^2 d + 8 \sqrt{\beta d K H} + M.$$
+
+    Data kept per step multiply the middle term by $\sqrt{H}$. Our runs on linear classes take the bonus from an
+    ellipsoid around the confidence set, which turns $\beta$ into $2\beta$ and the leading 2 into $4\sqrt{2}$.
     """
-    mdps = [random_mdp(run.seed), random_mdp(run.seed, per_step=True)]
-    larger = [random_mdp(run.seed, noisy=True), random_mdp(run.seed, states=3, actions=3, horizon=3)]
-    for mdp in run.size(quick=mdps, full=mdps + larger):
-        yield from try_to_support(run.statement, informative_run(mdp, moments=2, delta="1/10"), run.seed)
+    tabular = [(random_mdp(run.seed), 2), (random_mdp(run.seed, per_step=True), run.size(quick=1, full=2))]
+    larger = [(random_mdp(run.seed, noisy=True), 2), (random_mdp(run.seed, states=3, actions=3, horizon=3), 2)]
+    experiments = [informative_run(mdp, moments=N) for mdp, N in run.size(quick=tabular, full=tabular + larger)]
+    for states, actions, N in run.size(quick=[(2, 2, 1)], full=[(2, 2, 2), (4, 3, 1), (3, 2, 2)]):
+        source = linear(states, actions, seed=run.seed)
+        lifted = tensor_class(source["features"], source["horizon"], N)
+        experiments.insert(1, informative_run(load_mdp(source), moments=N, function_class=lifted))
+    for number, experiment in enumerate(experiments):
+        yield from try_to_support(run.statement, experiment, run.seed, plot=number < 2)

@@ -13,8 +13,8 @@ from verify.core.planning import policy_gap
 from verify.evidence import tails
 from verify.evidence.bounds import exceeds, printed_bound, radius_is_valid, repaired_bound, valid_radius
 from verify.formats.mdps import load_mdp
+from verify.learning.design import design
 from verify.learning.instances import random_mdp
-from verify.learning.runs import design
 
 
 def test_riverswim_reference_values():

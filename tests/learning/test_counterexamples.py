@@ -20,7 +20,7 @@ def test_the_checker_and_the_kernel_both_confirm_what_the_search_finds(delta, ra
     experiment = witness.bandit.experiment()
     bound = 2 * len(experiment.mdp.actions) + 4 * math.sqrt(experiment.episodes * math.log(1 / Fraction(delta)))
     for ties, regret in witness.regret.items():
-        simulated = Simulator(replace(experiment, ties=ties)).run(0, 1).traces[0].regret[-1]
+        simulated = Simulator(replace(experiment, ties=ties), instrumented=False).trace(0, 0).final("regret")
         assert simulated > bound
         assert simulated == pytest.approx(float(regret), abs=2)  # floats may split an exact tie in the last round
 

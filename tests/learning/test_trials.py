@@ -9,9 +9,9 @@ from verify.evidence.bounds import repaired_bound
 from verify.evidence.checker import certify
 from verify.evidence.statements.guarantees import RegretBound
 from verify.exhibits.witnesses import explain
+from verify.learning.design import design
 from verify.learning.instances import informative_run, random_mdp
 from verify.learning.replay import replay
-from verify.learning.runs import design
 from verify.learning.trials import try_to_refute, try_to_support
 
 REPAIRED = RegretBound("repaired")

@@ -1,82 +1,152 @@
 """`verify regret`."""
 
+import re
+from collections.abc import Sequence
 from functools import partial
-from statistics import fmean
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from verify.cli.common import Answer, Json, Seed, console
+from verify.cli.common import Answer, Budget, Json, Load, Out, Seed, console
+from verify.core.errors import InvalidInput
 
 if TYPE_CHECKING:
     from rich.console import Console
 
     from verify.api.regret import RegretResult
+    from verify.exhibits.model import Exhibit
+
+STYLES = {"holds": "green", "broken": "red", "fails": "red", "vacuous": "yellow", "undecided": "yellow"}
+FIGURES = ("left", "right", "slack")
 
 
 def command(
-    mdp: Annotated[str, Argument(metavar="MDP", help="A built-in name (riverswim) or a JSON file.")],
+    mdp: Annotated[str, Argument(metavar="MDP", help="A built-in (riverswim, hard, linear) or a file.")],
     episodes: Annotated[int, Option(metavar="K", help="Episodes in each run.")],
     seeds: Annotated[int, Option(help="Independent runs.")] = 8,
     seed: Seed = 0,
     moments: Annotated[int, Option(metavar="N", help="Moments in the sketch.")] = 2,
-    beta: Annotated[str, Option(metavar="valid|log-cover|NUMBER", help="The confidence radius.")] = "valid",
+    beta: Annotated[str, Option(metavar="valid|log-cover|NUMBER|NAME", help="The confidence radius.")] = "valid",
     delta: Annotated[str, Option(metavar="D", help="The bounds' failure probability.")] = "0.1",
     pooling: Annotated[
         str | None, Option(metavar="pooled|per-step", help="By default pooled, unless the dynamics depend on the step.")
     ] = None,
-    ceiling: Annotated[str | None, Option(metavar="C", help="The class has values in [0, C]. By default H.")] = None,
+    function_class: Annotated[
+        str, Option("--class", metavar="tabular|one-hot|features|CLASS", help="The function class.")
+    ] = "tabular",
+    ceiling: Annotated[str | None, Option(metavar="C", help="The tabular class is [0, C]. By default C = H.")] = None,
+    widths: Annotated[
+        str | None, Option(metavar="exact|ellipsoid", help="On a linear class, by default the much quicker ellipsoid.")
+    ] = None,
+    bound: Annotated[
+        list[str] | None, Option(metavar="FORMULA", help="Your regret bound, in K, H, T, S, A, N, d, delta and beta.")
+    ] = None,
+    bonus: Annotated[str | None, Option(metavar="width|NAME", help="By default the one that --load defines.")] = None,
+    load: Load = None,
+    budget: Budget = None,
     horizon: Annotated[int | None, Option(metavar="H", help="Replaces the MDP's horizon.")] = None,
     start: Annotated[str | None, Option(metavar="STATE", help="Replaces the MDP's start.")] = None,
     workers: Annotated[int | None, Option(help="Runs at a time. By default one a core.")] = None,
+    trace: Annotated[Path | None, Option(metavar="FILE", help="Save the traces, as .csv or .npz.")] = None,
+    replay: Annotated[str | None, Option(metavar="RUN:EPISODE", help="Show one episode in full, and no audit.")] = None,
+    out: Out = None,
     as_json: Json = False,
 ) -> Answer:
-    """Run SF-LSVI on an MDP, and compare its regret with the bounds."""
+    """Run SF-LSVI on an MDP, and audit the proof of its regret bound step by step."""
     from rich.progress import Progress
 
+    from verify.api import audit_exhibits
     from verify.api.regret import regret
+    from verify.claims.publishing import require_writable
+    from verify.exhibits.model import Note
+    from verify.learning.traces import require_trace_file
+
+    options: dict[str, Any] = {"moments": moments, "beta": beta, "delta": delta, "pooling": pooling, "bonus": bonus}
+    options |= {"function_class": function_class, "ceiling": ceiling, "widths": widths, "budget": budget}
+    options |= {"load": load or (), "horizon": horizon, "start": start}
+    if replay is not None:
+        if trace or out:
+            raise InvalidInput("--replay shows one episode, and writes no --trace or --out.")
+        return _replayed(mdp, episodes, seed, replay, options)
+    if trace:
+        require_trace_file(trace)
+        require_writable(trace.parent)
+    if out:
+        require_writable(out)
 
     errors = console(stderr=True)
     with Progress(console=errors, transient=True, disable=not errors.is_terminal) as bar:
-        task = bar.add_task("Learning", total=episodes * seeds)
+        advance = partial(bar.advance, bar.add_task("Learning", total=episodes * seeds))
         result = regret(
-            mdp,
-            episodes,
-            seeds=seeds,
-            seed=seed,
-            moments=moments,
-            beta=beta,
-            delta=delta,
-            pooling=pooling,
-            ceiling=ceiling,
-            horizon=horizon,
-            start=start,
-            workers=workers,
-            progress=partial(bar.advance, task),
+            mdp, episodes, seeds=seeds, seed=seed, bounds=bound or (), workers=workers, progress=advance, **options
         )
-    return Answer(result.to_json(), partial(_show, mdp, result))
+    if trace:
+        result.save_traces(trace)
+    if out:
+        _write_page(out, f"SF-LSVI on {mdp}", result)
+    shown = [*audit_exhibits.setting(result), *audit_exhibits.chain(result), *audit_exhibits.outcome(result)]
+    return Answer(result.to_json(), partial(_show, [Note(f"SF-LSVI on {mdp}"), *shown]))
 
 
-def _show(name: str, result: "RegretResult", out: "Console") -> None:
+def _replayed(mdp: str, episodes: int, seed: int, place: str, options: dict[str, Any]) -> Answer:
+    from verify.api.audit_exhibits import episode_tables
+    from verify.api.regret import prepare
+    from verify.core.files import FORMAT
+
+    if not (found := re.fullmatch(r"(\d{1,15}):(\d{1,15})", place.replace(",", ""))):
+        raise InvalidInput(f"--replay takes a run and an episode, such as 0:125, not {place!r}.")
+    simulator, (run, number) = prepare(mdp, episodes, **options), map(int, found.groups())
+    episode, world = simulator.replay(seed, run, number), simulator.world.experiment.mdp
+    readings = {
+        name: reading._asdict()
+        | {
+            "state": None if reading.state is None else world.states[reading.state],
+            "action": None if reading.action is None else world.actions[reading.action],
+        }
+        for name, reading in episode.readings.items()
+    }
+    data = {
+        "format": FORMAT,
+        "seed": seed,
+        "run": run,
+        "episode": number,
+        "regret": episode.regret,
+        "readings": readings,
+    }
+    return Answer(data, partial(_show, episode_tables(episode, world)))
+
+
+def _write_page(out: Path, title: str, result: "RegretResult") -> None:
+    from verify.api.audit_exhibits import chain, outcome, plots, setting
+    from verify.report.pages import Section
+    from verify.report.writing import write_answer
+
+    parts = {"The experiment": setting, "The audit": chain, "What was learned": outcome, "The traces": plots}
+    write_answer(out, title, [Section(name, part(result)) for name, part in parts.items()], result.to_json())
+    result.save_traces(out / "traces.csv")
+
+
+def _show(exhibits: Sequence["Exhibit"], out: "Console") -> None:
+    """Tighter than `drawing.draw`, so that the chain fits 80 columns."""
     from rich.table import Column, Table
+    from rich.text import Text
 
-    seeds, trivial = len(result.regret), result.bounds["trivial"]
-    out.print(f"SF-LSVI on {name}: K = {result.episodes:,}, H = {result.horizon}, N = {result.moments}")
-    out.print(f"Tabular class [0, {result.ceiling:g}], d = {result.eluder_dimension}, {result.pooling} data")
-    validity = "valid" if result.radius_valid else "not known to be valid"
-    out.print(f"Radius {result.beta:,.6g} ({validity}), delta = {result.delta:g}\n")
+    from verify.exhibits import model
 
-    table = Table("", Column("value", justify="right"), "", box=None, pad_edge=False, show_header=False)
-    for label, values in (("mean regret", result.regret), ("mean bonus sum", result.bonus_sum)):
-        spread = f"{min(values):,.1f} to {max(values):,.1f} over {seeds} seeds" if seeds > 1 else "1 seed"
-        table.add_row(label, f"{fmean(values):,.2f}", spread)
-    for kind in ("printed", "repaired"):
-        bound = result.bounds[kind]
-        above = sum(value > bound for value in result.regret)
-        status = "vacuous: not below the trivial bound" if bound >= trivial else f"exceeded on {above} of {seeds} seeds"
-        table.add_row(f"{kind} bound", f"{bound:,.2f}", status)
-    table.add_row("trivial bound", f"{trivial:,.2f}", "the worst policy in every episode")
-    out.print(table)
-    out.print(f"\nRegret is that of the expected return. Learning took {result.learning_seconds:.2f} s.")
-    for note in result.notes:
-        out.print(note)
+    for exhibit in exhibits:
+        if isinstance(exhibit, model.Note):
+            out.print(exhibit.text)
+        elif isinstance(exhibit, model.Table):
+            columns = (
+                Column(name, justify="right" if name in FIGURES else "left", overflow="fold")
+                for name in exhibit.columns
+            )
+            table = Table(*columns, box=None, pad_edge=False, header_style="dim")
+            for row in exhibit.rows:
+                cells = zip(exhibit.columns, row, strict=True)
+                table.add_row(
+                    *(Text(text, STYLES.get(text.split()[0], "") if name == "status" else "") for name, text in cells)
+                )
+            out.print(f"\n{exhibit.title}", style="bold")
+            out.print(table)

@@ -1,6 +1,6 @@
 """Regret curves, drawn against the bounds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
@@ -10,11 +10,11 @@ from verify.evidence.experiment import Experiment
 from verify.exhibits.model import Plot, Series
 
 
-def band(label: str, episodes: Sequence[int], runs: Sequence[Sequence[float]]) -> Series:
-    """The mean of the runs, inside their least and greatest values."""
-    columns = list(zip(*runs, strict=True))
+def band(label: str, runs: Sequence[Mapping[str, Sequence[float]]], name: str) -> Series:
+    """The mean of one column of the runs' traces, inside its least and greatest values."""
+    columns, episodes = list(zip(*(run[name] for run in runs), strict=True)), runs[0]["episodes"]
     return Series(
-        f"{label} (mean and range of {len(runs)} seeds)",
+        f"{label} (mean and range of {len(runs)} seeds)" if len(runs) > 1 else label,
         tuple(episodes),
         tuple(fmean(column) for column in columns),
         low=tuple(min(column) for column in columns),
@@ -22,9 +22,12 @@ def band(label: str, episodes: Sequence[int], runs: Sequence[Sequence[float]]) -
     )
 
 
-def regret_plot(experiment: Experiment, curves: Sequence[Series], *, logarithmic: bool) -> Plot:
-    """The bounds are drawn at each length of run, with the radius held at the experiment's."""
-    x, mdp, gap = curves[0].x, experiment.mdp, float(policy_gap(experiment.mdp))
+def regret_plot(
+    experiment: Experiment, curves: Sequence[Series], *, logarithmic: bool, gap: float | None = None
+) -> Plot:
+    """The bounds are drawn at each length of run, with the radius and d held at the experiment's."""
+    x, mdp = curves[0].x, experiment.mdp
+    gap = float(policy_gap(mdp)) if gap is None else gap
     shorter = [replace(experiment, episodes=int(k)) for k in x]
     bounds = [
         Series(f"{name} bound", x, tuple(float(bound(run)) for run in shorter), "dashed")

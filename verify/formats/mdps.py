@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from verify.core.errors import InvalidInput
 from verify.core.files import read_json
 from verify.core.mdp import MDP
-from verify.formats.builtin import BUILT_IN
+from verify.formats.builtin import BUILT_IN, built_in
 
 Source: TypeAlias = MDP | Mapping[str, Any] | str | os.PathLike[str]
 
@@ -24,8 +24,8 @@ def load_mdp(source: Source, horizon: int | None = None, start: object = None) -
         return _build(source, horizon, start)
     if not isinstance(source, str | os.PathLike):
         raise InvalidInput(f"an MDP is given by a name, a path or a mapping, not by a {type(source).__name__}.")
-    if isinstance(source, str) and source in BUILT_IN:
-        return _build(BUILT_IN[source](), horizon, start)
+    if named := built_in(source):
+        return _build(named, horizon, start)
     if not os.path.exists(source):  # noqa: PTH110 (Path.exists raises on a name that is too long)
         raise InvalidInput(f"{source}: no such file, and no such built-in MDP ({', '.join(BUILT_IN)}).")
     data = read_json(Path(source), decimals=True)

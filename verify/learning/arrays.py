@@ -1,5 +1,7 @@
-"""An MDP and a learner's memory as flat arrays, whose size follows the listed transitions and never S^2."""
+"""An MDP as flat arrays, whose size follows the listed transitions and never S^2."""
 
+from collections import defaultdict
+from fractions import Fraction
 from itertools import accumulate
 from math import comb
 from typing import NamedTuple, TypeAlias
@@ -9,13 +11,15 @@ from numpy.typing import NDArray
 
 from verify.core.errors import InvalidInput
 from verify.core.mdp import Outcome
-from verify.evidence.experiment import Experiment, rows
+from verify.evidence.experiment import Experiment, rows, stray_reward
 
 MAX_CELLS = 10**8
 
 Floats: TypeAlias = NDArray[np.float64]
 # Unsigned, which spares compiled code the test for a negative index at every access.
 Indices: TypeAlias = NDArray[np.uint32]
+# What the learner sees of one step: the pair, the reward and the next state.
+Seen: TypeAlias = tuple[int, float, int]
 
 
 class Model(NamedTuple):
@@ -30,104 +34,139 @@ class Model(NamedTuple):
     """Cumulative probabilities, as is `level`."""
     options: Indices
     """At step h, state s has the options from options[h, s] up to options[h, s + 1], in tie-break order."""
+    state: Indices
     action: Indices
     pair: Indices
     outcomes: Indices
     """Option o has the outcomes from outcomes[o] up to outcomes[o + 1]."""
-    probability: Floats
     level: Floats
     transition: Indices
-    first_transition: Indices
-    """Of each pair."""
+    transitions: Indices
+    """The data of pair p at step h can hold the transitions from transitions[h, p] up to transitions[h, p + 1]."""
+    source: Indices
+    """A transition's pair."""
+    slot: Indices
+    """Where a data set counts the transition."""
+    probability: Floats
     reward: Floats
     next: Indices
     shift: Floats
-    """The target of transition t for moment n + 1 is shift[t, n] . (1, psi_1, ..., psi_N)."""
+    """The target of transition t for moment n + 1 is shift[n, :, t] . (1, psi_1, ..., psi_N)."""
+
+    @property
+    def states(self) -> int:
+        return int(self.options.shape[1]) - 1
+
+    @property
+    def pairs(self) -> int:
+        return int(self.transitions.shape[1]) - 1
+
+    def options_at(self, h: int) -> slice:
+        return slice(self.options[h, 0], self.options[h, -1])
+
+    def transitions_at(self, h: int) -> slice:
+        return slice(self.transitions[h, 0], self.transitions[h, -1])
+
+    def by_pair(self, h: int, values: Floats) -> Floats:
+        """The sum for each pair of `values`, which has one number for each transition of step h."""
+        return np.bincount(self.source[self.transitions_at(h)], values, self.pairs).astype(np.float64)
+
+    def backup(self, h: int, following: Floats) -> Floats:
+        """$r + PV$ at each pair."""
+        t = self.transitions_at(h)
+        return self.by_pair(h, self.probability[t] * (self.reward[t] + following[self.next[t]]))
 
 
-class Memory(NamedTuple):
-    """All that a run carries from one episode to the next. Data have one layer if pooled, and H otherwise."""
-
-    visits: Floats
-    radius: Floats
-    """sqrt(beta / visits), by layer and pair."""
-    counts: Floats
-    """By layer and transition."""
-    seen: Indices
-    """A pair's observed transitions, in order of first sight, from seen[layer, first_transition[pair]] on."""
-    seen_end: Indices
-    policy: Indices
-    """The option taken, by step and state."""
-    bonus: Floats
-    sketch: Floats
+class Truth(NamedTuple):
+    q: Floats
+    """$Q^*$, by step and pair."""
     value: Floats
-    """The policy's true value."""
-    totals: Floats
-    """Regret, and the sum of bonuses."""
+    """$V^*$ at the first step."""
 
 
 def model_of(experiment: Experiment) -> Model:
     mdp, H, N = experiment.mdp, experiment.mdp.horizon, experiment.moments
+    if complaint := stray_reward(mdp):
+        raise InvalidInput(f"{complaint}. Rescale the rewards.")
     S, pairs = len(mdp.states), {pair: index for index, pair in enumerate(mdp.pairs())}
+    steps = range(1 if mdp.is_homogeneous else H)
 
-    def observed(state: int, action: int, outcome: Outcome) -> tuple[int, float, int]:
+    def seen(state: int, action: int, outcome: Outcome) -> Seen:
         return pairs[state, action], float(outcome.reward), S if outcome.done else outcome.next
 
-    transitions = sorted({observed(s, a, outcome) for s, a, outcomes in rows(mdp) for outcome in outcomes})
-    layers = 1 if experiment.pooling == "pooled" else H
-    if (cells := H * S * (N + 4) + len(transitions) * (4 * layers + N * (N + 1))) > MAX_CELLS:
-        raise InvalidInput(f"the learner would hold {cells:,} numbers; the limit is {MAX_CELLS:,}.")
-    number = {transition: index for index, transition in enumerate(transitions)}
+    everything = {seen(s, a, outcome) for s, a, outcomes in rows(mdp) for outcome in outcomes}
+    copies = len(steps) if experiment.pooling == "pooled" else 1
+    require_room(H * (S + len(pairs)) * (3 * N + 4) + len(everything) * (experiment.data_sets + copies * (N + 3) ** 2))
+
     options: list[tuple[int, int, tuple[Outcome, ...]]] = []
-    offsets = []
-    for step in range(1 if mdp.is_homogeneous else H):
-        offsets.append([len(options)])
+    listed: list[Seen] = []
+    first_option, first_transition, numbers, slots, chances = [], [], [], [], []
+    for step in steps:
+        chance: dict[Seen, Fraction] = defaultdict(Fraction)
+        first_option.append([len(options)])
         for s, actions in enumerate(mdp.table(step)):
             options += [(s, a, actions[a]) for a in sorted(actions, reverse=experiment.ties == "highest")]
-            offsets[-1].append(len(options))
-    reward = np.array([reward for _, reward, _ in transitions])
+            first_option[-1].append(len(options))
+        here = [(seen(s, a, o), o.probability) for s, a, row in options[first_option[-1][0] :] for o in row]
+        for transition, probability in here:
+            chance[transition] += probability
+        # Pooled data also hold what only the other steps can produce.
+        block = sorted(everything if experiment.pooling == "pooled" else chance)
+        number = {transition: len(listed) + slot for slot, transition in enumerate(block)}
+        first_transition.append(len(listed) + np.searchsorted([t[0] for t in block], range(len(pairs) + 1)))
+        numbers += [number[transition] for transition, _ in here]
+        chances += [float(chance[transition]) for transition in block]
+        slots += range(len(block))
+        listed += block
+    reward = np.array([reward for _, reward, _ in listed])
     return Model(
         horizon=H,
         starts=_indices(list(mdp.start)),
         start_level=np.array([float(level) for level in accumulate(mdp.start.values())]),
-        options=_indices(np.broadcast_to(offsets, (H, S + 1))),
+        options=_indices(np.broadcast_to(first_option, (H, S + 1))),
+        state=_indices([s for s, _, _ in options]),
         action=_indices([a for _, a, _ in options]),
         pair=_indices([pairs[s, a] for s, a, _ in options]),
         outcomes=_indices([0, *accumulate(len(row) for _, _, row in options)]),
-        probability=np.array([float(o.probability) for _, _, row in options for o in row]),
         level=np.array([float(level) for _, _, row in options for level in accumulate(o.probability for o in row)]),
-        transition=_indices([number[observed(s, a, o)] for s, a, row in options for o in row]),
-        first_transition=_indices(np.searchsorted([pair for pair, _, _ in transitions], range(len(pairs)))),
+        transition=_indices(numbers),
+        transitions=_indices(np.broadcast_to(first_transition, (H, len(pairs) + 1))),
+        source=_indices([pair for pair, _, _ in listed]),
+        slot=_indices(slots),
+        probability=np.array(chances),
         reward=reward,
-        next=_indices([after for _, _, after in transitions]),
+        next=_indices([after for _, _, after in listed]),
         shift=_shift(reward, H, N),
     )
 
 
-def blank_memory(experiment: Experiment, model: Model) -> Memory:
-    H, S = model.horizon, len(experiment.mdp.states)
-    layers = 1 if experiment.pooling == "pooled" else H
-    pairs, transitions = len(model.first_transition), len(model.reward)
-    return Memory(
-        visits=np.zeros((layers, pairs)),
-        radius=np.zeros((layers, pairs)),
-        counts=np.zeros((layers, transitions)),
-        seen=np.zeros((layers, transitions), np.uint32),
-        seen_end=np.tile(model.first_transition, (layers, 1)),
-        policy=np.full((H, S), len(model.pair), np.uint32),  # no option yet
-        bonus=np.zeros((H, S)),
-        sketch=np.zeros((H + 1, S + 1, experiment.moments)),
-        value=np.zeros((H + 1, S + 1)),
-        totals=np.zeros(2),
-    )
+def solve(model: Model, sign: int = 1) -> Truth:
+    """The values of the best policy, or with `sign` -1 of the worst."""
+    q, value = np.zeros((model.horizon, model.pairs)), np.zeros(model.states + 1)
+    for h in reversed(range(model.horizon)):
+        q[h], offered = model.backup(h, value), model.options_at(h)
+        best = np.full(model.states + 1, -np.inf)
+        np.maximum.at(best, model.state[offered], sign * q[h, model.pair[offered]])
+        value = np.where(np.isfinite(best), sign * best, 0.0)
+    return Truth(q, value)
+
+
+def blank_counts(experiment: Experiment, model: Model) -> Floats:
+    """By data set and slot."""
+    return np.zeros((experiment.data_sets, int(model.slot.max()) + 1))
+
+
+def require_room(cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise InvalidInput(f"the learner would hold {cells:,} numbers; the limit is {MAX_CELLS:,}.")
 
 
 def _shift(reward: Floats, H: int, N: int) -> Floats:
-    shift = np.zeros((len(reward), N, N + 1))
+    shift = np.zeros((N, N + 1, len(reward)))
     for n in range(1, N + 1):
-        shift[:, n - 1, 0] = reward * (reward / H) ** (n - 1)
+        shift[n - 1, 0] = reward * (reward / H) ** (n - 1)
         for j in range(1, n + 1):
-            shift[:, n - 1, j] = comb(n, j) * (reward / H) ** (n - j)
+            shift[n - 1, j] = comb(n, j) * (reward / H) ** (n - j)
     return shift
 
 

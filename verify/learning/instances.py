@@ -10,7 +10,7 @@ from verify.core.mdp import MDP
 from verify.core.planning import policy_gap
 from verify.evidence.bounds import exceeds, repaired_bound
 from verify.evidence.experiment import Experiment
-from verify.learning.runs import design
+from verify.learning.design import design
 
 # The bound is brought down to this share of the most regret that any learner can have.
 SHARE_OF_WORST = Fraction(1, 2)
@@ -44,5 +44,7 @@ def informative_run(mdp: MDP, **options: Any) -> Experiment:
     gap = policy_gap(mdp)
     if gap == 0:
         raise InvalidInput("every policy of this MDP has the same value, so every regret bound is vacuous.")
-    runs = (design(mdp, lead * 10**power, **options) for power in count(3) for lead in range(1, 10))
-    return next(run for run in runs if exceeds(SHARE_OF_WORST * gap * run.episodes, repaired_bound(run)))
+    # Until the length is settled, the number of points stands in for d.
+    runs = (design(mdp, lead * 10**power, **options, budget=0) for power in count(3) for lead in range(1, 10))
+    found = next(run for run in runs if exceeds(SHARE_OF_WORST * gap * run.episodes, repaired_bound(run)))
+    return design(mdp, found.episodes, **options)

@@ -1,132 +1,328 @@
-"""SF-LSVI on the tabular class, compiled. It takes the same actions as `plain.sf_lsvi` on the same draws.
+"""SF-LSVI and its instruments, compiled, for tabular and linear classes. On the same draws it acts as `plain` does.
 
-First moments are summed in the plain learner's order, without fast-math, so that even near-ties fall the same way.
+It is all in one file because Numba's cache notices changes only to the file of the cached function.
 """
 
 from collections.abc import Callable
-from math import sqrt
+from math import frexp, inf, sqrt
 from typing import Any, TypeVar, cast
 
-import numpy as np
 from numba import njit
 
-from verify.learning.arrays import Floats, Memory, Model
+from verify.learning.arrays import Floats, Model, Truth
+from verify.learning.memory import LEARNED, TRUE, Geometry, Ledger, Memory, Settings
+from verify.learning.traces import LOWEST_POWER, TIE, TOLERANCE
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+COVERAGE, OPTIMISM, SURPLUS, DECOMPOSITION, MOMENTS = range(5)  # the order of traces.CHECKS
+# Relative sizes below which two columns are orthogonal, and an eigenvalue is zero.
+ORTHOGONAL, NULL = 1e-12, 1e-23
+MAX_ITERATIONS = 60
+
+# Nothing here allocates, so the reference counting of arrays, which would cost more than the arithmetic, is off.
+_OPTIONS = {"error_model": "numpy", "_nrt": False}
+
 
 def _compiled(function: F) -> F:
-    return cast(F, njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(F, njit(cache=True, nogil=True, **_OPTIONS)(function))
 
 
 def _inlined(function: F) -> F:
-    return cast(F, njit(error_model="numpy", forceinline=True)(function))
+    return cast(F, njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
 
 
 @_inlined
-def _action_value(model: Model, option: int, value: Floats, h: int) -> float:
-    total = 0.0
-    for outcome in range(model.outcomes[option], model.outcomes[option + 1]):
-        t = model.transition[outcome]
-        total += model.probability[outcome] * (model.reward[t] + value[h + 1, model.next[t]])
-    return total
-
-
-@_compiled
-def extreme_values(model: Model, sign: float) -> Floats:
-    """Each state's value at the first step under the best policy (sign 1) or the worst (sign -1)."""
-    states = model.options.shape[1] - 1
-    value = np.zeros((model.horizon + 1, states + 1))
-    for h in range(model.horizon - 1, -1, -1):
-        for s in range(states):
-            for option in range(model.options[h, s], model.options[h, s + 1]):
-                q = _action_value(model, option, value, h)
-                if option == model.options[h, s] or sign * q > sign * value[h, s]:
-                    value[h, s] = q
-    return value[0, :].copy()
+def _diagonalise(columns: Floats, spectrum: Floats, rank: int, visits: Floats) -> None:
+    """One-sided Jacobi: rotate the features until the data make them orthogonal. One episode disturbs them little."""
+    for _ in range(MAX_ITERATIONS):
+        trace = 0.0
+        for i in range(rank):
+            square = 0.0
+            for p in range(len(visits)):
+                square += visits[p] * columns[i, p] ** 2
+            spectrum[i] = square
+            trace += square
+        rotated = False
+        for i in range(rank):
+            for j in range(i):
+                cross = 0.0
+                for p in range(len(visits)):
+                    cross += visits[p] * columns[i, p] * columns[j, p]
+                a, b = spectrum[i], spectrum[j]
+                if min(a, b) > NULL * trace / 100 and cross**2 > ORTHOGONAL**2 * a * b:
+                    ratio = (b - a) / (2 * cross)
+                    tangent = (1.0 if ratio >= 0 else -1.0) / (abs(ratio) + sqrt(1 + ratio**2))
+                    cosine = 1 / sqrt(1 + tangent**2)
+                    for p in range(len(visits)):
+                        x, y = columns[i, p], columns[j, p]
+                        columns[i, p], columns[j, p] = cosine * (x - tangent * y), cosine * (y + tangent * x)
+                    spectrum[i], spectrum[j], rotated = a - tangent * cross, b + tangent * cross, True
+        if not rotated:
+            for i in range(rank):
+                if spectrum[i] <= NULL * trace:
+                    spectrum[i] = 0.0
+            return
 
 
 @_inlined
-def _plan(model: Model, memory: Memory, ceiling: float) -> int:
-    """Lines 3-11. Returns the last step at which the policy changed, or -1."""
-    H, sketch, changed = model.horizon, memory.sketch, -1
-    for h in range(H - 1, -1, -1):
-        layer = min(h, len(memory.visits) - 1)
-        for s in range(memory.policy.shape[1]):
-            best, best_bonus, chosen = -1.0, 0.0, model.options[h, s]
-            for option in range(model.options[h, s], model.options[h, s + 1]):
-                pair = model.pair[option]
-                fit, bonus = 0.0, ceiling
-                if memory.visits[layer, pair] > 0:
-                    for i in range(model.first_transition[pair], memory.seen_end[layer, pair]):
-                        t = memory.seen[layer, i]
-                        fit += memory.counts[layer, t] * (model.reward[t] + sketch[h + 1, model.next[t], 0])
-                    fit = min(fit / memory.visits[layer, pair], ceiling)
-                    radius = memory.radius[layer, pair]
-                    bonus = min(radius, fit) + min(radius, ceiling - fit)
-                q = min(fit + bonus, H)
-                if q > best:
-                    best, best_bonus, chosen = q, bonus, option
-            if best < 0:  # the state offers no action at this step
-                continue
-            if chosen != memory.policy[h, s]:
-                changed = max(changed, h)
-            memory.policy[h, s], memory.bonus[h, s], sketch[h, s, 0] = chosen, best_bonus, best
-            # Only the greedy action's higher moments are ever read.
-            pair = model.pair[chosen]
-            for n in range(1, sketch.shape[2]):
-                total = 0.0
-                for i in range(model.first_transition[pair], memory.seen_end[layer, pair]):
-                    t = memory.seen[layer, i]
-                    target = model.shift[t, n, 0]
-                    for j in range(n + 1):
-                        target += model.shift[t, n, j + 1] * sketch[h + 1, model.next[t], j]
-                    total += memory.counts[layer, t] * target
-                sketch[h, s, n] = min(total / max(memory.visits[layer, pair], 1.0), ceiling, H)
+def _refresh(geometry: Geometry, memory: Memory, settings: Settings) -> None:
+    r"""New eigenbases, and the widths $2\sqrt{2\beta}\,\|x\|_{(V + \lambda I)^{-1}}$ of the outer ellipsoid."""
+    ridge = settings.beta / (4 * geometry.radius[0] ** 2)
+    for layer in range(len(memory.visits)):
+        for n in range(settings.orders):
+            _diagonalise(
+                geometry.columns[layer, n], geometry.spectrum[layer, n], geometry.rank[n], memory.visits[layer]
+            )
+        reach = memory.reach[layer]
+        for p in range(len(reach)):
+            reach[p] = 0.0
+        for i in range(geometry.rank[0]):
+            scale = 8 * settings.beta / (geometry.spectrum[layer, 0, i] + ridge)
+            for p in range(len(reach)):
+                reach[p] += scale * geometry.columns[layer, 0, i, p] ** 2
+        for p in range(len(reach)):
+            reach[p] = min(sqrt(reach[p]), geometry.diameter[p])
+
+
+@_inlined
+def _regress(geometry: Geometry, layer: int, n: int, values: Floats) -> None:
+    """Replace the sums of targets in `values` by the least-squares fit with bounded weights, of least norm."""
+    columns, spectrum, weights = geometry.columns[layer, n], geometry.spectrum[layer, n], geometry.weights
+    for i in range(geometry.rank[n]):
+        total = 0.0
+        for p in range(len(values)):
+            total += columns[i, p] * values[p]
+        weights[i] = total
+    multiplier = 0.0
+    for _ in range(MAX_ITERATIONS):  # Newton's method on 1/norm, which rises to the root from below
+        square, slope = 0.0, 0.0
+        for i in range(geometry.rank[n]):
+            if spectrum[i] > 0:
+                inverse = 1 / (spectrum[i] + multiplier)
+                square += (weights[i] * inverse) ** 2
+                slope += (weights[i] * inverse) ** 2 * inverse
+        if square <= geometry.radius[n] ** 2 * (1 + ORTHOGONAL):
+            break
+        multiplier += (sqrt(square) / geometry.radius[n] - 1) * square / slope
+    for p in range(len(values)):
+        values[p] = 0.0
+    for i in range(geometry.rank[n]):
+        if spectrum[i] > 0:
+            weight = weights[i] / (spectrum[i] + multiplier)
+            for p in range(len(values)):
+                values[p] += weight * columns[i, p]
+
+
+@_inlined
+def _fit(model: Model, memory: Memory, geometry: Geometry | None, settings: Settings, backup: int, h: int) -> None:
+    """Lines 5-6, with the true backup beside the fit. A pair without data costs nothing."""
+    layer, following = min(h, len(memory.visits) - 1), memory.sketch[backup, h + 1]
+    counts, visits = memory.counts[layer], memory.visits[layer]
+    for n in range(settings.orders):
+        fit, target, shift = memory.fit[n], memory.target[n], model.shift[n]
+        for p in range(len(visits)):
+            total, mean = 0.0, 0.0
+            if visits[p] > 0 or backup == TRUE:
+                for t in range(model.transitions[h, p], model.transitions[h, p + 1]):
+                    after = model.next[t]
+                    y = shift[0, t] + following[n, after]
+                    if n > 0:  # unrolled, since N is seldom above 2
+                        y += shift[1, t] * following[0, after]
+                        for j in range(1, n):
+                            y += shift[j + 1, t] * following[j, after]
+                    total += counts[model.slot[t]] * y
+                    mean += model.probability[t] * y
+            if geometry is None:
+                total = min(total / max(visits[p], 1.0), settings.ceiling)
+            fit[p], target[p] = total, mean
+        if geometry is not None:
+            _regress(geometry, layer, n, fit)
+
+
+@_inlined
+def _note(ledger: Ledger, check: int, left: float, right: float, model: Model, h: int, option: int) -> None:
+    reading = ledger.current[check]
+    if left - right > reading[0]:
+        reading[0], reading[1], reading[2], reading[3] = left - right, left, right, ledger.totals[3]
+        reading[4], reading[5], reading[6] = h + 1, model.state[option], model.action[option]
+
+
+@_inlined
+def _improve(
+    model: Model, truth: Truth, memory: Memory, ledger: Ledger, geometry: Geometry | None, settings: Settings, h: int
+) -> bool:
+    """Lines 7-9, with the checks of optimism and coverage. Returns whether the policy changed."""
+    layer, changed = min(h, len(memory.visits) - 1), False
+    ceiling = settings.ceiling if geometry is None else inf
+    distance, largest, culprit = 0.0, -1.0, model.options[h, 0]
+    for s in range(memory.policy.shape[1]):
+        best, best_bonus, chosen = -1.0, 0.0, model.options[h, s]
+        for option in range(model.options[h, s], model.options[h, s + 1]):
+            p = model.pair[option]
+            fit, bonus = memory.fit[0, p], memory.reach[layer, p]
+            if geometry is None:
+                bonus = min(bonus, fit) + min(bonus, ceiling - fit)
+            q = max(min(fit + bonus, float(model.horizon)), 0.0)
+            if q > best + TIE:
+                best, best_bonus, chosen = q, bonus, option
+            if settings.instrumented:
+                _note(ledger, OPTIMISM, truth.q[h, p], q, model, h, option)
+                error = 0.0
+                for n in range(settings.orders):
+                    error += (memory.fit[n, p] - min(memory.target[n, p], ceiling)) ** 2
+                error *= memory.visits[layer, p]
+                distance += error
+                if error > largest:
+                    largest, culprit = error, option
+        if best >= 0:  # otherwise the state offers no action at this step
+            changed |= chosen != memory.policy[h, s]
+            memory.policy[h, s], memory.bonus[h, s], memory.sketch[LEARNED, h, 0, s] = chosen, best_bonus, best
+    if largest >= 0:
+        _note(ledger, COVERAGE, distance, settings.beta, model, h, culprit)
     return changed
 
 
 @_inlined
-def _evaluate(model: Model, memory: Memory, changed: int) -> None:
-    """The policy's true value. Steps after the last change keep theirs."""
-    for h in range(changed, -1, -1):
-        for s in range(memory.policy.shape[1]):
-            if model.options[h, s] < model.options[h, s + 1]:
-                memory.value[h, s] = _action_value(model, memory.policy[h, s], memory.value, h)
+def _hankel_entry(sketch: Floats, s: int, H: int, n: int) -> float:
+    return 1.0 if n == 0 else float(sketch[n - 1, s]) / H
 
 
 @_inlined
-def _observe(memory: Memory, layer: int, pair: int, t: int, beta: float) -> None:
-    if memory.counts[layer, t] == 0:
-        memory.seen[layer, memory.seen_end[layer, pair]] = t
-        memory.seen_end[layer, pair] += 1
-    memory.counts[layer, t] += 1
-    memory.visits[layer, pair] += 1
-    memory.radius[layer, pair] = sqrt(beta / memory.visits[layer, pair])
+def _are_moments(sketch: Floats, s: int, H: int, work: Floats) -> bool:
+    """Hausdorff's conditions on [0, H]: two Hankel matrices are positive semidefinite. Cholesky decides."""
+    N = len(sketch)
+    for upper in range(2):
+        lowest = upper if N % 2 == 0 else 1 - upper
+        size = (N - lowest - upper) // 2 + 1
+        for i in range(size):
+            for j in range(i + 1):
+                entry = _hankel_entry(sketch, s, H, i + j + lowest) + (TOLERANCE if i == j else 0.0)
+                if upper:
+                    entry -= _hankel_entry(sketch, s, H, i + j + lowest + 1)
+                for k in range(j):
+                    entry -= work[i, k] * work[j, k] / work[k, k]
+                work[i, j] = entry
+            if work[i, i] <= 0:
+                return False
+    return True
+
+
+@_inlined
+def _plan(
+    model: Model,
+    truth: Truth,
+    memory: Memory,
+    ledger: Ledger,
+    geometry: Geometry | None,
+    settings: Settings,
+    backup: int,
+) -> int:
+    """Lines 3-11; the other backups follow the policy so found. Returns the last step at which it changed, or -1."""
+    changed = -1
+    for h in range(model.horizon - 1, -1, -1):
+        _fit(model, memory, geometry, settings, backup, h)
+        if backup == LEARNED and _improve(model, truth, memory, ledger, geometry, settings, h):
+            changed = max(changed, h)
+        if not settings.instrumented:
+            continue
+        sketch, source = memory.sketch[backup, h], memory.target if backup == TRUE else memory.fit
+        for s in range(memory.policy.shape[1]):
+            if model.options[h, s] < model.options[h, s + 1]:
+                option = memory.policy[h, s]
+                for n in range(1 if backup == LEARNED else 0, settings.orders):
+                    sketch[n, s] = max(min(source[n, model.pair[option]], float(model.horizon)), 0.0)
+                if backup == LEARNED and ledger.current[MOMENTS, 0] < 1:
+                    invalid = not _are_moments(sketch, s, model.horizon, memory.hankel)
+                    _note(ledger, MOMENTS, 1.0 if invalid else 0.0, 0.0, model, h, option)
+    return changed
+
+
+@_inlined
+def _backup(model: Model, h: int, option: int, following: Floats) -> float:
+    p, total = model.pair[option], 0.0
+    for t in range(model.transitions[h, p], model.transitions[h, p + 1]):
+        total += model.probability[t] * (model.reward[t] + following[model.next[t]])
+    return total
+
+
+@_inlined
+def _play(model: Model, truth: Truth, memory: Memory, ledger: Ledger, settings: Settings, draw: Floats) -> None:
+    """Lines 12-14, with the regret and its decomposition along the path."""
+    first = 0
+    while draw[0] >= model.start_level[first]:
+        first += 1
+    start = s = model.starts[first]
+    regret, allowance = truth.value[s] - memory.value[0, s], 0.0
+    ledger.totals[0] += regret
+    for h in range(model.horizon):
+        option, bonus = memory.policy[h, s], memory.bonus[h, s]
+        outcome = int(model.outcomes[option])
+        while draw[h + 1] >= model.level[outcome]:  # the last level is exactly 1
+            outcome += 1
+        t, layer, p = model.transition[outcome], min(h, len(memory.visits) - 1), model.pair[option]
+        after = model.next[t]
+        ledger.totals[1] += bonus
+        if settings.instrumented:
+            following = memory.sketch[LEARNED, h + 1, 0]
+            target = _backup(model, h, option, following)
+            noise = target - memory.value[h, s] - (following[after] - memory.value[h + 1, after])
+            ledger.totals[2] += noise
+            allowance += 2 * bonus + noise
+            _note(ledger, SURPLUS, memory.sketch[LEARNED, h, 0, s] - target, 2 * bonus, model, h, option)
+            if bonus > 0:
+                mantissa, power = frexp(bonus)
+                ledger.histogram[min(max(power - (mantissa == 0.5) - LOWEST_POWER, 0), len(ledger.histogram) - 1)] += 1
+        if settings.learns:
+            memory.counts[layer, model.slot[t]] += 1
+            memory.visits[layer, p] += 1
+            memory.reach[layer, p] = sqrt(settings.beta / memory.visits[layer, p])
+        s = after
+        if s == model.options.shape[1] - 1:
+            break
+    if settings.instrumented:
+        _note(ledger, DECOMPOSITION, regret, allowance, model, 0, memory.policy[0, start])
+
+
+@_inlined
+def _tally(ledger: Ledger) -> None:
+    covered = ledger.current[COVERAGE, 0] <= TOLERANCE
+    for check in range(len(ledger.current)):
+        reading = ledger.current[check]
+        broken, tighter = reading[0] > TOLERANCE, reading[0] > ledger.tightest[check, 0]
+        first = broken and ledger.failures[check, 0] == 0
+        if tighter:  # as the first failure always is
+            for field in range(len(reading)):
+                ledger.tightest[check, field] = reading[field]
+                if first:
+                    ledger.first[check, field] = reading[field]
+        ledger.failures[check, 0] += broken
+        ledger.failures[check, 1] += broken and covered
+        reading[0] = -inf
 
 
 @_compiled
 def run_episodes(
-    model: Model, memory: Memory, draws: Floats, optimal: Floats, beta: float, ceiling: float, learns: bool
+    model: Model,
+    truth: Truth,
+    memory: Memory,
+    ledger: Ledger,
+    geometry: Geometry | None,
+    settings: Settings,
+    draws: Floats,
 ) -> None:
-    """Advance `memory` by one episode for each row of `draws`."""
-    done = memory.policy.shape[1]
+    """Play one episode for each row of `draws`. The last also leaves the backups that measure the learned moments."""
     for k in range(len(draws)):
-        _evaluate(model, memory, _plan(model, memory, ceiling))
-        first = 0
-        while draws[k, 0] >= model.start_level[first]:
-            first += 1
-        s = model.starts[first]
-        memory.totals[0] += optimal[s] - memory.value[0, s]
-        for h in range(model.horizon):
-            option = memory.policy[h, s]
-            outcome = int(model.outcomes[option])
-            while draws[k, h + 1] >= model.level[outcome]:  # the last level is exactly 1
-                outcome += 1
-            t = model.transition[outcome]
-            if learns:
-                _observe(memory, min(h, len(memory.visits) - 1), model.pair[option], t, beta)
-            memory.totals[1] += memory.bonus[h, s]
-            s = model.next[t]
-            if s == done:
-                break
+        ledger.totals[3] += 1
+        if geometry is not None:
+            _refresh(geometry, memory, settings)
+        changed = -1
+        for backup in range(3 if settings.instrumented and k == len(draws) - 1 else 1):
+            changed = max(changed, _plan(model, truth, memory, ledger, geometry, settings, backup))
+        for h in range(changed, -1, -1):  # the policy's true value: later steps keep theirs
+            for s in range(memory.policy.shape[1]):
+                if model.options[h, s] < model.options[h, s + 1]:
+                    memory.value[h, s] = _backup(model, h, memory.policy[h, s], memory.value[h + 1])
+        _play(model, truth, memory, ledger, settings, draws[k])
+        if settings.instrumented:
+            _tally(ledger)

@@ -1,111 +1,151 @@
-"""SF-LSVI on the tabular class, written to be held against Algorithm 1. The kernel is tested against this."""
+"""SF-LSVI on any function class, written to be held against Algorithm 1. The kernel is tested against this."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from fractions import Fraction
-from itertools import accumulate
-from math import comb, sqrt
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterator
+from math import comb
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from verify.core.planning import optimal_plan, policy_values
 from verify.evidence.experiment import Experiment
-from verify.learning.arrays import Floats
+from verify.function_classes.classes import Linear, Tabular
+from verify.learning.arrays import Floats, Model, blank_counts
+from verify.learning.plugins import Bonus, Setting, Step
+from verify.learning.traces import TIE
+from verify.search.classes.regression import regression
 
-# How often each (reward, next state) followed one state and action. The next state is None once the episode is done.
-Observations: TypeAlias = Counter[tuple[float, int | None]]
-# data[h][state, action]
-Data: TypeAlias = list[defaultdict[tuple[int, int], Observations]]
 
+class Plan(NamedTuple):
+    """By step, and then by pair (`fit`, `bonus`, `q`) or by state."""
 
-class Choice(NamedTuple):
-    action: int
-    bonus: float
+    fit: Floats
+    bonus: Floats
+    q: Floats
+    option: NDArray[np.int64]
+    """The greedy option of the model, or -1 where the state offers no action."""
     sketch: Floats
-    r"""$\psi_{1:N}(\bar\eta_h(s))$, whose first entry is $V_h(s)$."""
+    r"""$\psi_{1:N}(\bar\eta_h(s))$, whose first entry is $V_h(s)$. It is zero after step H, and once done."""
 
 
-class Episode(NamedTuple):
-    plan: list[dict[int, Choice]]
-    regret: Fraction
-    bonus_sum: float
+class Move(NamedTuple):
+    state: int
+    option: int
+    transition: int
 
 
-def sf_lsvi(experiment: Experiment, draws: Iterable[Floats]) -> Iterator[Episode]:
-    """Run an episode for each row of `draws`: H + 1 uniform numbers, for the start state and then each step."""
-    mdp, H = experiment.mdp, experiment.mdp.horizon
-    optimal = optimal_plan(mdp).values
-    data: Data = [defaultdict(Counter) for _ in range(H)]
-    if experiment.pooling == "pooled":
-        data = [data[0]] * H
+class SFLSVI:
+    """All that it remembers is `counts`: how often each transition was seen."""
 
-    for draw in draws:  # line 1
-        start = state = list(mdp.start)[_pick(mdp.start.values(), draw[0])]  # line 2
-        plan = optimistic_plan(experiment, data)  # lines 3-11
-        bonus_sum = 0.0
-        for h in range(H):  # line 12
-            action, bonus, _ = plan[h][state]  # line 13
-            outcomes = mdp.table(h)[state][action]
-            outcome = outcomes[_pick((o.probability for o in outcomes), draw[h + 1])]  # line 14
-            if experiment.learner == "sf-lsvi":
-                data[h][state, action][float(outcome.reward), None if outcome.done else outcome.next] += 1
-            bonus_sum += bonus
-            if outcome.done:
-                break
-            state = outcome.next
+    def __init__(self, experiment: Experiment, model: Model, bonus: Bonus | None = None) -> None:
+        self.experiment, self.model, self.own_bonus = experiment, model, bonus
+        self.counts = blank_counts(experiment, model)
+        tabular = Tabular(model.pairs, (0, experiment.ceiling))  # type: ignore[arg-type]
+        self.regression = regression(experiment.function_class or tabular)
+        self.setting, self.places = Setting.of(experiment), tuple(np.array(experiment.mdp.pairs()).T)
 
-        policy = [[{step[s].action: Fraction(1)} if s in step else {} for s in range(len(mdp.states))] for step in plan]
-        yield Episode(plan, optimal[0][start] - policy_values(mdp, policy)[0][start], bonus_sum)
+    def plan(self) -> Plan:
+        model, H, N = self.model, self.model.horizon, self.experiment.moments
+        fit, bonus, q = np.zeros((H, model.pairs, N)), np.zeros((H, model.pairs)), np.zeros((H, model.pairs))
+        option = np.full((H, model.states), -1)
+        sketch = np.zeros((H + 1, model.states + 1, N))  # line 3
+        for h in reversed(range(H)):  # line 4
+            targets = self.targets(h, sketch[h + 1])  # line 5
+            fit[h] = self.least_squares(h, targets)  # line 6
+            bonus[h] = self.bonus(h, fit[h], targets)  # line 7
+            q[h] = np.clip(fit[h, :, 0] + bonus[h], 0, H)  # line 8
+            states, options = greedy(model, h, q[h])  # line 9
+            option[h, states] = options
+            sketch[h, states, 0] = q[h, model.pair[options]]  # line 10
+            sketch[h, states, 1:] = np.clip(fit[h, model.pair[options], 1:], 0, H)  # line 11
+        return Plan(fit, bonus, q, option, sketch)
+
+    def observe(self, h: int, transition: int) -> None:  # line 14
+        if self.experiment.learner == "sf-lsvi":
+            self.counts[h % len(self.counts), self.model.slot[transition]] += 1
+
+    def data(self, h: int) -> Floats:
+        """How often step h's data hold each of its transitions."""
+        return np.asarray(self.counts[h % len(self.counts), self.model.slot[self.model.transitions_at(h)]])
+
+    def visits(self, h: int) -> Floats:
+        return self.model.by_pair(h, self.data(h))
+
+    def targets(self, h: int, following: Floats) -> Floats:
+        t = self.model.transitions_at(h)
+        return shifted(following[self.model.next[t]], self.model.reward[t], self.model.horizon)
+
+    def least_squares(self, h: int, targets: Floats) -> Floats:
+        return self.regression.fit(self.visits(h), weighted_sums(self.model, h, self.data(h), targets))
+
+    def bonus(self, h: int, fit: Floats, targets: Floats) -> Floats:
+        visits, beta = self.visits(h), self.setting.beta
+        if self.experiment.widths == "ellipsoid":
+            width = ellipsoid_widths(self.experiment.linear_factors[0], visits, beta)
+        else:
+            width = self.regression.widths(visits, fit, beta)
+        return self._users_bonus(self.own_bonus, h, fit, targets, width) if self.own_bonus else width
+
+    def spread(self, values: Floats, blank: float = 0.0) -> Floats:
+        """From the last axis by pair, to two axes by state and action."""
+        table = np.full((*values.shape[:-1], self.setting.S, self.setting.A), blank)
+        table[(..., *self.places)] = values
+        return table
+
+    def _users_bonus(self, own: Bonus, h: int, fit: Floats, targets: Floats, width: Floats) -> Floats:
+        H, visits = self.model.horizon, self.visits(h)
+        mean, square = weighted_sums(self.model, h, self.data(h), targets[:, :1] ** [1, 2]).T / np.maximum(visits, 1)
+        raw = (fit * float(H) ** np.arange(fit.shape[1])).T
+        arrays = map(self.spread, (visits, raw, np.maximum(square - mean**2, 0), width))
+        table = own.numbers(own(Step(h, self.setting, *arrays)))
+        if table.shape not in ((), shape := (self.setting.S, self.setting.A)):
+            raise own.fault(f"returned the shape {table.shape}; it must be {shape}, by state and action.")
+        bonus = np.broadcast_to(table, shape)[self.places]
+        if not (bonus >= 0).all():
+            raise own.fault(f"returned {bonus.min()} at step {h + 1}. It must be at least 0, even where a count is 0.")
+        return np.where(np.isinf(bonus), H, bonus)
 
 
-def optimistic_plan(experiment: Experiment, data: Data) -> list[dict[int, Choice]]:
-    H, N = experiment.mdp.horizon, experiment.moments
-    beta, ceiling = float(experiment.beta), float(experiment.ceiling)
-    plan: list[dict[int, Choice]] = [{} for _ in range(H)]
-    zero = np.zeros(N)
-    following: dict[int | None, Floats] = {}  # line 3: a state that is not listed has the zero sketch
-
-    for h in reversed(range(H)):  # line 4
-        for state, actions in enumerate(experiment.mdp.table(h)):
-            choices = []
-            for action in sorted(actions, reverse=experiment.ties == "highest"):
-                seen = data[h][state, action]
-                targets = [shifted(following.get(after, zero), reward, H) for reward, after in seen]  # line 5
-                fit = least_squares(targets, list(seen.values()), ceiling) if seen else zero  # line 6
-                bonus = width(fit[0], seen.total(), beta, ceiling)  # line 7
-                q = min(fit[0] + bonus, H)  # line 8
-                choices.append(Choice(action, bonus, np.array([q, *np.minimum(fit[1:], H)])))  # line 10
-            if choices:
-                plan[h][state] = max(choices, key=lambda choice: choice.sketch[0])  # line 9: the first of equals wins
-        following = {state: choice.sketch for state, choice in plan[h].items()}  # line 11
-    return plan
+def play(model: Model, plan: Plan, draw: Floats) -> Iterator[Move]:
+    """Lines 2 and 12-13. `draw` has H + 1 uniform numbers: for the start state, and then for each step."""
+    state = int(model.starts[np.searchsorted(model.start_level, draw[0], side="right")])
+    for h in range(model.horizon):
+        option = int(plan.option[h, state])
+        outcomes = slice(model.outcomes[option], model.outcomes[option + 1])
+        transition = int(model.transition[outcomes][np.searchsorted(model.level[outcomes], draw[h + 1], side="right")])
+        yield Move(state, option, transition)
+        if (state := int(model.next[transition])) == model.states:
+            return
 
 
-def shifted(sketch: Floats, reward: float, H: int) -> Floats:
+def shifted(sketch: Floats, reward: Floats, H: int) -> Floats:
     r"""$\psi_n(r + Z) = \sum_{j=0}^n \binom{n}{j} (r/H)^{n-j} \psi_j(Z)$, where $\psi_n = E Z^n / H^{n-1}$."""
+    psi = [float(H), *sketch.T]
     return np.array(
-        [
-            reward**n / H ** (n - 1)
-            + sum(comb(n, j) * (reward / H) ** (n - j) * sketch[j - 1] for j in range(1, n + 1))
-            for n in range(1, len(sketch) + 1)
-        ]
-    )
+        [sum(comb(n, j) * (reward / H) ** (n - j) * psi[j] for j in range(n + 1)) for n in range(1, len(psi))]
+    ).T
 
 
-def least_squares(targets: Sequence[Floats], counts: Sequence[int], ceiling: float) -> Floats:
-    """The point of [0, ceiling]^N with the least sum of squared errors: the clipped sample mean."""
-    total = sum(count * target for count, target in zip(counts, targets, strict=True))
-    return np.asarray(total / sum(counts), dtype=np.float64).clip(0.0, ceiling)
+def weighted_sums(model: Model, h: int, weights: Floats, targets: Floats) -> Floats:
+    """By pair and moment."""
+    return np.array([model.by_pair(h, weights * column) for column in targets.T]).T
 
 
-def width(fit: float, count: int, beta: float, ceiling: float) -> float:
-    r"""The length of $\{f \in [0, c] : n (f - \mathrm{fit})^2 \le \beta\}$."""
-    if count == 0:
-        return ceiling
-    radius = sqrt(beta / count)
-    return min(radius, fit) + min(radius, ceiling - fit)
+def greedy(model: Model, h: int, q: Floats) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The states that act at step h, and for each the first of its best options."""
+    options = np.arange(model.options[h, 0], model.options[h, -1])
+    states, values, best = model.state[options].astype(np.int64), q[model.pair[options]], np.zeros(model.states)
+    np.maximum.at(best, states, values)
+    good = values >= best[states] - TIE
+    acting, first = np.unique(states[good], return_index=True)
+    return acting, options[good][first]
 
 
-def _pick(probabilities: Iterable[Fraction], draw: float) -> int:
-    return next(index for index, level in enumerate(accumulate(probabilities)) if draw < float(level))
+def ellipsoid_widths(linear: Linear, visits: Floats, beta: float) -> Floats:
+    r"""The confidence set lies in $\|\theta - \hat\theta\|^2_{V + \lambda I} \le 2\beta$, where $\lambda = \beta/4B^2$.
+
+    This is that ellipsoid's width, or the whole class's if that is less.
+    """
+    features, radius = np.array([row for (row,) in linear.features], dtype=np.float64), float(linear.radius)
+    gram = features.T @ (visits[:, None] * features) + beta / (4 * radius**2) * np.eye(linear.dimension)
+    leverage = np.einsum("pi,ip->p", features, np.linalg.solve(gram, features.T))
+    return np.asarray(np.minimum(2 * np.sqrt(2 * beta * leverage), 2 * radius * np.linalg.norm(features, axis=1)))

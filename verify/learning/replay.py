@@ -1,34 +1,75 @@
 """Running the experiment behind a statistical record again, for `verify check --replay`."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from fractions import Fraction
 
 from verify.evidence.base import Statement, Witness, about, require
-from verify.evidence.experiment import Experiment, backups_per_episode
+from verify.evidence.bounds import bonus_count_bound, bonus_sum_bound
+from verify.evidence.experiment import Experiment
 from verify.evidence.rules.binomial import Binomial
+from verify.evidence.rules.rate import Rate, Rung
 from verify.evidence.statements.guarantees import Guarantee
-from verify.learning.runs import Simulator, Trace
+from verify.learning.runs import Simulator, is_compiled, work_per_episode
+from verify.learning.traces import LEVELS, Trace, level_column
 
-# Backups times moments: a few minutes on one core.
+# A few minutes on one core.
 MAX_REPLAY_WORK = 10**11
+PLAIN_SLOWDOWN = 10**4
 
 
 def replay(statement: Statement, witness: Witness) -> Witness:
     """The record with every measured value measured again. Other witnesses hold none."""
+    if isinstance(witness, Rate):
+        _require_affordable((rung.experiment, len(rung.values) + 1) for rung in witness.rungs)
+        return replace(witness, rungs=tuple(climb(r.experiment, witness.seed, len(r.values)) for r in witness.rungs))
     if not isinstance(witness, Binomial):
         return witness
     guarantee, experiment, control = about(statement, Guarantee), witness.experiment, witness.control
-    runs = len(witness.values) + (len(control.values) if control else 0)
-    work = runs * experiment.episodes * backups_per_episode(experiment.mdp) * experiment.moments
-    require(work <= MAX_REPLAY_WORK, f"the replay needs {work:.1e} backups; the limit is {MAX_REPLAY_WORK:.0e}.")
+    _require_affordable([(experiment, len(witness.values) + (len(control.values) if control else 0))])
 
     def again(run: Experiment, values: tuple[float, ...]) -> tuple[float, ...]:
-        return measured(guarantee, Simulator(run).run(witness.seed, len(values)).traces)
+        return measured(guarantee, experiment, traces_for(guarantee, run, witness.seed, len(values)))
 
     if control:
         control = replace(control, values=again(control.applied_to(experiment), control.values))
     return replace(witness, values=again(experiment, witness.values), control=control)
 
 
-def measured(guarantee: Guarantee, traces: list[Trace]) -> tuple[float, ...]:
-    """The guarantee's quantity at the end of each run."""
-    return tuple(getattr(trace, guarantee.quantity)[-1] for trace in traces)
+def needs_instruments(guarantee: Guarantee) -> bool:
+    return guarantee.quantity not in ("regret", "bonus_sum")
+
+
+def traces_for(guarantee: Guarantee, experiment: Experiment, seed: int, seeds: int) -> list[Trace]:
+    return Simulator(experiment, instrumented=needs_instruments(guarantee)).run(seed, seeds).traces
+
+
+def measured(guarantee: Guarantee, experiment: Experiment, traces: Iterable[Trace]) -> tuple[float, ...]:
+    """The guarantee's quantity in each run."""
+    quantity = guarantee.quantity
+    if quantity == "bonus_share":
+        limits = {level_column(level): bonus_count_bound(experiment, Fraction(level)) for level in LEVELS}
+        bounds = {
+            name: float(limit) for name, limit in (limits | {"bonus_sum": bonus_sum_bound(experiment)}).items() if limit
+        }
+        return tuple(max(trace.final(name) / bound for name, bound in bounds.items()) for trace in traces)
+    if (check := quantity.removesuffix("_excess")) != quantity:
+        return tuple(reading.excess for trace in traces if (reading := trace.tallies[check].tightest))
+    return tuple(trace.final(quantity) for trace in traces)
+
+
+def climb(experiment: Experiment, seed: int, seeds: int) -> Rung:
+    """The regret of SF-LSVI and of its control, in one experiment of a rate."""
+    learning, (idle,) = (
+        [trace.final("regret") for trace in Simulator(run, instrumented=False).run(seed, count).traces]
+        for run, count in ((experiment, seeds), (replace(experiment, learner="no-data"), 1))
+    )
+    return Rung(experiment, tuple(learning), idle)
+
+
+def _require_affordable(runs: Iterable[tuple[Experiment, int]]) -> None:
+    work = sum(
+        seeds * run.episodes * work_per_episode(run) * (1 if is_compiled(run) else PLAIN_SLOWDOWN)
+        for run, seeds in runs
+    )
+    require(work <= MAX_REPLAY_WORK, f"the replay needs {work:.1e} backups; the limit is {MAX_REPLAY_WORK:.0e}.")

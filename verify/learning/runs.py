@@ -1,33 +1,24 @@
-"""Running the compiled learner: in resumable chunks, with checkpoints, over many seeds."""
+"""Running an experiment: in chunks, with checkpoints, over many seeds."""
 
 import threading
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from fractions import Fraction
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from verify.core.errors import InvalidInput
-from verify.core.mdp import MDP
-from verify.evidence.bounds import RADII, rounded_up
-from verify.evidence.experiment import Experiment, backups_per_episode, natural_pooling, stray_reward
-from verify.evidence.records import load
-from verify.evidence.statements.guarantees import read_radius
-from verify.learning.arrays import blank_memory, model_of
+from verify.evidence.experiment import Experiment, backups_per_episode
+from verify.learning.arrays import Floats, model_of, solve
+from verify.learning.engines import CompiledRun, PlainRun, World
+from verify.learning.instruments import Episode
+from verify.learning.plugins import Plugins
+from verify.learning.traces import CHECKS, Trace, checkpoints, row_of
 
 # A chunk is a few hundredths of a second, which bounds both the draws in memory and the wait after Ctrl-C.
-BACKUPS_PER_CHUNK = 2_000_000
-CHECKPOINTS_PER_DECADE = 8
-
-
-class Trace(NamedTuple):
-    """Running totals after each checkpoint's number of episodes."""
-
-    episodes: tuple[int, ...]
-    regret: tuple[float, ...]
-    bonus_sum: tuple[float, ...]
+WORK_PER_CHUNK = 2_000_000
+PLAIN_EPISODES_PER_CHUNK = 20
+NO_PLUGINS = Plugins()
 
 
 class Batch(NamedTuple):
@@ -36,106 +27,102 @@ class Batch(NamedTuple):
     """Wall time, without start-up and compilation."""
 
 
-def design(
-    mdp: MDP,
-    episodes: int,
-    *,
-    moments: int = 2,
-    beta: object = "valid",
-    delta: object = "1/10",
-    pooling: str | None = None,
-    ceiling: object = None,
-    places: int = 0,
-) -> Experiment:
-    """An experiment with the usual defaults. A radius rule is rounded up to `places` decimals."""
-    radius = read_radius(beta)
-    fields = {
-        "mdp": mdp,
-        "episodes": episodes,
-        "moments": moments,
-        "ceiling": mdp.horizon if ceiling is None else ceiling,
-        "delta": delta,
-        "pooling": natural_pooling(mdp) if pooling is None else pooling,
-        "beta": radius if isinstance(radius, Fraction) else 0,
-    }
-    experiment = load(Experiment, fields)
-    if isinstance(radius, Fraction):
-        return experiment
-    return replace(experiment, beta=rounded_up(RADII[radius](experiment), places))
+def simulate(
+    experiment: Experiment, seed: int, run: int = 0, plugins: Plugins = NO_PLUGINS, instrumented: bool = True
+) -> Trace:
+    """One run, as a pure function of arguments that can be pickled."""
+    return Simulator(experiment, plugins, instrumented).trace(seed, run)
 
 
-def stream(seed: int, replicate: int) -> np.random.Generator:
+def stream(seed: int, run: int) -> np.random.Generator:
     """A run's draws depend on these two numbers alone, and not on workers, chunks or other runs."""
-    return np.random.Generator(np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(replicate,))))
+    return np.random.Generator(np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(run,))))
 
 
-def checkpoints(episodes: int) -> tuple[int, ...]:
-    """Logarithmically spaced, and ending at `episodes`."""
-    marks = {round(10 ** (i / CHECKPOINTS_PER_DECADE)) for i in range(CHECKPOINTS_PER_DECADE * len(str(episodes)))}
-    return (*sorted(mark for mark in marks if mark < episodes), episodes)
+def is_compiled(experiment: Experiment) -> bool:
+    return not experiment.function_class or experiment.widths == "ellipsoid"
+
+
+def work_per_episode(experiment: Experiment) -> int:
+    """Roughly the arithmetic of one compiled episode."""
+    H, pairs = experiment.mdp.horizon, len(experiment.mdp.pairs())
+    sizes = [min(factor.dimension, pairs) for factor in experiment.linear_factors]
+    return backups_per_episode(experiment.mdp) * experiment.moments + sum(
+        pairs * size * (H + size * experiment.data_sets) for size in sizes
+    )
 
 
 class Simulator:
-    """An experiment made ready for the kernel. Its runs share it, and never change it."""
+    """An experiment made ready to run. Without instruments a compiled run keeps only its regret and bonus sum."""
 
-    def __init__(self, experiment: Experiment) -> None:
-        if complaint := stray_reward(experiment.mdp):
-            raise InvalidInput(f"{complaint}. Rescale the rewards.")
-        from verify.learning.kernel import extreme_values  # Numba is slow to import
+    def __init__(self, experiment: Experiment, plugins: Plugins = NO_PLUGINS, instrumented: bool = True) -> None:
+        names = [*CHECKS, *(monitor.name for monitor in plugins.monitors)]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise InvalidInput(f"two checks are named {repeated[0]!r}. Rename the monitor.")
+        model = model_of(experiment)
+        self.world, self.plugins, self.instrumented = World(experiment, model, solve(model)), plugins, instrumented
+        self.compiled = is_compiled(experiment) and plugins == NO_PLUGINS
+        self.chunk = max(1, WORK_PER_CHUNK // work_per_episode(experiment))
+        self.chunk = self.chunk if self.compiled else min(self.chunk, PLAIN_EPISODES_PER_CHUNK)
+        self.start = np.zeros(model.states)
+        self.start[model.starts] = [float(chance) for chance in experiment.mdp.start.values()]
+        self.gap = float(self.start @ (self.world.truth.value - solve(model, -1).value)[:-1])
+        """The best policy's value less the worst's."""
 
-        self.experiment, self.model = experiment, model_of(experiment)
-        self.optimal, worst = extreme_values(self.model, 1.0), extreme_values(self.model, -1.0)
-        self.gap = float(sum(float(p) * (self.optimal[s] - worst[s]) for s, p in experiment.mdp.start.items()))
-        self.chunk = max(1, BACKUPS_PER_CHUNK // backups_per_episode(experiment.mdp))
-        Simulation(self, 0, 0).advance(0)  # compile before any clock starts
+    def compile(self) -> None:
+        """Done before any clock starts."""
+        self._engine().advance(np.zeros((0, self.world.model.horizon + 1)))
 
     def run(
         self, seed: int, seeds: int, workers: int | None = None, progress: Callable[[int], object] | None = None
     ) -> Batch:
-        """Replicates 0 to `seeds` - 1. `progress` is told of each chunk's episodes, from the thread that ran them."""
+        """Runs 0 to `seeds` - 1. `progress` is told of each chunk's episodes, from the thread that ran them."""
         from joblib import Parallel, cpu_count, delayed
 
-        marks, stop = checkpoints(self.experiment.episodes), threading.Event()
+        self.compile()
+        stop = threading.Event()
+
+        def report(episodes: int) -> None:
+            if stop.is_set():
+                raise InterruptedError
+            if progress:
+                progress(episodes)
+
         # The kernel releases the interpreter's lock, so threads use every core with nothing to start or copy.
-        pool = Parallel(n_jobs=min(workers or cpu_count(), seeds), backend="threading")
+        pool = Parallel(n_jobs=min(workers or cpu_count(), seeds) if self.compiled else 1, backend="threading")
         started = time.perf_counter()
         try:
-            traces = pool(delayed(self._trace)(seed, replicate, marks, stop, progress) for replicate in range(seeds))
+            traces = pool(delayed(self.trace)(seed, run, report) for run in range(seeds))
         finally:
             stop.set()
         return Batch(traces, time.perf_counter() - started)
 
-    def _trace(
-        self,
-        seed: int,
-        replicate: int,
-        marks: Sequence[int],
-        stop: threading.Event,
-        progress: Callable[[int], object] | None,
-    ) -> Trace:
-        simulation, totals = Simulation(self, seed, replicate), []
-        for mark in marks:
-            while simulation.episodes < mark and not stop.is_set():
-                episodes = min(self.chunk, mark - simulation.episodes)
-                simulation.advance(episodes)
+    def trace(self, seed: int, run: int, progress: Callable[[int], object] | None = None) -> Trace:
+        experiment, engine, draws = self.world.experiment, self._engine(), stream(seed, run)
+        rows, played = [], 0
+        for mark in checkpoints(experiment.episodes):
+            for chunk in self._chunks(draws, mark - played):
+                engine.advance(chunk)
                 if progress:
-                    progress(episodes)
-            totals.append(simulation.memory.totals.tolist())
-        return Trace(tuple(marks), *zip(*totals, strict=True))
+                    progress(len(chunk))
+            played, totals = mark, engine.totals()
+            rows.append({"episodes": mark, **row_of(totals, float(experiment.beta), self.start)})
+        return Trace(seed, run, {name: tuple(row[name] for row in rows) for name in rows[0]}, totals.tallies)
 
+    def replay(self, seed: int, run: int, episode: int) -> Episode:
+        """One episode, counted from 1, in full. The plain learner plays it, from the data of all earlier ones."""
+        if not 1 <= episode <= self.world.experiment.episodes:
+            raise InvalidInput(f"episode {episode} is not between 1 and {self.world.experiment.episodes:,}.")
+        engine, draws = self._engine(), stream(seed, run)
+        for chunk in self._chunks(draws, episode - 1):
+            engine.advance(chunk)
+        plain = engine if isinstance(engine, PlainRun) else PlainRun(self.world, self.plugins)
+        plain.learner.counts, plain.played = engine.counts, episode - 1
+        return plain.episode(next(self._chunks(draws, 1))[0])
 
-class Simulation:
-    """One run. It can be advanced in any pieces, or pickled between them, with the same result."""
+    def _engine(self) -> CompiledRun | PlainRun:
+        return CompiledRun(self.world, self.instrumented) if self.compiled else PlainRun(self.world, self.plugins)
 
-    def __init__(self, simulator: Simulator, seed: int, replicate: int) -> None:
-        self.simulator, self.draws, self.episodes = simulator, stream(seed, replicate), 0
-        self.memory = blank_memory(simulator.experiment, simulator.model)
-
-    def advance(self, episodes: int) -> None:
-        from verify.learning.kernel import run_episodes
-
-        experiment, model = self.simulator.experiment, self.simulator.model
-        draws = self.draws.random((episodes, model.horizon + 1))
-        beta, ceiling, learns = float(experiment.beta), float(experiment.ceiling), experiment.learner == "sf-lsvi"
-        run_episodes(model, self.memory, draws, self.simulator.optimal, beta, ceiling, learns)
-        self.episodes += episodes
+    def _chunks(self, draws: np.random.Generator, episodes: int) -> Iterator[Floats]:
+        for done in range(0, episodes, self.chunk):
+            yield draws.random((min(self.chunk, episodes - done), self.world.model.horizon + 1))

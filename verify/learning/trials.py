@@ -1,28 +1,52 @@
 """Statistical trials of a guarantee. Their numbers of seeds are fixed before anything is simulated."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from fractions import Fraction
+from functools import lru_cache
 
+from verify.core.errors import InvalidInput
 from verify.core.mdp import MDP
 from verify.evidence.base import Statement, about
 from verify.evidence.experiment import Experiment
-from verify.evidence.rules.binomial import Binomial, Control
-from verify.evidence.statements.guarantees import Guarantee
+from verify.evidence.notes import Figure, Searched
+from verify.evidence.rules.binomial import MAX_SEEDS, Binomial, Control
+from verify.evidence.rules.rate import Rate
+from verify.evidence.statements.guarantees import Guarantee, StepHolds
 from verify.evidence.tails import seeds_to_refute, seeds_to_support
 from verify.exhibits.model import Plot
 from verify.exhibits.regret import band, regret_plot
-from verify.learning.replay import measured
-from verify.learning.runs import Simulator, Trace
+from verify.learning.premises import witness_for
+from verify.learning.replay import climb, measured, needs_instruments
+from verify.learning.runs import Simulator
+from verify.learning.traces import Trace
+
+# The control of a step of the proof keeps learning, with a radius that is far too small.
+SMALL_RADIUS = Fraction(1, 1000)
+SEEDS_FOR_A_RATE = 8
 
 
-def try_to_support(statement: Statement, experiment: Experiment, seed: int) -> Iterator[Binomial | Plot]:
-    """Enough seeds for a 99% bound at delta, beside a control that throws its data away."""
+def try_to_support(
+    statement: Statement, experiment: Experiment, seed: int, *, plot: bool = True
+) -> Iterator[Binomial | Plot]:
+    """Enough seeds for a 99% bound at delta, and for a refutation, beside a control that ought to fail."""
     guarantee, experiment = about(statement, Guarantee), _as_recorded(experiment)
-    traces = _run(experiment, seed, seeds_to_support(experiment.delta))
-    idle = _run(replace(experiment, learner="no-data"), seed, seeds_to_refute(experiment.delta))
-    control = Control("no-data", experiment.beta, measured(guarantee, idle))
-    yield Binomial(experiment, seed, measured(guarantee, traces), control)
-    yield _plot(experiment, {"SF-LSVI": traces, "control, which ignores its data": idle})
+    if unmet := guarantee.unmet(experiment):
+        raise InvalidInput(f"the experiment does not meet a hypothesis: {unmet}.")
+    if experiment.delta * MAX_SEEDS < 5 or (1 - experiment.delta) * MAX_SEEDS < 50:
+        raise InvalidInput(f"delta is {experiment.delta}; a trial needs it between 1/200 and 19/20.")
+    premises = tuple(map(witness_for, guarantee.premises(experiment)))
+    fewest = seeds_to_refute(experiment.delta)
+    if isinstance(guarantee, StepHolds):  # luck may save this control, so it gets more seeds
+        weakened, control_seeds = replace(experiment, beta=SMALL_RADIUS), 3 * fewest
+    else:
+        weakened, control_seeds = replace(experiment, learner="no-data"), fewest
+    traces = _run(experiment, seed, max(seeds_to_support(experiment.delta), fewest), needs_instruments(guarantee))
+    failing = _run(weakened, seed, control_seeds, needs_instruments(guarantee))
+    control = Control(weakened.learner, weakened.beta, measured(guarantee, experiment, failing))
+    yield Binomial(experiment, seed, measured(guarantee, experiment, traces), control, premises)
+    if plot and guarantee.quantity == "regret":
+        yield _plot(experiment, {"SF-LSVI": traces, "control, which ignores its data": failing})
 
 
 def try_to_refute(
@@ -30,11 +54,32 @@ def try_to_refute(
 ) -> Iterator[Binomial | Plot]:
     """Enough seeds for the test at level 10^-6. The experiments `beside` it are only drawn, for contrast."""
     guarantee, experiment = about(statement, Guarantee), _as_recorded(experiment)
-    seeds = seeds_to_refute(experiment.delta)
-    runs = [_run(run, seed, seeds) for run in (experiment, *beside)]
-    yield Binomial(experiment, seed, measured(guarantee, runs[0]))
-    labels = (f"SF-LSVI, β = {float(run.beta):g}" for run in (experiment, *beside))
-    yield _plot(experiment, dict(zip(labels, runs, strict=True)))
+    premises = tuple(map(witness_for, guarantee.premises(experiment)))
+    traces = _run(experiment, seed, seeds_to_refute(experiment.delta), needs_instruments(guarantee))
+    yield Binomial(experiment, seed, measured(guarantee, experiment, traces), None, premises)
+    runs = [(experiment, traces), *((run, _run(run, seed, 2, False)) for run in beside)]
+    yield _plot(experiment, {f"SF-LSVI, β = {float(run.beta):g}": traces for run, traces in runs})
+
+
+def follows_from_coverage(statement: Statement, experiments: Iterable[Experiment], seed: int, seeds: int) -> Searched:
+    """Whatever the radius, the step must hold in each episode whose confidence sets hold. Small radii test that."""
+    step = about(statement, StepHolds).step
+    traces = [trace for experiment in experiments for trace in _run(experiment, seed, seeds, True)]
+    for trace in traces:
+        if trace.tallies[step].failures_while_covered:
+            raise AssertionError(f"{step} fails in run {trace.run} of seed {seed} while the confidence sets hold")
+    covered = sum(int(trace.final("episodes")) - trace.tallies["coverage"].failures for trace in traces)
+    failures = sum(trace.tallies[step].failures for trace in traces)
+    text = (
+        f"with small radii, it held in all {covered:,} episodes whose sets held, and failed in {failures:,} of the rest"
+    )
+    return Searched(covered, text)
+
+
+def fit_rate(experiments: Iterable[Experiment], seed: int) -> Iterator[Rate | Figure]:
+    rate = Rate(seed, tuple(climb(_as_recorded(experiment), seed, SEEDS_FOR_A_RATE) for experiment in experiments))
+    yield rate
+    yield Figure("mean fitted exponent", round(sum(rate.exponents()) / SEEDS_FOR_A_RATE, 3), 0.03)
 
 
 def _as_recorded(experiment: Experiment) -> Experiment:
@@ -43,10 +88,15 @@ def _as_recorded(experiment: Experiment) -> Experiment:
     return replace(experiment, mdp=MDP(data["transitions"], data["horizon"], data["start"]))
 
 
-def _run(experiment: Experiment, seed: int, seeds: int) -> list[Trace]:
-    return Simulator(experiment).run(seed, seeds).traces
+@lru_cache(maxsize=32)
+def _run(experiment: Experiment, seed: int, seeds: int, instrumented: bool) -> list[Trace]:
+    """Claims about different steps of one proof read the same runs."""
+    return Simulator(experiment, instrumented=instrumented).run(seed, seeds).traces
 
 
 def _plot(experiment: Experiment, runs: dict[str, list[Trace]]) -> Plot:
-    curves = [band(label, traces[0].episodes, [trace.regret for trace in traces]) for label, traces in runs.items()]
-    return regret_plot(experiment, curves, logarithmic=True)
+    return regret_plot(
+        experiment,
+        [band(label, [t.columns for t in traces], "regret") for label, traces in runs.items()],
+        logarithmic=True,
+    )

@@ -7,8 +7,8 @@ from verify.evidence.base import Witness
 from verify.evidence.checker import certify, examine
 from verify.evidence.rules.binomial import Binomial, Control
 from verify.evidence.statements.guarantees import RegretBound
+from verify.learning.design import design
 from verify.learning.instances import random_mdp
-from verify.learning.runs import design
 
 REPAIRED = RegretBound("repaired")
 RUN = design(random_mdp(0), 10**6)

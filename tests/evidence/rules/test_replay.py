@@ -17,7 +17,9 @@ from verify.evidence.checker import certify, examine
 from verify.evidence.rules.replay import TIES, Arms, Bandit, Replay
 from verify.evidence.statements.guarantees import RegretBound
 from verify.exhibits.witnesses import explain
-from verify.learning.plain import sf_lsvi
+from verify.learning.engines import PlainRun
+from verify.learning.plugins import Plugins
+from verify.learning.runs import Simulator
 
 PRINTED = RegretBound("printed")
 
@@ -54,9 +56,10 @@ def test_the_replay_plays_the_plain_learners_actions(seed):
     ties = TIES[seed % 2]
     if bandit.ceiling < 1:  # indices then tie at the ceiling, where floats need sums without rounding
         bandit = replace(bandit, arms=tuple(Arms(a.count, Fraction(int(a.reward * 64), 64)) for a in arms), beta=100)
-    episodes = sf_lsvi(replace(bandit.experiment(), ties=ties), np.zeros((150, 2)))
+    plain = PlainRun(Simulator(replace(bandit.experiment(), ties=ties)).world, Plugins())
+    episodes = map(plain.episode, np.zeros((150, 2)))
     played = arms_played(bandit.rewards(), bandit.beta, bandit.ceiling, ties)
-    assert list(islice(played, 150)) == [episode.plan[0][0].action for episode in episodes]
+    assert list(islice(played, 150)) == [episode.policy[0, 0] for episode in episodes]
 
 
 def test_surds_compare_as_their_values_do():

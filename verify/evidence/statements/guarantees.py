@@ -1,13 +1,15 @@
 """Statements that a learner keeps some quantity below a threshold, with probability at least 1 - delta."""
 
 from fractions import Fraction
-from typing import Annotated, ClassVar, get_args
+from typing import Annotated, ClassVar, Literal, get_args
 
-from pydantic import PlainSerializer, PlainValidator
+from pydantic import Field, PlainSerializer, PlainValidator
 
 from verify.core.errors import InvalidInput
 from verify.core.exact import exact
+from verify.core.formula import evaluate, parse_one
 from verify.core.planning import policy_gap
+from verify.core.real import real
 from verify.evidence.base import Statement
 from verify.evidence.bounds import (
     BOUNDS,
@@ -15,12 +17,25 @@ from verify.evidence.bounds import (
     BoundName,
     Enclosure,
     RadiusRule,
+    ball,
+    bonus_sum_bound,
     exceeds,
+    largest_width,
     radius_is_valid,
     rounded_up,
+    why_no_valid_radius,
 )
-from verify.evidence.experiment import Chance, Experiment, complete_ceiling, stray_reward
+from verify.evidence.experiment import (
+    TOLERANCE,
+    Chance,
+    Experiment,
+    NonNegative,
+    Widths,
+    complete_ceiling,
+    stray_reward,
+)
 from verify.evidence.records import record
+from verify.evidence.statements.classes import Complete, EluderAtLeast, EluderAtMost
 
 
 def read_radius(value: object) -> RadiusRule | Fraction:
@@ -37,15 +52,40 @@ def read_radius(value: object) -> RadiusRule | Fraction:
 Radius = Annotated[RadiusRule | Fraction, PlainValidator(read_radius), PlainSerializer(str, return_type=str)]
 
 
+def symbols_of(experiment: Experiment) -> dict[str, int | Fraction]:
+    """What a user's bound or radius may depend on."""
+    mdp, K = experiment.mdp, experiment.episodes
+    sizes = {"K": K, "H": mdp.horizon, "T": experiment.steps, "S": len(mdp.states), "A": len(mdp.actions)}
+    return sizes | {
+        "N": experiment.moments,
+        "d": experiment.eluder_dimension,
+        "delta": experiment.delta,
+        "beta": experiment.beta,
+    }
+
+
+def formula_at(formula: str, experiment: Experiment) -> Enclosure:
+    return evaluate(formula, {name: real(value) for name, value in symbols_of(experiment).items()}).enclosure()
+
+
 class Guarantee(Statement):
     """In every experiment that meets the hypotheses, P(quantity > threshold) <= delta. The binomial rule tests it."""
 
-    quantity: ClassVar[str]
-    """What is measured, once a run. It names a field of the learners' traces."""
+    sure: ClassVar[bool] = False
+    """It is said to hold in every run, so one failure is too many."""
+
+    @property
+    def quantity(self) -> str:
+        """What is measured, once a run."""
+        raise NotImplementedError
 
     def unmet(self, experiment: Experiment) -> str | None:
-        """A hypothesis that the experiment does not meet, if there is one."""
+        """A hypothesis that the experiment does not meet, if there is one. `premises` has the rest."""
         raise NotImplementedError
+
+    def premises(self, experiment: Experiment) -> list[Statement]:
+        """The hypotheses on a function class, which need witnesses of their own."""
+        return _premises(experiment, "maps")
 
     def threshold(self, experiment: Experiment) -> Enclosure:
         raise NotImplementedError
@@ -61,39 +101,34 @@ class Guarantee(Statement):
 
 @record
 class RegretBound(Guarantee, name="regret-bound"):
-    """SF-LSVI on the tabular class obeys a bound. `delta` and `radius` narrow the statement; a rule is rounded up."""
-
-    quantity: ClassVar[str] = "regret"
+    """SF-LSVI obeys a bound. `delta` and `radius` narrow the statement; a rule is rounded up."""
 
     bound: BoundName
     delta: Chance | None = None
     radius: Radius | None = None
 
+    @property
+    def quantity(self) -> str:
+        return "regret"
+
     def unmet(self, experiment: Experiment) -> str | None:
-        H, beta = experiment.mdp.horizon, experiment.beta
-        if complaint := stray_reward(experiment.mdp):
+        if complaint := _unsound(experiment) or _other_than(experiment, self.delta, self.radius):
             return complaint
-        if experiment.learner != "sf-lsvi":
-            return f"the learner is {experiment.learner}, not SF-LSVI"
-        if not experiment.pools_soundly:
-            return "the data of all steps are pooled, but the dynamics depend on the step"
-        if self.delta not in (None, experiment.delta):
-            return f"delta is {experiment.delta}, not {self.delta}"
-        wanted = rounded_up(RADII[self.radius](experiment)) if isinstance(self.radius, str) else self.radius
-        if wanted not in (None, beta):
-            return f"the radius is {beta}, not {wanted}"
-        if self.bound == "printed":
-            needed = complete_ceiling(H, experiment.moments)
-            return None if experiment.has_sfbc else f"SFBC needs the class to reach {needed}, not {experiment.ceiling}"
-        if experiment.ceiling < H:
-            return f"the class reaches {experiment.ceiling}, which is less than the horizon {H}"
-        return None if radius_is_valid(experiment) else f"the radius {beta} is smaller than the valid one"
+        if self.bound == "repaired":
+            return _too_low(experiment) or _invalid_radius(experiment)
+        if experiment.function_class:
+            return None if experiment.widths == "exact" else "the bonus is not the exact width"
+        needed = complete_ceiling(experiment.mdp.horizon, experiment.moments)
+        return None if experiment.has_sfbc else f"SFBC needs the class to reach {needed}, not {experiment.ceiling}"
+
+    def premises(self, experiment: Experiment) -> list[Statement]:
+        return _premises(experiment, "distributions" if self.bound == "printed" else "maps")
 
     def threshold(self, experiment: Experiment) -> Enclosure:
         return BOUNDS[self.bound](experiment)
 
     def is_possible(self, experiment: Experiment, value: float) -> bool:
-        return 0 <= value <= experiment.steps * (1 + 1e-6)  # room for the rounding of a long sum
+        return _within(value, experiment.steps)
 
     def is_vacuous(self, experiment: Experiment) -> bool:
         return not exceeds(experiment.episodes * policy_gap(experiment.mdp), self.threshold(experiment))
@@ -103,3 +138,167 @@ class RegretBound(Guarantee, name="regret-bound"):
         radius = default if self.radius is None else f"the radius {self.radius}"
         delta = self.delta or "delta"
         return f"With {radius}, SF-LSVI's regret obeys the {self.bound} bound with probability at least 1 - {delta}."
+
+
+@record
+class LearnerBound(Guarantee, name="learner-bound"):
+    """A user's bound on SF-LSVI's regret or sum of bonuses: a formula in K, H, T, S, A, N, d, delta and beta."""
+
+    formula: Annotated[str, Field(max_length=1000)]
+    on: Literal["regret", "bonus_sum"] = "regret"
+    radius: Radius | None = "valid"
+    """None means every radius."""
+    delta: Chance | None = None
+    widths: Widths = "exact"
+
+    def __post_init__(self) -> None:
+        parse_one(self.formula)
+
+    @property
+    def quantity(self) -> str:
+        return self.on
+
+    def unmet(self, experiment: Experiment) -> str | None:
+        if experiment.widths != self.widths:
+            return f"the widths are {experiment.widths}, not {self.widths}"
+        return _unsound(experiment) or _other_than(experiment, self.delta, self.radius) or _too_low(experiment)
+
+    def threshold(self, experiment: Experiment) -> Enclosure:
+        return formula_at(self.formula, experiment)
+
+    def is_possible(self, experiment: Experiment, value: float) -> bool:
+        return _within(value, experiment.steps * (1 if self.on == "regret" else float(largest_width(experiment))))
+
+    def is_vacuous(self, experiment: Experiment) -> bool:
+        if self.on == "regret":
+            return not exceeds(experiment.episodes * policy_gap(experiment.mdp), self.threshold(experiment))
+        return not self.threshold(experiment) < experiment.steps * largest_width(experiment)
+
+    def __str__(self) -> str:
+        radius = "any radius" if self.radius is None else f"the radius {self.radius}"
+        what = "regret" if self.on == "regret" else "sum of bonuses"
+        return (
+            f"With {radius}, {self.widths} widths and a class that is complete for clipped targets, SF-LSVI's {what} "
+            f"is at most {self.formula} with probability at least 1 - {self.delta or 'delta'}."
+        )
+
+
+@record
+class StepHolds(Guarantee, name="step-holds"):
+    """With a valid radius, one inequality of the regret proof holds in every episode of a run."""
+
+    step: Literal["coverage", "optimism", "decomposition"]
+
+    @property
+    def quantity(self) -> str:
+        """The most by which the left side exceeded the right."""
+        return f"{self.step}_excess"
+
+    def unmet(self, experiment: Experiment) -> str | None:
+        return _unsound(experiment) or _too_low(experiment) or _invalid_radius(experiment)
+
+    def threshold(self, experiment: Experiment) -> Enclosure:
+        return ball(TOLERANCE)
+
+    def is_possible(self, experiment: Experiment, value: float) -> bool:
+        H = experiment.mdp.horizon
+        if self.step == "coverage":
+            return value >= -float(experiment.beta) * (1 + 1e-6)
+        return abs(value) <= (H if self.step == "optimism" else H * (1 + 2 * H + 2 * float(largest_width(experiment))))
+
+    def is_vacuous(self, experiment: Experiment) -> bool:
+        """Even all the data at one pair would leave its confidence interval as wide as the horizon."""
+        return 4 * experiment.beta * experiment.data_sets >= experiment.steps * experiment.mdp.horizon**2
+
+    def __str__(self) -> str:
+        what = {
+            "coverage": "every confidence set holds its target",
+            "optimism": "Q is at least Q* everywhere",
+            "decomposition": "each episode's regret is at most twice its bonuses plus its martingale terms",
+        }
+        return f"With any valid radius and probability at least 1 - delta, throughout SF-LSVI's run {what[self.step]}."
+
+
+@record
+class BonusBounds(Guarantee, name="bonus-bounds"):
+    """With any radius, the count of large bonuses and the sum of all obey their bounds."""
+
+    sure: ClassVar[bool] = True
+
+    @property
+    def quantity(self) -> str:
+        """The greatest ratio of the sum, or of a count, to its bound."""
+        return "bonus_share"
+
+    def unmet(self, experiment: Experiment) -> str | None:
+        if experiment.function_class and (not experiment.bracket or len(set(experiment.bracket)) > 1):
+            return "the share of the bound is measured against d, which is not known exactly"
+        return _unsound(experiment)
+
+    def threshold(self, experiment: Experiment) -> Enclosure:
+        return ball(1 + TOLERANCE)
+
+    def is_possible(self, experiment: Experiment, value: float) -> bool:
+        return value >= 0
+
+    def is_vacuous(self, experiment: Experiment) -> bool:
+        return not bonus_sum_bound(experiment) < experiment.steps * largest_width(experiment)
+
+    def __str__(self) -> str:
+        return "With any radius, SF-LSVI's bonuses obey the bounds on their count and on their sum."
+
+
+@record
+class RegretRate(Statement, name="regret-rate"):
+    low: NonNegative
+    high: NonNegative
+
+    def __str__(self) -> str:
+        return (
+            "At a fixed radius, SF-LSVI's worst regret over a family of MDPs grows like a power of K "
+            f"between {self.low} and {self.high}."
+        )
+
+
+def _premises(experiment: Experiment, over: Literal["distributions", "maps"]) -> list[Statement]:
+    if not (given := experiment.function_class):
+        return []
+    points, scale = len(experiment.mdp.pairs()), Fraction(1, experiment.steps)
+    lower, upper = experiment.bracket or (0, points)
+    return [
+        Complete(experiment.mdp, given, over),
+        *([EluderAtLeast(given, scale, lower)] if lower > 0 else []),
+        *([EluderAtMost(given, scale, upper)] if upper < points else []),  # no point repeats in a sequence
+    ]
+
+
+def _unsound(experiment: Experiment) -> str | None:
+    if experiment.learner != "sf-lsvi":
+        return f"the learner is {experiment.learner}, not SF-LSVI"
+    if not experiment.pools_soundly:
+        return "the data of all steps are pooled, but the dynamics depend on the step"
+    return stray_reward(experiment.mdp)
+
+
+def _other_than(experiment: Experiment, delta: Fraction | None, radius: RadiusRule | Fraction | None) -> str | None:
+    if delta not in (None, experiment.delta):
+        return f"delta is {experiment.delta}, not {delta}"
+    wanted = rounded_up(RADII[radius](experiment)) if isinstance(radius, str) else radius
+    return None if wanted in (None, experiment.beta) else f"the radius is {experiment.beta}, not {wanted}"
+
+
+def _too_low(experiment: Experiment) -> str | None:
+    if experiment.function_class or experiment.ceiling >= experiment.mdp.horizon:
+        return None
+    return f"the class reaches {experiment.ceiling}, which is less than the horizon {experiment.mdp.horizon}"
+
+
+def _invalid_radius(experiment: Experiment) -> str | None:
+    if radius_is_valid(experiment):
+        return None
+    return why_no_valid_radius(experiment) or f"the radius {experiment.beta} is smaller than the valid one"
+
+
+def _within(value: float, most: float) -> bool:
+    """With room for the rounding of a long sum."""
+    return -1e-6 <= value <= most * (1 + 1e-6)

@@ -1,14 +1,15 @@
 """How replays and statistical records are shown."""
 
 from verify.evidence.base import Context, Statement, about
-from verify.evidence.bounds import printed_bound, radius_is_valid, repaired_bound, valid_radius
+from verify.evidence.bounds import printed_bound, radius_is_valid, repaired_bound, valid_radius, why_no_valid_radius
 from verify.evidence.experiment import Experiment, complete_ceiling, rows
 from verify.evidence.rules.binomial import Binomial
+from verify.evidence.rules.rate import Rate
 from verify.evidence.rules.replay import TIES, Replay
 from verify.evidence.statements.guarantees import Guarantee
 from verify.exhibits.explain import explain
-from verify.exhibits.model import Exhibit, Series, Table
-from verify.exhibits.regret import regret_plot
+from verify.exhibits.model import Exhibit, Plot, Series, Table
+from verify.exhibits.regret import band, regret_plot
 
 POINTS = 50
 MAX_OUTCOMES_SHOWN = 16
@@ -38,20 +39,41 @@ def _replay(witness: Replay, statement: Statement, context: Context) -> list[Exh
 @explain.register
 def _binomial(witness: Binomial, statement: Statement, context: Context) -> list[Exhibit]:
     guarantee, experiment = about(statement, Guarantee), witness.experiment
-    threshold = f"{float(guarantee.threshold(experiment)):,.1f}"
+    threshold = f"{min(float(guarantee.threshold(run)) for run in experiment.across_bracket()):,.7g}"
     runs = {"SF-LSVI": witness.values}
     if control := witness.control:
         runs[f"control: {control.learner}, β = {float(control.beta):g}"] = control.values
     results = tuple(
-        (name, f"{min(values):,.1f} to {max(values):,.1f}", threshold, *_tally(witness, guarantee, values))
+        (name, f"{min(values):,.7g} to {max(values):,.7g}", threshold, *_tally(witness, guarantee, values))
         for name, values in runs.items()
     )
-    columns = ("learner", guarantee.quantity, "bound", "seeds that fail", "failure rate, 99% upper bound")
+    columns = (
+        "learner",
+        guarantee.quantity.replace("_", " "),
+        "bound",
+        "seeds that fail",
+        "failure rate, 99% upper bound",
+    )
     return [
         *_dynamics(experiment),
         Table("The experiment", ("quantity", "value"), _setting(experiment)),
         Table("The runs", columns, results),
     ]
+
+
+@explain.register
+def _rate(witness: Rate, statement: Statement, context: Context) -> list[Exhibit]:
+    idle = witness.worst(lambda rung: rung.control)
+    lengths, seeds = tuple(idle), range(len(witness.rungs[0].values))
+    worst = [witness.worst(lambda rung, run=run: rung.values[run]) for run in seeds]  # type: ignore[misc]
+    learning = band("SF-LSVI", [{"episodes": lengths, "regret": tuple(run.values())} for run in worst], "regret")
+    root = tuple(learning.y[0] * (K / lengths[0]) ** 0.5 for K in lengths)
+    curves = (
+        learning,
+        Series("control, which ignores its data", lengths, tuple(idle.values())),
+        Series("√K", lengths, root, "dashed"),
+    )
+    return [Plot("The worst regret over the family", "episodes", "regret", curves, log_x=True, log_y=True)]
 
 
 def _tally(witness: Binomial, guarantee: Guarantee, values: tuple[float, ...]) -> tuple[str, str]:
@@ -66,13 +88,22 @@ def _setting(experiment: Experiment) -> tuple[tuple[str, str], ...]:
     H, N = experiment.mdp.horizon, experiment.moments
     sfbc = "has SFBC" if experiment.has_sfbc else f"SFBC is assured only from {complete_ceiling(H, N)}"
     valid = "valid" if radius_is_valid(experiment) else "not known to be valid"
+    if not why_no_valid_radius(experiment):
+        valid += f": the formula gives {float(valid_radius(experiment)):,.2f}"
+    described, dimension = (
+        f"tabular, with values in [0, {experiment.ceiling}] ({sfbc})",
+        str(experiment.eluder_dimension),
+    )
+    if experiment.function_class:
+        described = f"{experiment.function_class}; {experiment.widths} widths; completeness is certified"
+        dimension = f"from {experiment.bracket[0] if experiment.bracket else 0} to {dimension}, certified"
     return (
         ("horizon H, moments N, episodes K", f"{H}, {N}, {experiment.episodes:,}"),
-        ("class", f"tabular, with values in [0, {experiment.ceiling}] ({sfbc})"),
-        ("eluder dimension d at scale 1/T", str(experiment.eluder_dimension)),
+        ("class", described),
+        ("eluder dimension d at scale 1/T", dimension),
         ("data", experiment.pooling),
         ("failure probability δ", str(experiment.delta)),
-        ("radius β", f"{experiment.beta} ({valid}: the formula gives {float(valid_radius(experiment)):,.2f})"),
+        ("radius β", f"{experiment.beta} ({valid})"),
     )
 
 

@@ -1,0 +1,94 @@
+"""The steps of the regret proof."""
+
+from verify import Evidence, Run, claim
+from verify.evidence.experiment import Experiment
+from verify.evidence.statements.guarantees import StepHolds
+from verify.formats.builtin import linear
+from verify.formats.mdps import load_mdp
+from verify.learning.design import design, tensor_class
+from verify.learning.instances import random_mdp
+from verify.learning.trials import follows_from_coverage, try_to_support
+
+SOURCE = "A step in the proof of our repaired regret bound. The slides give no proof, and leave the radius open"
+HYPOTHESES = [
+    "Rewards lie in $[0, 1]$, and data are pooled over steps only if the dynamics do not depend on the step.",
+    r"The class is tabular and reaches $H$; or it is linear, and complete for all maps into $[0, H]^N$.",
+    r"The radius $\beta$ is at least the valid radius.",
+]
+REMARK = "The three steps are read from the same runs, at every episode. The control has the radius 1/1000."
+
+
+def experiments(run: Run, beta: str = "valid") -> list[Experiment]:
+    """Tabular with pooled data, linear, and tabular with random rewards and a data set a step."""
+    K, source = run.size(quick=10_000, full=200_000), linear(seed=run.seed)
+    lifted = tensor_class(source["features"], source["horizon"], 2)
+    return [
+        design(random_mdp(run.seed, states=3, horizon=3), K, beta=beta),
+        design(load_mdp(source), K, beta=beta, function_class=lifted),
+        design(random_mdp(run.seed, per_step=True, noisy=True), K, beta=beta),
+    ]
+
+
+def trials(run: Run) -> Evidence:
+    for experiment in experiments(run):
+        yield from try_to_support(run.statement, experiment, run.seed)
+
+
+def at_small_radii(run: Run) -> Evidence:
+    small = [experiment for beta in ("1/100", "1/10", "1") for experiment in experiments(run, beta)]
+    yield follows_from_coverage(run.statement, small, run.seed, seeds=4)
+
+
+@claim(
+    id="confidence.coverage",
+    title="The confidence sets hold their targets",
+    says=StepHolds("coverage"),
+    expect="supported",
+    source=SOURCE,
+    hypotheses=HYPOTHESES,
+    remark=REMARK,
+)
+def coverage(run: Run) -> Evidence:
+    r"""With probability at least $1 - \delta$, at every episode and step, the fit $\hat f$ and the true backup $g$ of
+    the learner's own next sketches, clipped to a tabular class's range, obey
+
+    $$\sum_{(s, a) \in \mathrm{data}} \sum_{n=1}^{N} \left(\hat f^{(n)}(s, a) - g^{(n)}(s, a)\right)^2 \le \beta.$$
+    """
+    return trials(run)
+
+
+@claim(
+    id="optimism",
+    title="Optimism",
+    says=StepHolds("optimism"),
+    expect="supported",
+    source=SOURCE,
+    hypotheses=HYPOTHESES,
+    remark=REMARK,
+    rests_on=["confidence.coverage"],
+)
+def optimism(run: Run) -> Evidence:
+    r"""While the confidence sets hold their targets, $Q_h^k(s, a) \ge Q_h^*(s, a)$ at every step, state and action."""
+    yield from trials(run)
+    yield from at_small_radii(run)
+
+
+@claim(
+    id="regret.decomposition",
+    title="The decomposition of regret",
+    says=StepHolds("decomposition"),
+    expect="supported",
+    source=SOURCE,
+    hypotheses=HYPOTHESES,
+    remark=REMARK,
+    rests_on=["confidence.coverage", "optimism"],
+)
+def decomposition(run: Run) -> Evidence:
+    r"""While the confidence sets hold their targets, each episode has
+
+    $$V_1^*(s_1) - V_1^\pi(s_1) \le \sum_{h=1}^{H} 2 b_h(s_h, a_h) + \sum_{h=1}^{H} \xi_h,$$
+
+    where $\xi_h$ is the mean of $V_{h+1} - V_{h+1}^\pi$ over the next state, less its value at the state that came.
+    """
+    yield from trials(run)
+    yield from at_small_radii(run)

@@ -1,0 +1,44 @@
+"""The sum of bonuses."""
+
+from verify import MDP, Evidence, Run, claim
+from verify.evidence.statements.guarantees import BonusBounds
+from verify.formats.builtin import linear
+from verify.formats.mdps import load_mdp
+from verify.learning.design import design, tensor_class
+from verify.learning.instances import random_mdp
+from verify.learning.surveys import sharpness
+from verify.learning.trials import try_to_support
+
+
+@claim(
+    id="bonus-sum.repaired",
+    title="The count and the sum of bonuses",
+    says=BonusBounds(),
+    expect="supported",
+    source="Our repair, by the eluder argument for data that arrive in batches",
+    hypotheses=["Rewards lie in $[0, 1]$, and no width exceeds $c$. The radius may be any."],
+    remark=(
+        r"The constant 4 is sharp. The counts are taken at powers of two. An ellipsoid around a linear class's "
+        r"confidence set obeys the same bounds for $\epsilon \ge \sqrt{8}/T$, with $2\beta$ for $\beta$ and "
+        r"$\sqrt{8}$ for the 1."
+    ),
+)
+def repaired(run: Run) -> Evidence:
+    r"""With pooled data, $d$ the eluder dimension at scale $1/T$ and $\epsilon \ge 1/T$, the bonuses of every run obey
+
+    $$\#\{b > \epsilon\} \le \left(\frac{4\beta}{\epsilon^2} + H\right) d,$$
+
+    $$\sum b \le 1 + Hcd + 4\sqrt{\beta d T}.$$
+
+    With data kept per step, $H\beta$ takes the place of $\beta$. The tabular class does without the 1.
+    """
+    K, source = run.size(quick=5000, full=200_000), linear(states=2, seed=run.seed)
+    point = MDP([{"state": 0, "action": 0, "next": 0, "probability": 1, "reward": "1/2"}], horizon=1)
+    lifted = tensor_class(source["features"], source["horizon"], 1)
+    for experiment in (
+        design(random_mdp(run.seed, states=3, actions=3, horizon=3), K, moments=1, beta=1),
+        design(load_mdp(source), K, moments=1, beta=1, function_class=lifted),
+        design(random_mdp(run.seed, per_step=True, noisy=True), K, moments=1, beta=4),
+    ):
+        yield from try_to_support(run.statement, experiment, run.seed)
+    yield sharpness((design(point, 100**power, moments=1, beta=1, ceiling=2) for power in (1, 2, 3)), run.seed)

@@ -1,0 +1,47 @@
+"""The rate of regret."""
+
+from fractions import Fraction
+from math import isqrt
+
+from verify import Evidence, Run, claim
+from verify.evidence.experiment import Experiment
+from verify.evidence.statements.guarantees import RegretRate
+from verify.formats.builtin import hard
+from verify.formats.mdps import load_mdp
+from verify.learning.design import design
+from verify.learning.surveys import scaling
+from verify.learning.trials import fit_rate
+
+
+@claim(
+    id="regret.rate",
+    title="Regret grows like the square root of K",
+    says=RegretRate(Fraction(2, 5), Fraction(3, 5)),
+    expect="supported",
+    source="Slides, the rate in Table 1",
+    hypotheses=[r"The class is tabular, and the radius is fixed at $\beta = 1$."],
+    remark=(
+        r"On any one MDP regret grows like $\ln K$, so the gap has to shrink with $K$. But on a gap of $1/\sqrt{K}$ "
+        "even a learner that learns nothing loses only that much. So the family also has a wide gap, and we take the "
+        "worst regret. Table 1's powers of $H$ and $d$ are measured below, without a verdict."
+    ),
+)
+def rate(run: Run) -> Evidence:
+    r"""One of four actions reaches a paying state more often than the others, by a gap of $4/\sqrt{K}$, $8/\sqrt{K}$ or
+    $2/5$. The worst regret over these grows like $K^p$, with $p$ between 0.4 and 0.6.
+    """
+    gaps = [(K, Fraction(scale, isqrt(K))) for K in (10**3, 10**4, 10**5, 10**6) for scale in (4, 8)]
+    gaps += [(K, Fraction(2, 5)) for K in (10**3, 10**4, 10**5, 10**6)]
+    yield from fit_rate((design(load_mdp(hard(4, gap)), K, moments=1, beta=1) for K, gap in gaps), run.seed)
+
+    K = run.size(quick=50_000, full=1_000_000)
+
+    def sized(N: int = 2, H: int = 4, A: int = 2) -> Experiment:
+        return design(load_mdp(hard(A, Fraction(2, 5), H)), K, moments=N)
+
+    axes = {
+        "N": [sized(N=N) for N in (1, 2, 4)],
+        "H": [sized(H=H) for H in run.size(quick=(2, 4, 8), full=(2, 4, 8, 16))],
+        "d": [sized(A=A) for A in run.size(quick=(2, 3, 4), full=(2, 4, 8, 16))],
+    }
+    yield from scaling(f"the hard family with a gap of 2/5 and K = {K:,}, around N = 2, H = 4, d = 4", axes, run.seed)

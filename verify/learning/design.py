@@ -1,0 +1,90 @@
+"""From a user's choices to an experiment: the class, the bracket on its eluder dimension, and the radius."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from verify.core.errors import InvalidInput
+from verify.core.exact import exact
+from verify.core.mdp import MDP
+from verify.evidence.bounds import RADII, rounded_up
+from verify.evidence.experiment import Experiment, complete_ceiling, natural_pooling
+from verify.evidence.records import load
+from verify.evidence.statements.guarantees import read_radius
+from verify.function_classes.classes import MAX_ENTRIES, FunctionClass, Linear, Product, Tabular
+from verify.function_classes.families import lifted
+from verify.learning.plugins import Radius
+from verify.learning.premises import eluder_bracket
+
+
+def design(
+    mdp: MDP,
+    episodes: int,
+    *,
+    moments: int = 2,
+    beta: object = "valid",
+    delta: object = "1/10",
+    pooling: str | None = None,
+    ceiling: object = None,
+    function_class: FunctionClass | None = None,
+    widths: str | None = None,
+    budget: int | None = None,
+    places: int = 0,
+) -> Experiment:
+    """An experiment with the usual defaults. A named radius is rounded up to `places` decimals.
+
+    `budget` limits the search for the eluder bracket, and 0 skips it. A linear class has ellipsoid widths by default.
+    """
+    if function_class and ceiling is not None:
+        raise InvalidInput("a ceiling belongs to the default tabular class. Give a class or a ceiling, not both.")
+    fields: dict[str, Any] = {
+        "mdp": mdp,
+        "episodes": episodes,
+        "moments": moments,
+        "ceiling": mdp.horizon if ceiling is None else ceiling,
+        "delta": delta,
+        "pooling": natural_pooling(mdp) if pooling is None else pooling,
+        "beta": 0,
+        "function_class": function_class and function_class.with_outputs(moments),
+    }
+    experiment = load(Experiment, fields)
+    if isinstance(function_class, Tabular) and function_class.range[0] == 0:
+        experiment = load(Experiment, fields | {"function_class": None, "ceiling": function_class.range[1]})
+    rule = beta if callable(beta) else read_radius(beta)
+    if isinstance(rule, str):
+        rule = rounded_up(RADII[rule](experiment), places)
+    if experiment.function_class and budget != 0:
+        found = eluder_bracket(experiment.function_class, Fraction(1, experiment.steps), budget)
+        experiment = replace(experiment, bracket=(found.lower, found.upper))
+    if callable(rule):
+        rule = exact(round((rule if isinstance(rule, Radius) else Radius(rule)).number(experiment), 12))
+    widths = widths or ("ellipsoid" if experiment.linear_factors and rule > 0 else "exact")
+    return load(Experiment, vars(experiment) | {"beta": rule, "widths": widths})
+
+
+def one_hot(mdp: MDP, moments: int) -> FunctionClass:
+    """One coordinate a pair, with weights that can reach every target."""
+    points = len(mdp.pairs())
+    if points**2 > MAX_ENTRIES:
+        raise InvalidInput(
+            f"one-hot features are limited to {math.isqrt(MAX_ENTRIES):,} pairs; the MDP has {points:,}."
+        )
+    features = [[Fraction(i == j) for j in range(points)] for i in range(points)]
+    radii = _radii([points] * _orders(moments), mdp.horizon)
+    return Product(tuple(load(Linear, {"features": features, "radius": radius}) for radius in radii))
+
+
+def tensor_class(features: Sequence[Sequence[Any]], horizon: int, moments: int) -> FunctionClass:
+    """Moment n is linear in the nth tensor power of a linear MDP's simplex features, which makes the class complete."""
+    return lifted(features, _radii([len(features[0]) ** n for n in range(1, _orders(moments) + 1)], horizon))
+
+
+def _orders(moments: int) -> int:
+    return Tabular(1, (Fraction(0), Fraction(1))).with_outputs(moments).outputs
+
+
+def _radii(dimensions: Sequence[int], horizon: int) -> list[int]:
+    """No weight need exceed the largest target."""
+    return [math.isqrt(math.ceil(d * complete_ceiling(horizon, n) ** 2)) + 1 for n, d in enumerate(dimensions, 1)]

@@ -1,0 +1,86 @@
+"""One run in progress, compiled or plain. Either can be advanced in any pieces with the same result."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from verify.core.errors import InvalidInput
+from verify.evidence.experiment import Experiment
+from verify.learning.arrays import Floats, Model, Truth
+from verify.learning.instruments import Episode, consult, first_sketches, measure
+from verify.learning.memory import Settings, blank_geometry, blank_ledger, blank_memory, totals_of
+from verify.learning.plain import SFLSVI, play
+from verify.learning.plugins import Plugins
+from verify.learning.traces import CHECKS, LEVELS, TOLERANCE, Tally, Totals
+from verify.search.classes.solver import SolverFailed
+
+
+class World(NamedTuple):
+    """An experiment with its ground truth. Runs share it, and never change it."""
+
+    experiment: Experiment
+    model: Model
+    truth: Truth
+
+
+class CompiledRun:
+    def __init__(self, world: World, instrumented: bool = True) -> None:
+        experiment = world.experiment
+        self.world, self.memory, self.ledger = world, blank_memory(experiment, world.model), blank_ledger()
+        self.geometry = blank_geometry(experiment) if experiment.function_class else None
+        learns, orders = experiment.learner == "sf-lsvi", experiment.moments if instrumented else 1
+        self.settings = Settings(float(experiment.beta), float(experiment.ceiling), learns, instrumented, orders)
+
+    @property
+    def counts(self) -> Floats:
+        return self.memory.counts
+
+    def advance(self, draws: Floats) -> None:
+        from verify.learning.kernel import run_episodes  # Numba is slow to import
+
+        run_episodes(self.world.model, self.world.truth, self.memory, self.ledger, self.geometry, self.settings, draws)
+
+    def totals(self) -> Totals:
+        return totals_of(self.memory, self.ledger, self.settings.instrumented)
+
+
+class PlainRun:
+    def __init__(self, world: World, plugins: Plugins) -> None:
+        self.world, self.monitors = world, plugins.monitors
+        self.learner = SFLSVI(world.experiment, world.model, plugins.bonus)
+        self.tallies = {name: Tally() for name in (*CHECKS, *(monitor.name for monitor in self.monitors))}
+        self.played, self.sums, self.above, self.sketches = 0, np.zeros(3), np.zeros(len(LEVELS)), np.zeros(0)
+        self.notes: dict[str, Any] = {}
+
+    @property
+    def counts(self) -> Floats:
+        return self.learner.counts
+
+    def advance(self, draws: Floats) -> None:
+        for k, draw in enumerate(draws, 1):  # line 1
+            self.episode(draw, with_sketches=k == len(draws))
+
+    def episode(self, draw: Floats, with_sketches: bool = False) -> Episode:
+        self.played += 1
+        try:
+            plan = self.learner.plan()
+            if with_sketches:
+                self.sketches = first_sketches(self.learner, plan)
+        except SolverFailed as error:
+            raise InvalidInput(f"in episode {self.played} {error}") from None
+        moves = list(play(self.world.model, plan, draw))
+        episode = measure(self.learner, self.world.truth, plan, moves, self.played, self.notes)
+        for h, move in enumerate(moves):
+            self.learner.observe(h, move.transition)
+        bonuses = episode.bonus[episode.path]
+        self.sums += (episode.regret, bonuses.sum(), episode.martingale)
+        self.above += (bonuses[:, None] > LEVELS).sum(axis=0)
+        covered = episode.readings["coverage"].excess <= TOLERANCE
+        episode.readings.update({own.name: reading for own in self.monitors if (reading := consult(own, episode))})
+        for name, reading in episode.readings.items():
+            self.tallies[name].add(reading, covered)
+        return episode
+
+    def totals(self) -> Totals:
+        regret, bonus_sum, martingale = self.sums.tolist()
+        return Totals(regret, bonus_sum, martingale, self.above, self.sketches, self.tallies)

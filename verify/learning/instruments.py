@@ -1,0 +1,156 @@
+"""The plain instruments: one episode of the plain learner, set against the true MDP."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verify.learning.arrays import Floats, Truth
+from verify.learning.plain import SFLSVI, Move, Plan, weighted_sums
+from verify.learning.plugins import Monitor, Setting
+from verify.learning.traces import TOLERANCE, Reading
+
+
+@dataclass(frozen=True)
+class Episode:
+    """What a monitor sees. Arrays are by step (from 0), state and action, with NaN where there is no such action."""
+
+    number: int
+    setting: Setting
+    counts: Floats
+    """In the data that the plan was made from."""
+    fit: Floats
+    """Of the mean, as is `target`: the true backup r + PV of the learner's own next values."""
+    target: Floats
+    bonus: Floats
+    q: Floats
+    q_star: Floats
+    policy: NDArray[np.int64]
+    """The action by step and state, or -1."""
+    policy_value: Floats
+    sketch: Floats
+    """The normalised moments that the learner backs up, by step, state and moment."""
+    path: tuple[NDArray[np.int64], ...]
+    """The steps, states and actions that were played, so that `bonus[path]` has the bonuses along the way."""
+    regret: float
+    martingale: float
+    """This episode's part of it."""
+    readings: dict[str, Reading]
+    """Each built-in inequality, where it is tightest."""
+    memory: dict[str, Any] = field(default_factory=dict)
+    """The monitors' own, kept through a run."""
+
+
+def measure(
+    learner: SFLSVI, truth: Truth, plan: Plan, moves: list[Move], number: int, memory: dict[str, Any]
+) -> Episode:
+    """To be called before the learner sees the moves."""
+    model, experiment, H = learner.model, learner.experiment, learner.model.horizon
+    offered = np.full((H, model.pairs), np.nan)
+    value, targets = np.zeros((H + 1, model.states + 1)), np.zeros_like(plan.fit)
+    for h in reversed(range(H)):
+        offered[h, model.pair[model.options_at(h)]] = 1
+        targets[h] = _true_backup(learner, h, learner.targets(h, plan.sketch[h + 1]))
+        acting = np.flatnonzero(plan.option[h] >= 0)
+        value[h, acting] = model.backup(h, value[h + 1])[model.pair[plan.option[h, acting]]]
+
+    def table(values: Floats) -> Floats:
+        return learner.spread(values * offered, np.nan)
+
+    policy = np.where(plan.option >= 0, model.action[plan.option].astype(np.int64), -1)
+    steps, (states, _, transitions) = np.arange(len(moves)), np.array(moves).T
+    path, after = (steps, states, policy[steps, states]), model.next[transitions]
+    counts = np.array([learner.visits(h) for h in range(H)])
+    target, bonus, q, q_star = map(table, (targets[..., 0], plan.bonus, plan.q, truth.q))
+    regret = float(truth.value[states[0]] - value[0, states[0]])
+    # The expected gap between the learner's values and its policy's at the next state, less the gap that was met.
+    noise = target[path] - value[steps, states] - (plan.sketch[steps + 1, after, 0] - value[steps + 1, after])
+
+    # The tabular class need hold only the clipped target.
+    held = targets if experiment.function_class else np.minimum(targets, float(experiment.ceiling))
+    errors = table(counts * ((plan.fit - held) ** 2).sum(axis=2))
+    distance = np.nansum(errors, axis=(1, 2))
+    worst = int(np.argmax(np.where(np.isnan(errors).all(axis=(1, 2)), -1, distance)))
+    culprit = map(int, np.unravel_index(np.nanargmax(errors[worst]), errors.shape[1:]))
+    invalid, on_path = np.full_like(q, np.nan), np.full_like(q, np.nan)
+    acts = np.nonzero(policy >= 0)
+    invalid[(*acts, policy[acts])], on_path[path] = ~are_moments(plan.sketch[acts], H), 1
+    allowance = float((2 * bonus[path] + noise).sum())
+    readings = {
+        "coverage": Reading(float(distance[worst]), learner.setting.beta, number, worst + 1, *culprit),
+        "optimism": tightest(q_star, q, number),
+        "surplus": tightest((q - target) * on_path, 2 * bonus, number),
+        "decomposition": Reading(regret, allowance, number, 1, int(states[0]), int(path[2][0])),
+        "moments": tightest(invalid, np.zeros(()), number),
+    }
+    learned = (table(counts), table(plan.fit[..., 0]), target, bonus, q, q_star, policy, value[:-1, :-1])
+    outcome = (plan.sketch[:-1, :-1], path, regret, float(noise.sum()), readings, memory)
+    return Episode(number, learner.setting, *learned, *outcome)
+
+
+def first_sketches(learner: SFLSVI, plan: Plan) -> Floats:
+    """At the first step, by state: as learned, as learned without bonuses for the same policy, and its true ones."""
+    model = learner.model
+
+    def follow(backup: Callable[[int, Floats], Floats]) -> Floats:
+        sketch = np.zeros_like(plan.sketch[0])
+        for h in reversed(range(model.horizon)):
+            by_pair, acting = backup(h, learner.targets(h, sketch)), np.flatnonzero(plan.option[h] >= 0)
+            sketch = np.zeros_like(sketch)
+            sketch[acting] = np.clip(by_pair[model.pair[plan.option[h, acting]]], 0, model.horizon)
+        return sketch
+
+    true = follow(lambda h, targets: _true_backup(learner, h, targets))
+    return np.array([plan.sketch[0], follow(learner.least_squares), true])[:, :-1]
+
+
+def are_moments(sketches: Floats, H: int) -> NDArray[np.bool_]:
+    """Whether each row is the sketch of a distribution on [0, H], by Hausdorff's conditions on two Hankel matrices."""
+    m, N = np.column_stack([np.ones(len(sketches)), sketches / H]), sketches.shape[1]
+    falls = m[:, :-1] - m[:, 1:]
+    valid = np.ones(len(m), dtype=np.bool_)
+    for sequence in (m[:, 1:], falls) if N % 2 else (m, falls[:, 1:]):
+        index = np.arange((sequence.shape[1] + 1) // 2)
+        valid &= np.linalg.eigvalsh(sequence[:, index[:, None] + index])[:, 0] > -TOLERANCE
+    return valid
+
+
+def tightest(left: Floats, right: Floats, episode: int) -> Reading:
+    """Where left - right is greatest, in arrays by step, state and action. Of equals, the latest step."""
+    left, right = np.broadcast_arrays(left, right)
+    back, state, action = map(int, np.unravel_index(np.nanargmax((left - right)[::-1]), left.shape))
+    place = (len(left) - 1 - back, state, action)
+    return Reading(float(left[place]), float(right[place]), episode, place[0] + 1, state, action)
+
+
+def consult(monitor: Monitor, episode: Episode) -> Reading | None:
+    """A monitor's answer as a reading. None, or NaN throughout, means that its lemma does not apply."""
+    answer = monitor(episode)
+    if answer is None:
+        return None
+    if isinstance(answer, tuple) and len(answer) == 2:
+        left, right = map(monitor.numbers, answer)
+    elif np.asarray(answer, dtype=None if isinstance(answer, bool | np.bool_ | np.ndarray) else object).dtype == bool:
+        left, right = 1 - monitor.numbers(answer), np.zeros(())
+        if left.shape == episode.q.shape:  # a comparison with NaN is false, but there is no such action
+            left = np.where(np.isnan(episode.q), np.nan, left)
+    else:
+        raise monitor.fault("must return whether its lemma holds, or the two sides of left <= right as a tuple.")
+    try:
+        largest = np.finfo(np.float64).max / 4  # stands in for infinity, which JSON cannot hold
+        left, right = np.broadcast_arrays(left.clip(-largest, largest), right.clip(-largest, largest))
+    except ValueError:
+        raise monitor.fault(f"returned sides of the shapes {left.shape} and {right.shape}, which differ.") from None
+    if np.isnan(left - right).all():
+        return None
+    if left.shape == episode.q.shape:
+        return tightest(left, right, episode.number)
+    at = np.nanargmax(left - right)
+    return Reading(float(left.flat[at]), float(right.flat[at]), episode.number)
+
+
+def _true_backup(learner: SFLSVI, h: int, targets: Floats) -> Floats:
+    model = learner.model
+    return weighted_sums(model, h, model.probability[model.transitions_at(h)], targets)

@@ -1,0 +1,108 @@
+"""What a user can add to an audit: a bound, a radius, a monitor or a bonus. Each wraps a plain function."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from verify.core.errors import InvalidInput
+from verify.evidence.experiment import Experiment
+from verify.evidence.statements.guarantees import symbols_of
+from verify.learning.arrays import Floats
+
+
+class Setting(NamedTuple):
+    """The symbols of a bound or of a radius. T = KH, and d is the eluder dimension at scale 1/T."""
+
+    K: int
+    H: int
+    T: int
+    S: int
+    A: int
+    N: int
+    d: int
+    delta: float
+    beta: float
+
+    @classmethod
+    def of(cls, experiment: Experiment) -> "Setting":
+        given: dict[str, Any] = symbols_of(experiment)
+        return cls(**given | {"delta": float(experiment.delta), "beta": float(experiment.beta)})
+
+
+class Step(NamedTuple):
+    """What a bonus may use at step `h` (from 0). Arrays are by state and action."""
+
+    h: int
+    setting: Setting
+    counts: Floats
+    moments: Floats
+    """The fitted raw moments of the return: moments[n - 1] estimates E Z^n."""
+    target_variance: Floats
+    """The sample variance of r + V(s') in the data."""
+    width: Floats
+    """SF-LSVI's own bonus."""
+
+
+@dataclass(frozen=True)
+class Plugin:
+    function: Callable[[Any], Any]
+
+    def __post_init__(self) -> None:
+        if not callable(self.function):
+            raise InvalidInput(f"a {type(self).__name__.lower()} is a function, not {self.function!r}.")
+
+    @property
+    def name(self) -> str:
+        return getattr(self.function, "__name__", type(self.function).__name__)
+
+    def __call__(self, argument: Any) -> Any:
+        try:
+            with np.errstate(all="ignore"):
+                return self.function(argument)
+        except (Exception, SystemExit) as error:
+            raise self.fault(f"raised {type(error).__name__}: {error}") from error
+
+    def fault(self, what: str) -> InvalidInput:
+        return InvalidInput(f"the {type(self).__name__.lower()} {self.name} {what}")
+
+    def numbers(self, value: object) -> Floats:
+        try:
+            if value is not None:
+                return np.asarray(value, dtype=np.float64)
+        except (TypeError, ValueError, OverflowError):
+            pass
+        raise self.fault(f"returned a {type(value).__name__}, where numbers are needed.")
+
+    def number(self, experiment: Experiment) -> float:
+        value = self.numbers(self(Setting.of(experiment)))
+        if value.shape or not np.isfinite(value):
+            raise self.fault(f"returned {value}, where one finite number is needed.")
+        return float(value)
+
+
+class Bound(Plugin):
+    """`@bound`: a function of a `Setting` that should exceed the regret."""
+
+
+class Radius(Plugin):
+    """`@radius`: a function of a `Setting` that gives beta."""
+
+
+class Monitor(Plugin):
+    """`@monitor`: a function of each `Episode` that returns whether a lemma holds, or the sides of left <= right."""
+
+
+class Bonus(Plugin):
+    """`@bonus`: a function of a `Step` that gives the bonus of each state and action."""
+
+
+bound, radius, monitor, bonus = Bound, Radius, Monitor, Bonus
+
+
+class Plugins(NamedTuple):
+    """The additions that act during a run, which therefore uses the plain learner."""
+
+    monitors: tuple[Monitor, ...] = ()
+    bonus: Bonus | None = None

@@ -1,0 +1,141 @@
+"""What the instruments record of one run, and how it is saved."""
+
+import csv
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from verify.core.errors import InvalidInput
+from verify.core.files import FORMAT, write_text
+from verify.evidence import experiment
+from verify.learning.arrays import Floats
+
+TOLERANCE = float(experiment.TOLERANCE)
+# Action values closer than this are tied, so that rounding does not choose the action.
+TIE = 1e-10
+CHECKPOINTS_PER_DECADE = 8
+
+# The inequalities that are checked in every episode.
+CHECKS = ("coverage", "optimism", "surplus", "decomposition", "moments")
+# Bonuses are counted above each of these powers of two.
+LOWEST_POWER = -12
+LEVELS = tuple(2.0**power for power in range(LOWEST_POWER, 8))
+
+
+class Reading(NamedTuple):
+    """The two sides of `left <= right` at one place. Episodes and steps count from 1; a lemma may have no place."""
+
+    left: float
+    right: float
+    episode: int
+    step: int | None = None
+    state: int | None = None
+    action: int | None = None
+
+    @property
+    def excess(self) -> float:
+        return self.left - self.right
+
+
+@dataclass
+class Tally:
+    """One inequality over a run. Each episode is read where the left side is furthest above the right."""
+
+    tightest: Reading | None = None
+    first: Reading | None = None
+    """In the first episode that broke it."""
+    failures: int = 0
+    """Episodes that broke it."""
+    failures_while_covered: int = 0
+    """Those of them in which every confidence set held its target."""
+
+    def add(self, reading: Reading, covered: bool) -> None:
+        if self.tightest is None or reading.excess > self.tightest.excess:
+            self.tightest = reading
+        if reading.excess > TOLERANCE:
+            self.first = self.first or reading
+            self.failures += 1
+            self.failures_while_covered += covered
+
+
+class Totals(NamedTuple):
+    """The state of the instruments after some episodes."""
+
+    regret: float
+    bonus_sum: float
+    martingale: float
+    bonuses_above: Floats
+    """For each of `LEVELS`."""
+    sketches: Floats
+    """At the first step of the last episode, by state: learned, learned without bonuses, and true."""
+    tallies: dict[str, Tally]
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One run. Each column has a number for each checkpoint, and the tallies cover every episode."""
+
+    seed: int
+    run: int
+    columns: dict[str, tuple[float, ...]]
+    tallies: dict[str, Tally]
+
+    def final(self, column: str) -> float:
+        return self.columns[column][-1]
+
+
+def checkpoints(episodes: int) -> tuple[int, ...]:
+    """Logarithmically spaced, and ending at `episodes`."""
+    marks = {round(10 ** (i / CHECKPOINTS_PER_DECADE)) for i in range(CHECKPOINTS_PER_DECADE * len(str(episodes)))}
+    return (*sorted(mark for mark in marks if mark < episodes), episodes)
+
+
+def level_column(level: float) -> str:
+    return f"bonuses_above_{level:.12g}"
+
+
+def row_of(totals: Totals, beta: float, start: Floats) -> dict[str, float]:
+    """One checkpoint. `start` has the chance of each start state."""
+    row = {"regret": totals.regret, "bonus_sum": totals.bonus_sum}
+    if coverage := totals.tallies.get("coverage"):
+        used = coverage.tightest.left if coverage.tightest else 0.0
+        row |= {"martingale": totals.martingale, "radius_share": used / max(beta, TOLERANCE)}
+        row |= {f"{name}_failures": tally.failures for name, tally in totals.tallies.items()}
+        learned, no_bonus, true = totals.sketches
+        for suffix, sketch in (("", learned), ("_no_bonus", no_bonus)):
+            errors = (start @ np.abs(sketch - true)).tolist()
+            row |= {f"moment_{n}_error{suffix}": error for n, error in enumerate(errors, 1)}
+        row |= dict(zip(map(level_column, LEVELS), totals.bonuses_above.tolist(), strict=True))
+    return row
+
+
+def require_trace_file(path: Path) -> None:
+    if path.suffix.lower() not in (".csv", ".npz"):
+        raise InvalidInput(f"{path}: traces are saved as .csv or .npz.")
+
+
+def save_traces(traces: Sequence[Trace], path: Path) -> None:
+    """CSV has a row for each run and checkpoint. In a NumPy file each column is an array of runs by checkpoints."""
+    require_trace_file(path)
+    names = list(traces[0].columns)
+    if path.suffix.lower() == ".csv":
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow(["format", "seed", "run", *names])
+        for trace in traces:
+            writer.writerows((FORMAT, trace.seed, trace.run, *row) for row in zip(*trace.columns.values(), strict=True))
+        write_text(path, text.getvalue())
+        return
+    arrays = {name: np.array([trace.columns[name] for trace in traces]) for name in names}
+    labels = {"format": FORMAT, "seed": np.uint64(traces[0].seed), "run": [trace.run for trace in traces]}
+    content = io.BytesIO()
+    np.savez(content, **labels, **arrays)  # type: ignore[arg-type]
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.getvalue())
+    except OSError as error:
+        raise InvalidInput(f"cannot write {path}: {error.strerror}.") from None
