@@ -1,6 +1,6 @@
 import random
 from fractions import Fraction
-from itertools import permutations, product
+from itertools import combinations, permutations, product
 
 import cvxpy as cp
 import numpy as np
@@ -9,6 +9,7 @@ import pytest
 from verify import InvalidInput, eluder_dimension
 from verify.evidence import subsets
 from verify.evidence.checker import certify
+from verify.evidence.minors import least_determinant
 from verify.evidence.rules import eluder_bound
 from verify.function_classes.classes import Finite, Linear, Polyhedral, Product, Tabular
 from verify.function_classes.families import box, lipschitz, monotone, random_linear
@@ -149,13 +150,15 @@ def test_the_determinant_never_undercuts_the_exact_dimension(seed):
     assert found.lower == found.upper <= bound.length < 11
 
 
-@pytest.mark.parametrize("depth", [1, 2, 3, 4])
-def test_the_least_opening_against_every_determinant(depth):
-    rows = np.random.default_rng(depth).integers(-9, 9, (7, 3))
-    choices = (rows[list(choice)] for choice in permutations(range(7), depth))
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("depth", [1, 2, 3, 4, 5])
+def test_the_least_opening_against_every_determinant(depth, seed):
+    rows = np.random.default_rng(seed).integers(-9, 9, (10, 1 + seed))
+    choices = (rows[list(choice)] for choice in combinations(range(10), depth))
     least = min(np.linalg.det(np.eye(depth) + own @ own.T / 3) for own in choices)
-    found = eluder_bound.least_determinant(tuple(map(tuple, rows.tolist())), Fraction(1, 3), depth)
+    found, _ = least_determinant(tuple(map(tuple, rows.tolist())), Fraction(1, 3), depth)
     assert least * 0.999 <= found <= least * (1 + 1e-12)
+    assert least_determinant(tuple(map(tuple, rows.tolist())), Fraction(1, 3), depth, 2 * found)[0] == found
 
 
 @pytest.mark.parametrize(
@@ -177,9 +180,14 @@ def test_degenerate_features(features, radius, known):
     assert ends(Linear(features, radius), TENTH) == (known, known)
 
 
-@pytest.mark.parametrize("epsilon", ["1e-7", "1e-30", "1e-200", "1e-900", "1e900"])
+@pytest.mark.parametrize("epsilon", ["1e-7", "1e-30", "1e-70", "1e-200", "1e-900", "1e900"])
 def test_extreme_scales_still_give_a_bracket(epsilon):
-    for function_class in (random_linear(20, 2), monotone(3, (0, 1)), Finite([[0], [1]])):
+    for function_class in (
+        random_linear(20, 2),
+        Linear([[k, k] for k in range(20)], 1),
+        monotone(3, (0, 1)),
+        Finite([[0], [1]]),
+    ):
         lower, upper = ends(function_class, epsilon, 200)
         assert lower <= upper
 
@@ -193,9 +201,9 @@ CONSTANTS = Polyhedral(3, (0, 1), [{"weights": {x: s, x + 1: -s}, "at_most": 0} 
         (monotone(6, (0, 1)), 6),
         (box([0, 0, 0, 1], [1, "1/10", "1/3", 1]), 2),
         (CONSTANTS, 1),
-        (lipschitz(range(4), 0, (0, 1)), 1),
+        (lipschitz(list(range(4)), 0, (0, 1)), 1),
         # After k neighbours the gap is at most 0.1/sqrt(k) + 2L times their mean distance.
-        (lipschitz(range(4), "1/1000", (0, 1)), 2),
+        (lipschitz(list(range(4)), "1/1000", (0, 1)), 2),
         (Polyhedral(2, (0, 1), [{"weights": [1, 1], "at_most": -1}]), None),
     ],
 )

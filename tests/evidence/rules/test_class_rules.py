@@ -37,7 +37,7 @@ def brackets():
         Finite([[0, 0, 0], [1, 1, 0], [0, 1, 1], [1, 0, 1]]),
         Tabular(3, (0, 1)),
         Linear([[3], [4], [5]], 1),
-        lipschitz(range(3), 0, (0, 1)),
+        lipschitz(list(range(3)), 0, (0, 1)),
         random_linear(20, 1, "1/4"),
     ]
     return [bracket(own, "1/2", 2000) for own in classes]
