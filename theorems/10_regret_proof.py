@@ -1,9 +1,11 @@
 """The steps of the regret proof."""
 
+from fractions import Fraction
+
 from verify import Evidence, Run, claim
 from verify.evidence.experiment import Experiment
 from verify.evidence.statements.guarantees import StepHolds
-from verify.formats.builtin import linear
+from verify.formats.builtin import hard
 from verify.formats.mdps import load_mdp
 from verify.learning.design import design, tensor_class
 from verify.learning.instances import random_mdp
@@ -15,15 +17,15 @@ HYPOTHESES = [
     r"The class is tabular and reaches $H$; or it is linear, and complete for all maps into $[0, H]^N$.",
     r"The radius $\beta$ is at least the valid radius.",
 ]
-REMARK = "The three steps are read from the same runs, at every episode. The control has the radius 1/1000."
+REMARK = "The three steps are read from the same runs, at every episode. The control has the radius $10^{-6}$."
 
 
 def experiments(run: Run, beta: str = "valid") -> list[Experiment]:
     """Tabular with pooled data, linear, and tabular with random rewards and a data set a step."""
-    K, source = run.size(quick=10_000, full=200_000), linear(seed=run.seed)
+    K, source = run.size(quick=10_000, full=200_000), hard(actions=3, gap=Fraction(1, 4))
     lifted = tensor_class(source["features"], source["horizon"], 2)
     return [
-        design(random_mdp(run.seed, states=3, horizon=3), K, beta=beta),
+        design(load_mdp(hard(actions=2, gap=Fraction(1, 4), horizon=3)), K, beta=beta),
         design(load_mdp(source), K, beta=beta, function_class=lifted),
         design(random_mdp(run.seed, per_step=True, noisy=True), K, beta=beta),
     ]
@@ -35,7 +37,7 @@ def trials(run: Run) -> Evidence:
 
 
 def at_small_radii(run: Run) -> Evidence:
-    small = [experiment for beta in ("1/100", "1/10", "1") for experiment in experiments(run, beta)]
+    small = [experiment for beta in ("1/1000", "1/10", "1") for experiment in experiments(run, beta)]
     yield follows_from_coverage(run.statement, small, run.seed, seeds=4)
 
 

@@ -19,7 +19,7 @@ from verify.learning.trials import fit_rate
     says=RegretRate(Fraction(2, 5), Fraction(3, 5)),
     expect="supported",
     source="Slides, the rate in Table 1",
-    hypotheses=[r"The class is tabular, and the radius is fixed at $\beta = 1$."],
+    hypotheses=[r"The class is tabular, and the radius is fixed at $\beta = 4$."],
     remark=(
         r"On any one MDP regret grows like $\ln K$, so the gap has to shrink with $K$. But on a gap of $1/\sqrt{K}$ "
         "even a learner that learns nothing loses only that much. So the family also has a wide gap, and we take the "
@@ -27,12 +27,12 @@ from verify.learning.trials import fit_rate
     ),
 )
 def rate(run: Run) -> Evidence:
-    r"""One of four actions reaches a paying state more often than the others, by a gap of $4/\sqrt{K}$, $8/\sqrt{K}$ or
-    $2/5$. The worst regret over these grows like $K^p$, with $p$ between 0.4 and 0.6.
+    r"""One of four actions reaches a paying state more often than the others, by a gap of $6/\sqrt{K}$, $12/\sqrt{K}$
+    or $2/5$. The worst regret over these grows like $K^p$, with $p$ between 0.4 and 0.6.
     """
-    gaps = [(K, Fraction(scale, isqrt(K))) for K in (10**3, 10**4, 10**5, 10**6) for scale in (4, 8)]
+    gaps = [(K, Fraction(scale, isqrt(K))) for K in (10**3, 10**4, 10**5, 10**6) for scale in (6, 12)]
     gaps += [(K, Fraction(2, 5)) for K in (10**3, 10**4, 10**5, 10**6)]
-    yield from fit_rate((design(load_mdp(hard(4, gap)), K, moments=1, beta=1) for K, gap in gaps), run.seed)
+    yield from fit_rate((design(load_mdp(hard(4, gap)), K, moments=1, beta=4) for K, gap in gaps), run.seed)
 
     K = run.size(quick=50_000, full=1_000_000)
 

@@ -1,5 +1,6 @@
 """The statements that a claim can make with `says=`. A sketch in them is written in the sketch notation."""
 
+from verify.evidence.statements.guarantees import LearnerBound
 from verify.evidence.statements.logic import PSI, AllOf, EverySketch, Iff, Implies, Not
 from verify.evidence.statements.sketches import (
     Closed,
@@ -21,6 +22,7 @@ __all__ = [
     "Homogeneous",
     "Iff",
     "Implies",
+    "LearnerBound",
     "Linear",
     "MixtureConsistent",
     "Not",

@@ -1,5 +1,6 @@
 import json
 import math
+import signal
 import subprocess
 import sys
 
@@ -30,17 +31,18 @@ def test_a_json_bandit_gives_its_known_regret(capsys, tmp_path):
     path.write_text(json.dumps({"transitions": rows}))
     options = ["--episodes=2000", "--horizon=1", "--beta=54", "--delta=1/2", "--moments=1", "--ceiling=2", "--seeds=2"]
     _, data = answer(capsys, str(path), *options)
-    assert (data["regret"], data["notes"]) == ([182.5, 182.5], [])
+    assert (data["regret"], data["first_broken"]) == ([182.5, 182.5], "printed")
+    assert all(hypothesis["holds"] for hypothesis in data["hypotheses"])
     repaired = 6 + 6 * math.sqrt(54 * 6 * 2000)
     assert data["bounds"] == pytest.approx({"printed": 160.93, "repaired": repaired, "trivial": 1000}, abs=0.005)
     assert main(["regret", str(path), *options]) == 0
-    assert "exceeded on 2 of 2 seeds" in capsys.readouterr().out
+    assert "First broken link: printed" in capsys.readouterr().out
 
 
 def test_a_small_radius_is_flagged():
     result = regret("riverswim", 10, beta=4, seeds=1)
     assert (result.beta, result.radius_valid) == (4, False)
-    assert "radius of at least" in result.notes[0]
+    assert any("radius of at least" in one.detail for one in result.hypotheses if one.holds is False)
 
 
 @pytest.mark.parametrize(
@@ -57,12 +59,64 @@ def test_a_small_radius_is_flagged():
         ("--start=9", "start"),
         ("--workers=0", "workers"),
         ("--ceiling=x", "ceiling"),
+        ("--class=features", "built-ins"),
+        ("--class=none.json", "none.json"),
+        ("--widths=ellipsoid", "linear class"),
+        ("--bound=K+", "cannot read"),
+        ("--trace=t.txt", ".npz"),
+        ("--replay=first", "0:125"),
+        ("--replay=0:6", "between 1 and 5"),
     ],
 )
 def test_bad_input_names_its_cause(capsys, option, cause):
     status, data = answer(capsys, "riverswim", "--episodes=5", option)
     assert status == 2
     assert cause in data["error"]
+
+
+def test_a_loaded_file_is_audited_on_a_page_and_its_violation_replays(capsys, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import verify\n"
+        "@verify.radius\ndef unit(setting): return 1\n"
+        "@verify.bonus\ndef greedy(step): return 0\n"
+        "@verify.bound\ndef linear(setting): return setting.K / 1000\n"
+        "@verify.monitor\ndef early(episode): return episode.number, 7\n"
+    )
+    options = ["hard", "--episodes=20", "--seeds=2", "--beta=unit", "--load", str(tmp_path / "mine.py")]
+    _, data = answer(capsys, *options, "--out", str(tmp_path / "out"))
+    links = {link["name"]: link for link in data["chain"]}
+    assert (data["beta"], data["bonus"], links["linear"]["status"]) == (1, "greedy", "broken")
+    assert links["early"]["violations"][0]["episode"] == 8
+    assert json.loads((tmp_path / "out/answer.json").read_text()) == data
+    assert "First broken link" in (tmp_path / "out/index.html").read_text()
+    first = links["optimism"]["violations"][1]
+    reading = answer(capsys, *options, f"--replay={first['run']}:{first['episode']}")[1]["readings"]["optimism"]
+    assert reading.items() <= first.items()
+    assert answer(capsys, *options, "--bonus=width")[1]["bonus"] == "width"
+
+
+def test_ctrl_c_stops_a_long_run_cleanly():
+    regret("hard", 1)  # so that the child finds the kernel compiled
+    code = (
+        "import sys, rich.progress; from verify.cli import main;"
+        "rich.progress.Progress.advance = lambda *_: print('running', file=sys.stderr, flush=True);"
+        "sys.exit(main(['regret', 'riverswim', '--episodes=1000000000', '--json']))"
+    )
+    child = subprocess.Popen(
+        [sys.executable, "-c", code],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),  # a background job ignores it
+    )
+    try:
+        child.stderr.readline()
+        child.send_signal(signal.SIGINT)
+        out, errors = child.communicate(timeout=60)
+    finally:
+        child.kill()
+    assert (child.returncode, json.loads(out)) == (130, {"error": "interrupted."})
+    assert "Traceback" not in errors
 
 
 def test_loading_the_regret_claims_imports_nothing_heavy():

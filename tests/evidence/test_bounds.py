@@ -11,9 +11,18 @@ from verify import MDP
 from verify.core.errors import Undecided
 from verify.core.planning import policy_gap
 from verify.evidence import tails
-from verify.evidence.bounds import exceeds, printed_bound, radius_is_valid, repaired_bound, valid_radius
+from verify.evidence.bounds import (
+    bonus_count_bound,
+    bonus_sum_bound,
+    exceeds,
+    printed_bound,
+    radius_is_valid,
+    repaired_bound,
+    valid_radius,
+)
+from verify.formats.builtin import linear
 from verify.formats.mdps import load_mdp
-from verify.learning.design import design
+from verify.learning.design import design, tensor_class
 from verify.learning.instances import random_mdp
 
 
@@ -32,6 +41,22 @@ def test_the_formulas_worked_by_hand():
     assert float(repaired_bound(run)) == pytest.approx(16 + 6 * math.sqrt(9 * 4 * 2000) + martingale)
     per_step = replace(run, pooling="per-step")
     assert float(repaired_bound(per_step)) == pytest.approx(16 + 12 * math.sqrt(9 * 4 * 1000) + martingale)
+
+
+def test_the_linear_formulas_worked_by_hand():
+    source = linear(states=2)
+    lifted = tensor_class(source["features"], 2, 2)  # the radii are 3 sqrt(2) and 9, rounded up past them
+    run = replace(design(load_mdp(source), 1000, beta=9, function_class=lifted, budget=0), bracket=(2, 3))
+    first = 4 * (1 + math.log(1 + 4 * 25 * 2000 / 8) / 2 + (2 * math.log(2) + math.log(80)) / 2)
+    second = 16 * (1 + math.log(1 + 4 * 100 * 2000 / 64) + (4 * math.log(2) + math.log(80)) / 2)
+    assert float(valid_radius(run)) == pytest.approx(first + second)
+    exact, martingale = replace(run, widths="exact"), 2 * math.sqrt(500 * math.log(20))
+    assert float(repaired_bound(exact)) == pytest.approx(2 + 12 + 8 * math.sqrt(9 * 3 * 2000) + martingale)
+    assert float(repaired_bound(run)) == pytest.approx(32**0.5 + 12 + 8 * math.sqrt(18 * 3 * 2000) + martingale)
+    widest = 10 * max(math.hypot(*row) for row in source["features"])
+    assert float(bonus_sum_bound(exact)) == pytest.approx(1 + 6 * widest + 4 * math.sqrt(9 * 3 * 2000))
+    assert [bonus_count_bound(one, Fraction(1, 2)) for one in (exact, run)] == [(144 + 2) * 3, (288 + 2) * 3]
+    assert [bonus_count_bound(one, Fraction(1, 1000)) is None for one in (exact, run)] == [False, True]
 
 
 def test_random_rewards_widen_the_radius():

@@ -216,7 +216,9 @@ def _class(given: ClassSource, source: Source, mdp: MDP, moments: int) -> Functi
     if given != "features":
         return load_class(given)
     if not (features := (built_in(source) or {}).get("features")):
-        raise InvalidInput("the class 'features' goes with the built-in MDP 'linear'. For another, give a class file.")
+        raise InvalidInput(
+            "the class 'features' goes with the built-ins 'linear' and 'hard'. For another, give a class file."
+        )
     return tensor_class(features, mdp.horizon, moments)
 
 
@@ -225,7 +227,7 @@ def _defined(load: str | Path | Sequence[str | Path], kind: type[P]) -> dict[str
 
 
 def _listed(given: Any) -> Iterable[Any]:
-    return [given] if isinstance(given, str) or callable(given) else given  # type: ignore[no-any-return]
+    return [given] if isinstance(given, str) or callable(given) else given
 
 
 def _wrapped(function: Any, kind: type[P]) -> P:

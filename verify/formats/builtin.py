@@ -32,13 +32,18 @@ def riverswim() -> dict[str, Any]:
 
 
 def hard(actions: int = 4, gap: Fraction = Fraction(1, 8), horizon: int = 2) -> dict[str, Any]:
-    """Each action leads with chance 1/2 to a state that pays 1 from then on. The last has the chance 1/2 + gap."""
+    """Each action leads with chance 1/2 to a state that pays 1 from then on. The last has the chance 1/2 + gap.
+
+    It is a linear MDP of dimension 4, whatever the number of actions.
+    """
     _require_size(actions >= 2, "at least 2 actions", 2 * actions)
     if not 0 <= gap <= Fraction(1, 2):
         raise InvalidInput(f"the gap is {gap}; it must be from 0 to 1/2.")
     transitions = []
+    features: list[list[Fraction | int]] = []
     for action in range(actions):
         chance = Fraction(1, 2) + gap * (action == actions - 1)
+        features.append([chance, 1 - chance, 0, 0])
         row = {"state": "start", "action": action, "reward": 0}
         transitions += [
             {**row, "next": "rich", "probability": chance},
@@ -46,7 +51,8 @@ def hard(actions: int = 4, gap: Fraction = Fraction(1, 8), horizon: int = 2) -> 
         ]
     for state, reward in (("rich", 1), ("poor", 0)):
         transitions.append({"state": state, "action": 0, "next": state, "probability": 1, "reward": reward})
-    return {"horizon": horizon, "start": "start", "transitions": transitions}
+    features += [[0, 0, 1, 0], [0, 0, 0, 1]]
+    return {"horizon": horizon, "start": "start", "transitions": transitions, "features": features}
 
 
 def linear(states: int = 3, actions: int = 2, dimension: int = 2, horizon: int = 2, seed: int = 0) -> dict[str, Any]:

@@ -100,7 +100,8 @@ def model_of(experiment: Experiment) -> Model:
 
     options: list[tuple[int, int, tuple[Outcome, ...]]] = []
     listed: list[Seen] = []
-    first_option, first_transition, numbers, slots, chances = [], [], [], [], []
+    slots: list[int] = []
+    first_option, first_transition, numbers, chances = [], [], [], []
     for step in steps:
         chance: dict[Seen, Fraction] = defaultdict(Fraction)
         first_option.append([len(options)])

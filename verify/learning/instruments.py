@@ -103,7 +103,7 @@ def first_sketches(learner: SFLSVI, plan: Plan) -> Floats:
         return sketch
 
     true = follow(lambda h, targets: _true_backup(learner, h, targets))
-    return np.array([plan.sketch[0], follow(learner.least_squares), true])[:, :-1]
+    return np.array([sketch[:-1] for sketch in (plan.sketch[0], follow(learner.least_squares), true)])
 
 
 def are_moments(sketches: Floats, H: int) -> NDArray[np.bool_]:

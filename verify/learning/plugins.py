@@ -28,7 +28,7 @@ class Setting(NamedTuple):
     @classmethod
     def of(cls, experiment: Experiment) -> "Setting":
         given: dict[str, Any] = symbols_of(experiment)
-        return cls(**given | {"delta": float(experiment.delta), "beta": float(experiment.beta)})
+        return cls(**given)._replace(delta=float(experiment.delta), beta=float(experiment.beta))
 
 
 class Step(NamedTuple):

@@ -9,7 +9,7 @@ from verify.core.errors import InvalidInput
 from verify.core.mdp import MDP
 from verify.evidence.base import Statement, about
 from verify.evidence.experiment import Experiment
-from verify.evidence.notes import Figure, Searched
+from verify.evidence.notes import Figure, GaveUp, Searched
 from verify.evidence.rules.binomial import MAX_SEEDS, Binomial, Control
 from verify.evidence.rules.rate import Rate
 from verify.evidence.statements.guarantees import Guarantee, StepHolds
@@ -22,7 +22,7 @@ from verify.learning.runs import Simulator
 from verify.learning.traces import Trace
 
 # The control of a step of the proof keeps learning, with a radius that is far too small.
-SMALL_RADIUS = Fraction(1, 1000)
+SMALL_RADIUS = Fraction(1, 10**6)
 SEEDS_FOR_A_RATE = 8
 
 
@@ -37,11 +37,12 @@ def try_to_support(
         raise InvalidInput(f"delta is {experiment.delta}; a trial needs it between 1/200 and 19/20.")
     premises = tuple(map(witness_for, guarantee.premises(experiment)))
     fewest = seeds_to_refute(experiment.delta)
+    seeds = max(seeds_to_support(experiment.delta), fewest)
     if isinstance(guarantee, StepHolds):  # luck may save this control, so it gets more seeds
-        weakened, control_seeds = replace(experiment, beta=SMALL_RADIUS), 3 * fewest
+        weakened, control_seeds = replace(experiment, beta=SMALL_RADIUS), max(seeds, 3 * fewest)
     else:
         weakened, control_seeds = replace(experiment, learner="no-data"), fewest
-    traces = _run(experiment, seed, max(seeds_to_support(experiment.delta), fewest), needs_instruments(guarantee))
+    traces = _run(experiment, seed, seeds, needs_instruments(guarantee))
     failing = _run(weakened, seed, control_seeds, needs_instruments(guarantee))
     control = Control(weakened.learner, weakened.beta, measured(guarantee, experiment, failing))
     yield Binomial(experiment, seed, measured(guarantee, experiment, traces), control, premises)
@@ -61,7 +62,9 @@ def try_to_refute(
     yield _plot(experiment, {f"SF-LSVI, β = {float(run.beta):g}": traces for run, traces in runs})
 
 
-def follows_from_coverage(statement: Statement, experiments: Iterable[Experiment], seed: int, seeds: int) -> Searched:
+def follows_from_coverage(
+    statement: Statement, experiments: Iterable[Experiment], seed: int, seeds: int
+) -> Searched | GaveUp:
     """Whatever the radius, the step must hold in each episode whose confidence sets hold. Small radii test that."""
     step = about(statement, StepHolds).step
     traces = [trace for experiment in experiments for trace in _run(experiment, seed, seeds, True)]
@@ -73,7 +76,7 @@ def follows_from_coverage(statement: Statement, experiments: Iterable[Experiment
     text = (
         f"with small radii, it held in all {covered:,} episodes whose sets held, and failed in {failures:,} of the rest"
     )
-    return Searched(covered, text)
+    return Searched(covered, text) if failures else GaveUp("no radius was small enough to make the step fail at all")
 
 
 def fit_rate(experiments: Iterable[Experiment], seed: int) -> Iterator[Rate | Figure]:

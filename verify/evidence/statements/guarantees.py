@@ -54,9 +54,12 @@ Radius = Annotated[RadiusRule | Fraction, PlainValidator(read_radius), PlainSeri
 
 def symbols_of(experiment: Experiment) -> dict[str, int | Fraction]:
     """What a user's bound or radius may depend on."""
-    mdp, K = experiment.mdp, experiment.episodes
-    sizes = {"K": K, "H": mdp.horizon, "T": experiment.steps, "S": len(mdp.states), "A": len(mdp.actions)}
-    return sizes | {
+    return {
+        "K": experiment.episodes,
+        "H": experiment.mdp.horizon,
+        "T": experiment.steps,
+        "S": len(experiment.mdp.states),
+        "A": len(experiment.mdp.actions),
         "N": experiment.moments,
         "d": experiment.eluder_dimension,
         "delta": experiment.delta,
