@@ -64,7 +64,7 @@ def mixtures(max_components: int = 3) -> st.SearchStrategy[list[tuple[Fraction, 
     drawn = st.lists(st.tuples(st.integers(1, 8), component), min_size=1, max_size=max_components)
 
     def admits(value: Any) -> bool:
-        pairs = isinstance(value, list) and all(isinstance(pair, list) and len(pair) == 2 for pair in value)
+        pairs = isinstance(value, list) and all(isinstance(pair, tuple) and len(pair) == 2 for pair in value)
         sound = pairs and all(isinstance(w, Rational) and w > 0 and component.admits(d) for w, d in value)
         return sound and len(value) <= max_components and sum(w for w, _ in value) == 1
 

@@ -185,3 +185,48 @@ def test_the_formulas_refuse_what_they_were_not_proved_for():
         found.operator([(1, 0, (0, 0))], "1/2")
     with pytest.raises(InvalidInput, match="at least 2"):
         found.estimator([(0, 0)])
+
+
+def mean_of(dist):
+    return dist.expect(lambda z: z)
+
+
+def test_a_changed_variable_is_seen_by_the_next_call():
+    weight = 0
+    penalised = functional(lambda d: mean_of(d) - weight * d.expect(lambda z: (z - mean_of(d)) ** 2))
+    assert letters(classify(penalised)) == "ppppp"
+    weight = 1
+    assert letters(classify(penalised)) == "rrrpr"
+
+
+def test_a_float_rounded_before_it_meets_an_exact_number_is_refused():
+    with pytest.raises(InvalidInput, match="rounded float"):
+        classify(lambda d: mean_of(d) ** 2 - 0.9 * mean_of(d) ** 2 - (1 - 0.9) * mean_of(d) ** 2)
+
+
+@pytest.mark.parametrize("cut", [lambda z: z // 100, lambda z: round(z / 100), lambda z: z.numerator > 100])
+def test_a_fallback_taken_only_on_symbols_is_no_proof(cut):
+    def capped(dist):
+        try:
+            return dist.expect(lambda z: z - 10 * cut(z) * (z > 0))
+        except Exception:
+            return mean_of(dist)
+
+    assert "p" not in letters(classify(capped, budget=300))
+
+
+def test_an_integrand_that_leaks_its_branch_is_no_proof():
+    def leaky(dist):
+        seen = []
+        mean = dist.expect(lambda z: seen.append(z > 10) or z)
+        return mean**2 if all(seen) else mean
+
+    assert "p" not in letters(classify(leaky, budget=300))
+
+
+def test_a_line_must_stay_inside_the_domain():
+    assert classify("max(mean**2, 1), 0*sqrt(mean**2 - 1)", budget=500).homogeneous.verdict != "refuted"
+
+
+def test_a_tiny_difference_is_not_taken_for_none():
+    assert classify("entropic(1e-20)").homogeneous.verdict == "refuted"

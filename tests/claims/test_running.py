@@ -111,3 +111,20 @@ def test_the_seed_fixes_the_draws_whatever_modules_are_loaded(pytester):
 def test_a_malformed_claim_is_refused(options):
     with pytest.raises(InvalidInput):
         claim(**options)(settle)
+
+
+def test_a_counterexample_must_be_one_that_a_foreign_strategy_draws():
+    def stated(least):
+        return claim(expect="refuted", id="mine")(for_all(n=st.integers(least, 9))(lambda n: n > 0))
+
+    (certificate,) = run_claim(stated(-9)).certificates
+    assert check(certificate, context_of([stated(-9)])).verdict == "refuted"
+    with pytest.raises(InvalidCertificate, match="hypotheses"):
+        check(certificate, context_of([stated(1)]))
+
+
+def test_arguments_keep_their_kind():
+    unchanged = for_all(p=st.tuples(integers(1), integers()))(
+        lambda p: p == (p[0], p[1]) and p[0] / (2 * p[0]) == "1/2"
+    )
+    assert outcome_of(unchanged).result.verdict == "supported"

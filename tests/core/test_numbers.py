@@ -114,3 +114,10 @@ def test_formulas_keep_python_precedence_and_exact_decimals():
         "0.1000000000000000000001"
     )
     assert evaluate(" + ".join(["1"] * 500), {}) == 500
+
+
+@given(fractions)
+def test_rounding_is_that_of_fractions(a):
+    ways = (math.floor, math.ceil, int, round, lambda x: round(x, 1), lambda x: divmod(x, 2))
+    assert [way(real(a)) for way in ways] == [way(a) for way in ways]
+    assert math.floor(sqrt(2) * sqrt(2) * a) == math.floor(2 * a)

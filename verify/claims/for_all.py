@@ -35,12 +35,22 @@ class ForAll:
         except TypeError as error:
             raise InvalidInput(f"for_all does not match the arguments of {function.__name__}: {error}.") from None
         self.function, self.strategies = function, strategies
+        self._drawn: list[dict[str, Any]] = []
         update_wrapper(self, function)
 
-    def __call__(self, arguments: Mapping[str, Any]) -> bool | None:
+    def __call__(self, witness: Counterexample) -> bool | None:
         """Whether the statement is true for these arguments, or None if they are outside its hypotheses."""
-        if set(arguments) != set(self.strategies):
+        if set(witness.arguments) != set(self.strategies):
             raise InvalidInput(f"the arguments must be exactly {', '.join(self.strategies)}.")
+        holds = self._holds(witness.decoded())
+        if holds is False and not all(hasattr(strategy, "admits") for strategy in self.strategies.values()):
+            # Hypothesis's own strategies cannot say what they admit, so they must be seen to draw it.
+            if witness.arguments not in self._drawn:
+                self.search(witness.cases, witness.seed)
+            return False if witness.arguments in self._drawn else None
+        return holds
+
+    def _holds(self, arguments: Mapping[str, Any]) -> bool | None:
         try:
             if not all(getattr(self.strategies[name], "admits", _anything)(v) for name, v in arguments.items()):
                 return None
@@ -65,7 +75,7 @@ class ForAll:
 
         def is_false(drawn: dict[str, Any]) -> bool:
             witness = Counterexample({name: encode(drawn[name]) for name in self.strategies})
-            holds = self(witness.decoded())
+            holds = self._holds(witness.decoded())
             if holds:
                 met.add(json.dumps(witness.arguments))
             return holds is False
@@ -73,7 +83,8 @@ class ForAll:
         found = smallest(st.fixed_dictionaries(dict(self.strategies)), is_false, cases, seed)
         if found is None:
             return Searched(len(met), f"{len(met)} distinct generated cases met the hypotheses, in exact arithmetic")
-        return Counterexample({name: encode(found[name]) for name in self.strategies})
+        self._drawn.append({name: encode(found[name]) for name in self.strategies})
+        return Counterexample(self._drawn[-1], seed, cases)
 
 
 def for_all(**strategies: "SearchStrategy[Any]") -> Callable[[Callable[..., bool]], ForAll]:

@@ -10,7 +10,7 @@ from verify.core.errors import InvalidInput
 
 MAX_DIGITS = 4000
 
-_EXPONENT = re.compile(r"[eE]([-+]?[\d_]+)$")
+_EXPONENT = re.compile(r"[eE]([-+]?\d[\d_]*)$")
 
 
 def exact(value: object) -> Fraction:
@@ -31,7 +31,7 @@ def exact(value: object) -> Fraction:
 def _parse(text: str) -> Fraction:
     shown = reprlib.repr(text)
     exponent = _EXPONENT.search(text) if len(text) <= MAX_DIGITS else None
-    if len(text) > MAX_DIGITS or (exponent and len(text) + abs(int(exponent[1].replace("_", "") or 0)) > MAX_DIGITS):
+    if len(text) > MAX_DIGITS or (exponent and len(text) + abs(int(exponent[1].replace("_", ""))) > MAX_DIGITS):
         raise InvalidInput(f"{shown} has more than {MAX_DIGITS} digits.")
     try:
         return Fraction(text)

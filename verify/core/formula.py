@@ -13,11 +13,12 @@ from typing import Any
 from verify.core import functions
 from verify.core.errors import InvalidInput
 from verify.core.exact import exact
-from verify.core.real import Rational, Real, real
+from verify.core.real import Ball, Rational, Real, real
 
 MAX_LENGTH = 20_000
 MAX_DEPTH = 40
 MAX_EXPONENT = 200
+MAX_NESTED_EXPECTATIONS = 3
 
 _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.Add: operator.add,
@@ -131,7 +132,16 @@ def parse(text: str) -> tuple[tuple[ast.expr, str], ...]:
     encoded = source.encode()
     for node in nodes:
         _validate(node, encoded, 0, 1)
+        if expectation_depth(node) > MAX_NESTED_EXPECTATIONS:
+            raise InvalidInput(f"E[...] may be nested at most {MAX_NESTED_EXPECTATIONS} deep.")
     return tuple((node, _segment(node, encoded)) for node in nodes)
+
+
+def expectation_depth(root: ast.expr) -> int:
+    depth, level = 0, {root}
+    while level := {inner.slice for node in level for inner in ast.walk(node) if isinstance(inner, ast.Subscript)}:
+        depth += 1
+    return depth
 
 
 def unknown(name: str, known: Iterable[str], advice: str = "") -> InvalidInput:
@@ -182,13 +192,8 @@ def _chain(node: ast.BinOp) -> tuple[ast.expr, list[ast.BinOp]]:
 
 
 def _combine(op: ast.operator, left: Real, right: Real) -> Real:
-    # An atom may be a large exponent, as in 2**z. Rationals have a limit on their size instead.
-    if (
-        isinstance(op, ast.Pow)
-        and isinstance(right, Rational)
-        and abs(right) > MAX_EXPONENT
-        and type(left) is not Rational
-    ):
+    # An atom may be a large exponent, as in 2**z. Numbers have limits on their size instead.
+    if isinstance(op, ast.Pow) and isinstance(right, Rational) and abs(right) > MAX_EXPONENT and left.rank > Ball.rank:
         raise InvalidInput(f"the formula has a power above the limit of {MAX_EXPONENT}.")
     return _OPERATORS[type(op)](left, right)  # type: ignore[no-any-return]
 

@@ -37,18 +37,19 @@ def real(value: Number | str) -> Real:
         return Rational(fmpq(int(value)))
     if isinstance(value, float) and not math.isfinite(value):
         fail(Inexact(f"{value} is not a real number."))
+    # A float of full length is no literal, but what is left of 1/3, 1 - 0.9 or math.exp(1).
+    if isinstance(value, float) and is_guarded() and float(f"{value:.14g}") != value:
+        fail(Inexact(f"it uses the rounded float {value}. Compute with Fraction, and verify's exp, log and sqrt."))
     fraction = exact(value)
     return Rational(fmpq(fraction.numerator, fraction.denominator))
 
 
 def returned(value: object) -> Real:
-    """Lift what users' code returned. A float of full length is no literal: it has been rounded."""
+    """Lift what users' code returned."""
     if isinstance(value, Real):
         return value
     if not isinstance(value, numbers.Real):
         raise InvalidInput(f"it returns {reprlib.repr(value)}, which is not a real number.")
-    if isinstance(value, float) and math.isfinite(value) and float(f"{value:.14g}") != value:
-        fail(Inexact(f"it returns the rounded float {value}. Compute with the given numbers, or with Fraction."))
     return real(value)  # type: ignore[arg-type]
 
 
@@ -194,7 +195,7 @@ class Real:
         return (self - other).sign()
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Real | numbers.Number):
+        if not isinstance(other, Real | numbers.Number | str):
             return NotImplemented
         return self.compare(other) == 0  # type: ignore[arg-type]
 
@@ -213,6 +214,48 @@ class Real:
     def __bool__(self) -> bool:
         return self.sign() != 0
 
+    def __floor__(self) -> int:
+        middle = self.enclosure().mid()
+        if middle.is_finite() and abs(middle) < 2**64:
+            guess = int(middle.floor().unique_fmpz())
+            for whole in (guess, guess + 1, guess - 1):
+                if self >= whole and self < whole + 1:
+                    return whole
+        fail(Undecided("the whole part of a number is not known"))
+
+    def __ceil__(self) -> int:
+        return -math.floor(-self)
+
+    def __trunc__(self) -> int:
+        return math.floor(self) if self >= 0 else math.ceil(self)
+
+    __int__ = __trunc__
+
+    def __round__(self, places: int | None = None) -> Real:
+        """Halves go to the even neighbour, as with `Fraction`."""
+        scale = Fraction(10) ** (places or 0)
+        raised = self * scale + Fraction(1, 2)
+        whole = math.floor(raised)
+        return real((whole - (whole % 2 == 1 and raised == whole)) / scale)
+
+    def __floordiv__(self, other: Number) -> Real:
+        return real(math.floor(self / other))
+
+    def __rfloordiv__(self, other: Number) -> Real:
+        return real(other) // self
+
+    def __mod__(self, other: Number) -> Real:
+        return self - self // other * other
+
+    def __rmod__(self, other: Number) -> Real:
+        return real(other) % self
+
+    def __divmod__(self, other: Number) -> tuple[Real, Real]:
+        return self // other, self % other
+
+    def __index__(self) -> int:
+        fail(Undecided("only a rational can be an index"))
+
     def __hash__(self) -> int:
         fail(Undecided("only a rational can be a key of a set or a dictionary"))
 
@@ -230,6 +273,10 @@ class Rational(Real):
 
     __slots__ = ()
     rank = 0
+
+    def __init__(self, raw: Any) -> None:
+        # The standard library's `statistics` rebuilds a number from a Fraction.
+        self.raw = raw if type(raw) is fmpq else fmpq(raw.numerator, raw.denominator)
 
     @property
     def numerator(self) -> int:
@@ -274,25 +321,13 @@ class Rational(Real):
             return ONE if name in ("exp", "cos") else ZERO
         return Constant(lambda x: x.apply(name), self)
 
-    def __int__(self) -> int:
-        return int(self.raw.trunc())
-
     def __index__(self) -> int:
         if self.denominator != 1:
             raise TypeError(f"{self} is not a whole number")
         return self.numerator
 
-    def __mod__(self, other: Number) -> Real:
-        return self - self // other * other
-
-    def __floordiv__(self, other: Number) -> Real:
-        return real(math.floor(exact(self / other)))
-
     def __floor__(self) -> int:
         return int(self.raw.floor())
-
-    def __ceil__(self) -> int:
-        return int(self.raw.ceil())
 
     def __hash__(self) -> int:
         return hash(self.raw)

@@ -11,6 +11,7 @@ from typing import Any, Literal, Self, TypeAlias, TypeVar
 import sympy
 
 from verify.core.errors import Undecided, Undefined
+from verify.core.exact import MAX_DIGITS
 from verify.core.guard import fail
 from verify.core.real import ONE, ZERO, Constant, Elementary, Rational, Real, real, total
 
@@ -162,8 +163,9 @@ def expand(expr: Expr) -> Expr:
 
 
 def factored(expr: Expr) -> Expr:
-    _count_terms(expr)
-    return sympy.factor(expr)
+    """SymPy's `factor` where that is quick; elsewhere only common factors come out."""
+    is_small = _count_terms(expr) <= 60 and len(expr.free_symbols) <= 8
+    return sympy.factor(expr) if is_small else sympy.factor_terms(expr)
 
 
 def _count_terms(expr: Expr) -> int:
@@ -188,6 +190,8 @@ def is_zero(expr: Expr) -> bool:
 
 def to_sympy(value: Real) -> Expr:
     if isinstance(value, Rational):
+        if value.raw.height_bits() > 3 * MAX_DIGITS:
+            fail(Undecided("a constant is too long for symbolic work"))
         return sympy.Rational(value.numerator, value.denominator)
     if isinstance(value, Constant):
         return value.rebuilt(lambda x: Symbolic(to_sympy(x))).raw

@@ -44,7 +44,7 @@ def examine(statement: Statement, witness: Witness, context: Context | None = No
     """What `witness` shows about `statement`. Raises `InvalidCertificate` if it shows nothing."""
     try:
         return witness.check(statement, context or Context())
-    except (InvalidInput, ArithmeticError) as error:
+    except (ValueError, ArithmeticError) as error:
         raise InvalidCertificate(str(error)) from error
     except RecursionError:
         raise InvalidCertificate("the witness is nested too deeply.") from None

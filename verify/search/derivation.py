@@ -13,6 +13,8 @@ from verify.evidence.rules.coordinates import Coordinates
 from verify.evidence.rules.kernel import MAX_DRAWS, Kernel
 from verify.sketches.trace import LARGEST, SMALLEST, Trace, Z
 
+MAX_KERNEL_TERMS = 150
+
 Equation = tuple[Expr, Expr]
 """(what the sketch tells, what it equals in the unknown expectations)"""
 
@@ -38,11 +40,14 @@ def derive_kernel(traced: Trace) -> Kernel | None:
     formulas = [expand(formula) for formula in traced.formulas]
     if any(f.has(LARGEST, SMALLEST) or (f.free_symbols and not f.is_polynomial(*integrands)) for f in formulas):
         return None
+    if any(len(sympy.Add.make_args(formula)) > MAX_KERNEL_TERMS for formula in formulas):
+        return None
     kernel, degree = [], 1
     for formula in formulas:
         terms = []
         for term in sympy.Add.make_args(formula):
-            factors = [x for x in integrands if term.has(x) for _ in range(sympy.degree(term, x))]
+            powers = term.as_powers_dict()
+            factors = [x for x in integrands for _ in range(powers.get(x, 0))]
             draws = (integrands[x].xreplace({Z: symbol(f"z{n}").raw}) for n, x in enumerate(factors, 1))
             terms.append(term.xreplace(dict.fromkeys(factors, 1)) * sympy.Mul(*draws))
             degree = max(degree, len(factors))

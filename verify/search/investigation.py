@@ -73,13 +73,13 @@ class Investigation:
 
     @cached_property
     def kernel(self) -> Kernel | None:
-        with suppress(ArithmeticError):
+        with suppress(ArithmeticError, ValueError):
             return derive_kernel(self.traced) if self.traced else None
         return None
 
     @cached_property
     def coordinates(self) -> Coordinates | None:
-        with suppress(ArithmeticError):
+        with suppress(ArithmeticError, ValueError):
             return derive_coordinates(self.traced) if self.traced else None
         return None
 

@@ -5,10 +5,13 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
 
+from flint import ctx
+
 from verify.core.distribution import Distribution
-from verify.core.errors import InvalidInput
-from verify.core.real import ZERO, differ
+from verify.core.jet import Germ
+from verify.core.real import WORKING_BITS, ZERO, differ, real
 from verify.evidence.rules.lines import (
+    WEIGHT,
     FiniteDifference,
     NonPolynomialLine,
     T,
@@ -49,7 +52,7 @@ def find_difference(subject: Subject, order: int) -> tuple[FiniteDifference | No
             witness = FiniteDifference(p, q, order)
             subject.left -= order + 1
             with suppress(ArithmeticError):
-                if any(differ(difference, ZERO) for difference in witness.differences(subject.sketch)):
+                if any(witness.differences(subject.sketch)):
                     return witness, vanished
                 vanished += 1
     return None, vanished
@@ -71,7 +74,8 @@ def _non_polynomial_lines(subject: Subject) -> Iterator[NonPolynomialLine]:
     )
     for p, q, term in islice(suspects, LINES_ANALYSED):
         for at in (Fraction(1, 3), Fraction(5, 7)):
-            with suppress(ArithmeticError, InvalidInput):
+            with suppress(ArithmeticError, ValueError):
+                subject.sketch(p.towards(q, Germ(WEIGHT, real(at))))  # the whole sketch must be defined near there
                 yield from _analysed(subject.sketch.part(term), p, q, term, at)
                 break
 
@@ -79,7 +83,7 @@ def _non_polynomial_lines(subject: Subject) -> Iterator[NonPolynomialLine]:
 def _looks_curved(subject: Subject, term: int, p: Distribution, q: Distribution) -> bool:
     """A cheap filter before symbolic work: a polynomial of modest degree has no difference of high order."""
     subject.left -= 10
-    with suppress(ArithmeticError):
+    with suppress(ArithmeticError), ctx.workprec(8 * WORKING_BITS):
         return any(differ(x, ZERO) for x in FiniteDifference(p, q, 9).differences(subject.sketch.part(term)))
     return True
 

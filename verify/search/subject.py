@@ -121,7 +121,7 @@ class Subject:
             polynomial = test.as_poly(unknown.raw)
             if polynomial is not None and polynomial.degree() <= 6 and polynomial.domain in (sympy.ZZ, sympy.QQ):
                 for root in polynomial.real_roots():
-                    yield exact(root if root.is_Rational else f"{float(root):.3g}")
+                    yield exact(root if root.is_Rational else str(root.evalf(3)))
 
 
 def provably_equal(left: tuple[Real, ...], right: tuple[Real, ...]) -> bool:

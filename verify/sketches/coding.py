@@ -10,6 +10,6 @@ def code(dist: Distribution) -> Real:
 
 
 def decode(number: Real) -> Distribution:
-    whole = int(number)  # type: ignore[call-overload]
+    whole = int(number)
     atoms = (atom.partition(":") for atom in whole.to_bytes(-(-whole.bit_length() // 8)).decode().split(";"))
     return Distribution((z, mass) for z, _, mass in atoms)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from verify.core.errors import InvalidInput
+from verify.core.formula import FUNCTIONS
 from verify.sketches.functional import DEFINED, Functional
 from verify.sketches.notation import Functionals, Sketch, read_sketch
 from verify.sketches.statistics import BUILT_IN
@@ -27,7 +28,7 @@ def as_sketch(sketch: SketchLike, loaded: Functionals | None = None) -> Sketch:
             terms.append(built_in[term])
         else:
             own = term if isinstance(term, Functional) else Functional(term)
-            free = own.name.isidentifier() and own.name not in given
+            free = own.name.isidentifier() and own.name not in {*given, *BUILT_IN, *FUNCTIONS, "E", "z"}
             terms.append(own.name if free else f"functional_{len(terms) + 1}")
             given[terms[-1]] = own
     return read_sketch(", ".join(terms), {**functionals, **given})

@@ -11,14 +11,14 @@ from typing import Any
 
 from verify.core.distribution import Distribution
 from verify.core.errors import InvalidInput, Undefined
-from verify.core.formula import FUNCTIONS, Scope, parse, unknown
+from verify.core.formula import FUNCTIONS, Scope, expectation_depth, parse, unknown
 from verify.core.guard import exactly
 from verify.core.real import Rational, Real
 from verify.sketches.statistics import BUILT_IN
 
 MAX_NOTATION = 2000
 MAX_COMPONENTS = 128
-MAX_NESTED_EXPECTATIONS = 3
+MAX_NESTED_TUPLES = 250_000
 
 Functionals = Mapping[str, Callable[..., Any]]
 
@@ -30,6 +30,8 @@ class Sketch:
     terms: tuple[tuple[ast.expr, str], ...]
     own: Functionals
     """The user's functionals that it names. They hide built-in ones of the same name."""
+    depth: int
+    """How deeply E[...] is nested."""
 
     def __call__(self, dist: Distribution) -> tuple[Real, ...]:
         return tuple(value for _, value in self.labelled(dist))
@@ -37,6 +39,8 @@ class Sketch:
     def labelled(self, dist: Distribution) -> list[tuple[str, Real]]:
         scope = _Statistics(dist, {**BUILT_IN, **self.own}, {}, {})
         components = []
+        if self.depth > 1 and type(dist) is Distribution and len(dist.atoms) ** self.depth > MAX_NESTED_TUPLES:
+            raise InvalidInput(f"nested E[...] over {len(dist.atoms)} atoms passes {MAX_NESTED_TUPLES:,} terms.")
         with exactly():
             for node, text in self.terms:
                 value = scope.evaluate_term(node)
@@ -76,17 +80,7 @@ def read_sketch(text: str, functionals: Functionals | None = None) -> Sketch:
 
 @lru_cache(maxsize=1024)
 def _read(text: str, own: tuple[tuple[str, Callable[..., Any]], ...]) -> Sketch:
-    for node, _ in parse(text):
-        if _expectation_depth(node) > MAX_NESTED_EXPECTATIONS:
-            raise InvalidInput(f"E[...] may be nested at most {MAX_NESTED_EXPECTATIONS} deep.")
-    return Sketch(parse(text), dict(own))
-
-
-def _expectation_depth(root: ast.expr) -> int:
-    depth, level = 0, {root}
-    while level := {inner.slice for node in level for inner in ast.walk(node) if isinstance(inner, ast.Subscript)}:
-        depth += 1
-    return depth
+    return Sketch(parse(text), dict(own), max(expectation_depth(node) for node, _ in parse(text)))
 
 
 def _constant(node: ast.expr) -> Real | None:

@@ -9,13 +9,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
 import sympy
 
 from verify.core.distribution import Distribution
-from verify.core.errors import InvalidInput, Undecided
+from verify.core.errors import Undecided
+from verify.core.exact import exact
 from verify.core.guard import fail
 from verify.core.real import ONE, ZERO, Number, Real, differ, real, returned
 from verify.core.symbolic import (
@@ -37,6 +39,7 @@ Z = sympy.Symbol("z", real=True)
 LARGEST = sympy.Symbol("max", real=True)
 SMALLEST = sympy.Symbol("min", real=True)
 
+MAX_THRESHOLDS_CHECKED = 8
 _SPOT_CHECKS = ({0: 1}, {-2: "1/3", 1: "2/3"}, {"1/2": "1/7", 2: "2/7", 3: "4/7"}, {1: ".1", 2: ".2", 5: ".3", 7: ".4"})
 
 
@@ -59,13 +62,21 @@ class Expectations:
     def __init__(self) -> None:
         self.integrands: dict[Expr, Expr] = {}
         self.waves: dict[Expr, Wave] = {}
+        self.thresholds: dict[Fraction, None] = {}
+        """Values of z at which some integrand branches."""
         self.partial = False
         """Whether some integrand is not defined for every z."""
 
     def of(self, function: Callable[[Real], Number]) -> Real:
         z = sympy.Dummy("z", real=True)
-        with domain() as conditions:
-            pieces = list(branches(lambda: to_sympy(returned(function(Symbolic(z))))))
+        try:
+            with domain() as conditions:
+                pieces = list(branches(lambda: to_sympy(returned(function(Symbolic(z))))))
+        except (TypeError, AttributeError) as error:
+            fail(Undecided(f"an integrand does not run on a symbol ({error})"))
+        for test in (test for path, _ in pieces for test in path):
+            if (slope := test.diff(z)).is_Rational and slope and (root := z - expand(test / slope)).is_Rational:
+                self.thresholds[exact(root)] = None
         for condition in conditions:
             if len(pieces) == 1 and not condition[1].has(z):
                 assume(condition)
@@ -152,14 +163,18 @@ class Trace:
         return "every finitely supported distribution" + (" on which the sketch is defined" if self.partial else "")
 
 
-@lru_cache(maxsize=1024)
 def trace(sketch: Sketch) -> Trace:
     """Raises `Undecided`, with the reason, if the sketch cannot be traced."""
+    # A user's functional may read a variable that has changed since the last time.
+    return _trace(sketch) if sketch.own else _remembered(sketch)
+
+
+def _trace(sketch: Sketch) -> Trace:
     dist = Unknown(Expectations())
     try:
         with domain() as conditions:
             formulas = tuple(to_sympy(value) for value in sketch(dist))
-    except (InvalidInput, ArithmeticError) as error:
+    except (ValueError, ArithmeticError) as error:
         raise Undecided(str(error).rstrip(".")) from error
     known = {*dist.expectations.integrands, LARGEST, SMALLEST}
     if any(formula.free_symbols - known or formula.has(sympy.zoo, sympy.nan) for formula in formulas):
@@ -170,10 +185,15 @@ def trace(sketch: Sketch) -> Trace:
     return traced
 
 
+_remembered = lru_cache(maxsize=1024)(_trace)
+
+
 def _spot_check(sketch: Sketch, traced: Trace) -> None:
     """Code with side effects can behave differently on symbols, say by counting the calls of its integrand."""
-    for atoms in _SPOT_CHECKS:
-        dist = Distribution(atoms)
+    dists = [Distribution(atoms) for atoms in _SPOT_CHECKS]
+    for x in list(traced.dist.expectations.thresholds)[:MAX_THRESHOLDS_CHECKED]:
+        dists += [Distribution({x + a: "1/3", x + b: "2/3"}) for a, b in ((-3, -2), (-1, 0), (-1, 2), (2, 3))]
+    for dist in dists:
         values = {LARGEST: to_sympy(dist.max), SMALLEST: to_sympy(dist.min)}
         for symbol, function in traced.dist.expectations.integrands.items():
             values[symbol] = sum(to_sympy(mass) * function.xreplace({Z: to_sympy(z)}) for z, mass in dist.atoms)

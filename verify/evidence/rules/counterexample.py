@@ -1,7 +1,9 @@
 """A counterexample to a predicate: the checker runs the claim's own function on the decoded arguments."""
 
 import numbers
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import Field
 
 from verify.core.distribution import Distribution
 from verify.core.errors import InvalidInput
@@ -19,6 +21,9 @@ class Twins(NamedTuple):
 
     p: Distribution
     q: Distribution
+
+    def __str__(self) -> str:
+        return f"{self.p} and {self.q}"
 
 
 @record
@@ -40,7 +45,8 @@ def encode(value: object) -> Any:
         if isinstance(value, kind):
             return {field: dump(load(_Value, {field: value}))[field]}
     if isinstance(value, list | tuple):
-        return [encode(entry) for entry in value]
+        entries = [encode(entry) for entry in value]
+        return entries if isinstance(value, list) else {"tuple": entries}
     raise InvalidInput(f"a certificate cannot hold {value!r}: use rationals, distributions, MDPs, text and lists.")
 
 
@@ -53,6 +59,8 @@ def decode(data: Any) -> Any:
     if not isinstance(data, dict):
         return real(exact(data))
     require(len(data) == 1 and None not in data.values(), "a value has exactly one field.")
+    if isinstance(data.get("tuple"), list):
+        return tuple(decode(data["tuple"]))
     value = load(_Value, data)
     return Twins(*value.twins) if value.twins else getattr(value, next(iter(data)))
 
@@ -60,6 +68,9 @@ def decode(data: Any) -> Any:
 @record
 class Counterexample(Witness, name="counterexample"):
     arguments: dict[str, Any]
+    seed: Annotated[int, Field(strict=True, ge=0)] = 0
+    cases: Annotated[int, Field(strict=True, ge=1, le=10**7)] = 1
+    """The search that drew it. Only a strategy that cannot say what it admits needs these."""
 
     def decoded(self) -> dict[str, Any]:
         return {name: decode(data) for name, data in self.arguments.items()}
@@ -68,7 +79,7 @@ class Counterexample(Witness, name="counterexample"):
         name = about(statement, Predicate).claim
         require(name in context.predicates, f"it is about the function of {name!r}. Give its file with --load.")
         arguments = self.decoded()
-        holds = context.predicates[name](arguments)
+        holds = context.predicates[name](self)
         require(holds is not None, "the arguments do not meet the hypotheses.")
         require(not holds, "the statement is true for these arguments.")
         return refuted("exactly false at " + ", ".join(f"{name} = {value}" for name, value in arguments.items()))

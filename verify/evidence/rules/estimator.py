@@ -11,7 +11,7 @@ from pydantic import Field
 from sympy.utilities.iterables import multiset_partitions
 
 from verify.core.distribution import Distribution
-from verify.core.formula import Scope, parse_one
+from verify.core.formula import Scope, expectation_depth, parse_one
 from verify.core.real import ONE, Real, real, total
 from verify.core.symbolic import Expr, Symbolic, domain, expand, is_zero, to_sympy
 from verify.evidence.base import Context, Statement, Witness, about, require
@@ -24,7 +24,7 @@ from verify.sketches.notation import read_sketch
 from verify.sketches.trace import trace
 
 MAX_AVERAGES = 6
-MAX_TUPLES = 10_000
+MAX_TERMS = 100_000
 
 Average = Callable[[Callable[[Sequence[Real]], Real]], Real]
 
@@ -43,9 +43,13 @@ class EstimatorBias(Witness, name="estimator_bias"):
     successors: Annotated[tuple[tuple[Exact, ExactDistribution], ...], Field(max_length=10)]
     samples: Count
 
+    def is_small(self, claimed: HasEstimator) -> bool:
+        depth = max((expectation_depth(parse_one(formula)) for formula in claimed.estimator), default=0)
+        return bool(len(self.successors) ** self.samples * self.samples ** max(depth, 1) <= MAX_TERMS)
+
     def sides(self, claimed: HasEstimator, context: Context) -> tuple[tuple[Real, ...], tuple[Real, ...]]:
         """The mixture's sketch, and the estimator's exact expectation over all tuples of successors."""
-        require(len(self.successors) ** self.samples <= MAX_TUPLES, f"more than {MAX_TUPLES} tuples of samples.")
+        require(self.is_small(claimed), f"the expectation has more than {MAX_TERMS:,} terms.")
         sketch = read_sketch(claimed.sketch, context.functionals)
         truth = sketch(Distribution.mixture(self.successors))
         require(len(truth) == len(claimed.estimator), "the estimator needs one formula a component.")

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import sympy
 from flint import arb_series, ctx
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from verify.core.distribution import Distribution
 from verify.core.jet import Germ
@@ -21,6 +21,7 @@ from verify.evidence.verdicts import Finding, refuted
 from verify.sketches.notation import Sketch, read_sketch
 
 MAX_HEIGHT = 400
+MAX_END_ATOMS = 6
 
 _TRANSCENDENTAL = (sympy.exp, sympy.log, sympy.sin, sympy.cos)
 
@@ -28,12 +29,20 @@ WEIGHT = symbol("t")
 T = WEIGHT.raw
 
 
+def _short(dist: Distribution) -> Distribution:
+    require(len(dist.atoms) <= MAX_END_ATOMS, f"an end of a line has at most {MAX_END_ATOMS} atoms.")
+    return dist
+
+
+End = Annotated[ExactDistribution, AfterValidator(_short)]
+
+
 @record
 class FiniteDifference(Witness, name="finite_difference"):
     """A non-zero difference of this order refutes every degree below it, and no other."""
 
-    p: ExactDistribution
-    q: ExactDistribution
+    p: End
+    q: End
     order: Annotated[int, Field(strict=True, ge=2, le=MAX_ORDER + 1)]
 
     def values(self, sketch: Sketch) -> list[tuple[Real, ...]]:
@@ -60,8 +69,8 @@ class NonPolynomialLine(Witness, name="non_polynomial_line"):
     or it has a Taylor coefficient beyond any degree that a formula of its size could have.
     """
 
-    p: ExactDistribution
-    q: ExactDistribution
+    p: End
+    q: End
     term: Annotated[int, Field(strict=True)]
     at: Exact
     elsewhere: Exact | None = None
@@ -73,6 +82,8 @@ class NonPolynomialLine(Witness, name="non_polynomial_line"):
         sketch = whole.part(self.term)
         require(0 < self.at < 1, f"the weight {self.at} is outside (0, 1).")
         forms = closed_forms(sketch, self.p, self.q, self.at)
+        whole(self.p.towards(self.q, Germ(WEIGHT, real(self.at))))  # likewise near `at`, and elsewhere
+        whole(self.p.towards(self.q, self.elsewhere or 0))
         if self.elsewhere is None:
             shown = any(excess_order(form, self.at) for form in forms)
         else:

@@ -2,10 +2,12 @@
 
 import ast
 from collections.abc import Sequence
+from contextlib import suppress
 
 import sympy
 
-from verify.core.errors import InvalidCertificate
+from verify.core.distribution import Distribution
+from verify.core.errors import InvalidCertificate, Undefined
 from verify.core.formula import Scope
 from verify.core.symbolic import Expr, Step, expand
 from verify.evidence.base import Context, Statement, Witness, about, require
@@ -28,6 +30,8 @@ class Inspection(Witness, name="inspection"):
             require(not traced.partial, "the sketch is not defined everywhere.")
             finding = proved if spans_blocks(traced.formulas, traced, claimed.rates) else refuted
             return finding("exact linear algebra on its exponential polynomials")
+        with suppress(Undefined):
+            sketch(Distribution({1: "1/3", 2: "2/3"}))  # raises if a term has the wrong parameters
         name, parameters = _built_in_call(sketch.part(0))
         level = Scope({}).evaluate(parameters[0]) if name == "quantile" and len(parameters) == 1 else None
         require(name == "median" or (level is not None and 0 < level < 1), "the first term is no inner quantile.")

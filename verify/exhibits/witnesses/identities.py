@@ -6,7 +6,7 @@ from verify.core.distribution import Distribution
 from verify.evidence.base import Context, Statement, about
 from verify.evidence.rules.case_split import CaseSplit, OperatorMiss, orderings
 from verify.evidence.rules.coordinates import Coordinates
-from verify.evidence.rules.estimator import MAX_TUPLES, EstimatorBias, EstimatorIdentity
+from verify.evidence.rules.estimator import EstimatorBias, EstimatorIdentity
 from verify.evidence.rules.kernel import Kernel, KernelMiss, listed
 from verify.evidence.statements.sketches import AboutSketch, HasEstimator, HasExtremeOperator, HasKernel, Unbiased
 from verify.exhibits.explain import explain
@@ -54,7 +54,9 @@ def _kernel_miss(witness: KernelMiss, statement: Statement, context: Context) ->
 @explain.register
 def _bias(witness: EstimatorBias, statement: Statement, context: Context) -> list[Exhibit]:
     claimed = about(statement, HasEstimator)
-    sizes = [k for k in range(claimed.fewest, claimed.fewest + 6) if len(witness.successors) ** k <= MAX_TUPLES]
+    sizes = [
+        k for k in range(claimed.fewest, claimed.fewest + 6) if EstimatorBias(witness.successors, k).is_small(claimed)
+    ]
     sides = {k: EstimatorBias(witness.successors, k).sides(claimed, context) for k in sizes or [witness.samples]}
     truth, mean = witness.sides(claimed, context)
     wrong = next(i for i in range(len(truth)) if truth[i] != mean[i])
