@@ -1,7 +1,7 @@
 """The rate of regret."""
 
 from fractions import Fraction
-from math import isqrt
+from math import isqrt, sqrt
 
 from verify import Evidence, Run, claim
 from verify.evidence.experiment import Experiment
@@ -37,11 +37,14 @@ def rate(run: Run) -> Evidence:
     K = run.size(quick=50_000, full=1_000_000)
 
     def sized(N: int = 2, H: int = 4, A: int = 2) -> Experiment:
-        return design(load_mdp(hard(A, Fraction(2, 5), H)), K, moments=N)
+        """Each wrong action is played about 4 beta/gap^2 times, so this gap is near the one that costs most."""
+        beta = design(load_mdp(hard(A, horizon=H)), K, moments=N).beta
+        gap = Fraction(round(2500 * sqrt(beta * (A - 1) / K) / (H - 1)), 1000)
+        return design(load_mdp(hard(A, gap, H)), K, moments=N)
 
     axes = {
         "N": [sized(N=N) for N in (1, 2, 4)],
         "H": [sized(H=H) for H in run.size(quick=(2, 4, 8), full=(2, 4, 8, 16))],
-        "d": [sized(A=A) for A in run.size(quick=(2, 3, 4), full=(2, 4, 8, 16))],
+        "d": [sized(A=A) for A in run.size(quick=(2, 4, 6), full=(2, 6, 14, 30))],
     }
-    yield from scaling(f"the hard family with a gap of 2/5 and K = {K:,}, around N = 2, H = 4, d = 4", axes, run.seed)
+    yield from scaling(f"the hard family with tuned gaps, K = {K:,}, around N = 2, H = 4, d = 4", axes, run.seed)

@@ -125,7 +125,7 @@ def test_a_users_bounds_are_claims_whose_certificates_need_no_code(cli, tmp_path
     (tmp_path / "mine.py").write_text(
         "from verify import claim, trial\nfrom verify.statements import LearnerBound\n"
         + "".join(
-            f"@claim(expect={expect!r}, says=LearnerBound({formula!r}, {on!r}, radius=1))\n"
+            f"@claim(expect={expect!r}, says=LearnerBound({formula!r}, {on!r}, radius=4))\n"
             f"def bound_{number}(run): return trial(run, 'hard:gap=1/4', 3000)\n"
             for number, (expect, formula, on) in enumerate(
                 [

@@ -253,6 +253,4 @@ def _bound_values(bound: str | Function, experiment: Experiment) -> tuple[str, l
         values = [float(formula_at(bound, run)) for run in experiment.across_bracket()]
     except (ArithmeticError, InvalidInput) as error:
         raise InvalidInput(f"the bound {bound!r}: {error}") from None
-    if not all(abs(value) < 1e300 for value in values):
-        raise InvalidInput(f"the bound {bound!r} is too large for a float.")
     return bound, values

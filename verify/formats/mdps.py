@@ -16,7 +16,7 @@ Source: TypeAlias = MDP | Mapping[str, Any] | str | os.PathLike[str]
 _FIELDS = ("format", "horizon", "start", "transitions")
 
 
-def load_mdp(source: Source, horizon: int | None = None, start: object = None) -> MDP:
+def load_mdp(source: Source, horizon: int | None = None, start: object = None, axes: str | None = None) -> MDP:
     """A built-in name, a JSON file or its contents, or an MDP. `horizon` and `start` replace the source's own."""
     if isinstance(source, MDP):
         return source if horizon is None and start is None else _build(source.to_json(), horizon, start)

@@ -103,7 +103,8 @@ def first_sketches(learner: SFLSVI, plan: Plan) -> Floats:
         return sketch
 
     true = follow(lambda h, targets: _true_backup(learner, h, targets))
-    return np.array([sketch[:-1] for sketch in (plan.sketch[0], follow(learner.least_squares), true)])
+    sketches: Floats = np.array([plan.sketch[0], follow(learner.least_squares), true])[:, :-1]
+    return sketches
 
 
 def are_moments(sketches: Floats, H: int) -> NDArray[np.bool_]:

@@ -1,13 +1,14 @@
 """SF-LSVI and its instruments, compiled, for tabular and linear classes. On the same draws it acts as `plain` does.
 
-It is all in one file because Numba's cache notices changes only to the file of the cached function.
+It is all in one file because Numba's cache notices changes only to the file of the cached function. The
+shortest loops use `while` on unsigned indices, which LLVM neither unrolls nor guards.
 """
 
 from collections.abc import Callable
 from math import frexp, inf, sqrt
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from numba import njit, uint64
 
 from verify.learning.arrays import Floats, Model, Truth
 from verify.learning.memory import LEARNED, TRUE, Geometry, Ledger, Memory, Settings
@@ -119,25 +120,38 @@ def _fit(model: Model, memory: Memory, geometry: Geometry | None, settings: Sett
     """Lines 5-6, with the true backup beside the fit. A pair without data costs nothing."""
     layer, following = min(h, len(memory.visits) - 1), memory.sketch[backup, h + 1]
     counts, visits = memory.counts[layer], memory.visits[layer]
-    for n in range(settings.orders):
-        fit, target, shift = memory.fit[n], memory.target[n], model.shift[n]
+    bounds, value, fit, target = model.transitions[h], following[0], memory.fit, memory.target
+    second = following[min(1, settings.orders - 1)]
+    for p in range(len(visits)):  # the first two moments in one pass, since N is seldom more
+        total, mean, total_2, mean_2 = 0.0, 0.0, 0.0, 0.0
+        t = uint64(bounds[p])
+        end = uint64(bounds[p + 1]) if visits[p] > 0 or backup == TRUE else t
+        while t < end:
+            after, count, chance = model.next[t], counts[model.slot[t]], model.probability[t]
+            y = model.reward[t] + value[after]
+            total, mean = total + count * y, mean + chance * y
+            if settings.orders > 1:
+                y = model.shift[1, 0, t] + model.shift[1, 1, t] * value[after] + second[after]
+                total_2, mean_2 = total_2 + count * y, mean_2 + chance * y
+            t += uint64(1)
+        fit[0, p], target[0, p] = total, mean
+        if settings.orders > 1:
+            fit[1, p], target[1, p] = total_2, mean_2
+    for n in range(2, settings.orders):
         for p in range(len(visits)):
             total, mean = 0.0, 0.0
-            if visits[p] > 0 or backup == TRUE:
-                for t in range(model.transitions[h, p], model.transitions[h, p + 1]):
-                    after = model.next[t]
-                    y = shift[0, t] + following[n, after]
-                    if n > 0:  # unrolled, since N is seldom above 2
-                        y += shift[1, t] * following[0, after]
-                        for j in range(1, n):
-                            y += shift[j + 1, t] * following[j, after]
-                    total += counts[model.slot[t]] * y
-                    mean += model.probability[t] * y
-            if geometry is None:
-                total = min(total / max(visits[p], 1.0), settings.ceiling)
-            fit[p], target[p] = total, mean
-        if geometry is not None:
-            _regress(geometry, layer, n, fit)
+            for t in range(bounds[p], bounds[p + 1] if visits[p] > 0 or backup == TRUE else 0):
+                y = model.shift[n, 0, t]
+                for j in range(n + 1):
+                    y += model.shift[n, j + 1, t] * following[j, model.next[t]]
+                total, mean = total + counts[model.slot[t]] * y, mean + model.probability[t] * y
+            fit[n, p], target[n, p] = total, mean
+    for n in range(settings.orders):
+        if geometry is None:
+            for p in range(len(visits)):
+                fit[n, p] = min(fit[n, p] / max(visits[p], 1.0), settings.ceiling)
+        else:
+            _regress(geometry, layer, n, fit[n])
 
 
 @_inlined
@@ -153,33 +167,44 @@ def _improve(
     model: Model, truth: Truth, memory: Memory, ledger: Ledger, geometry: Geometry | None, settings: Settings, h: int
 ) -> bool:
     """Lines 7-9, with the checks of optimism and coverage. Returns whether the policy changed."""
-    layer, changed = min(h, len(memory.visits) - 1), False
+    layer, changed, options = min(h, len(memory.visits) - 1), False, model.options[h]
+    fit, reach, visits, q = memory.fit[0], memory.reach[layer], memory.visits[layer], memory.q
     ceiling = settings.ceiling if geometry is None else inf
-    distance, largest, culprit = 0.0, -1.0, model.options[h, 0]
-    for s in range(memory.policy.shape[1]):
-        best, best_bonus, chosen = -1.0, 0.0, model.options[h, s]
-        for option in range(model.options[h, s], model.options[h, s + 1]):
-            p = model.pair[option]
-            fit, bonus = memory.fit[0, p], memory.reach[layer, p]
-            if geometry is None:
-                bonus = min(bonus, fit) + min(bonus, ceiling - fit)
-            q = max(min(fit + bonus, float(model.horizon)), 0.0)
-            if q > best + TIE:
-                best, best_bonus, chosen = q, bonus, option
-            if settings.instrumented:
-                _note(ledger, OPTIMISM, truth.q[h, p], q, model, h, option)
-                error = 0.0
-                for n in range(settings.orders):
-                    error += (memory.fit[n, p] - min(memory.target[n, p], ceiling)) ** 2
-                error *= memory.visits[layer, p]
-                distance += error
-                if error > largest:
-                    largest, culprit = error, option
+    for p in range(len(q)):
+        bonus = min(reach[p], fit[p]) + min(reach[p], ceiling - fit[p]) if geometry is None else reach[p]
+        memory.width[p], q[p] = bonus, max(min(fit[p] + bonus, float(model.horizon)), 0.0)
+    for s in range(len(options) - 1):
+        option = chosen = uint64(options[s])
+        best = -1.0
+        while option < options[s + 1]:
+            if q[model.pair[option]] > best + TIE:
+                best, chosen = q[model.pair[option]], option
+            option += uint64(1)
         if best >= 0:  # otherwise the state offers no action at this step
             changed |= chosen != memory.policy[h, s]
-            memory.policy[h, s], memory.bonus[h, s], memory.sketch[LEARNED, h, 0, s] = chosen, best_bonus, best
-    if largest >= 0:
-        _note(ledger, COVERAGE, distance, settings.beta, model, h, culprit)
+            memory.policy[h, s], memory.sketch[LEARNED, h, 0, s] = chosen, best
+            memory.bonus[h, s] = memory.width[model.pair[chosen]]
+    if settings.instrumented:
+        distance, largest, culprit = 0.0, -1.0, uint64(0)
+        shortfall, q_star = ledger.current[OPTIMISM, 0], truth.q[h]
+        option = uint64(options[0])
+        while option < options[len(options) - 1]:
+            p = model.pair[option]
+            if q_star[p] - q[p] > shortfall:
+                shortfall = q_star[p] - q[p]
+                _note(ledger, OPTIMISM, q_star[p], q[p], model, h, option)
+            error = (fit[p] - min(memory.target[0, p], ceiling)) ** 2
+            if settings.orders > 1:
+                error += (memory.fit[1, p] - min(memory.target[1, p], ceiling)) ** 2
+                for n in range(2, settings.orders):
+                    error += (memory.fit[n, p] - min(memory.target[n, p], ceiling)) ** 2
+            error *= visits[p]
+            distance += error
+            if error > largest:
+                largest, culprit = error, option
+            option += uint64(1)
+        if largest >= 0:
+            _note(ledger, COVERAGE, distance, settings.beta, model, h, culprit)
     return changed
 
 
@@ -241,8 +266,10 @@ def _plan(
 @_inlined
 def _backup(model: Model, h: int, option: int, following: Floats) -> float:
     p, total = model.pair[option], 0.0
-    for t in range(model.transitions[h, p], model.transitions[h, p + 1]):
+    t = uint64(model.transitions[h, p])
+    while t < model.transitions[h, p + 1]:
         total += model.probability[t] * (model.reward[t] + following[model.next[t]])
+        t += uint64(1)
     return total
 
 

@@ -39,6 +39,9 @@ class Memory(NamedTuple):
     fit: Floats
     """By moment and pair, for the step in hand, as is `target`: the true backup."""
     target: Floats
+    width: Floats
+    """By pair, for the step in hand, as is `q`."""
+    q: Floats
     hankel: Floats
 
 
@@ -80,6 +83,8 @@ def blank_memory(experiment: Experiment, model: Model) -> Memory:
         value=np.zeros((H + 1, S + 1)),
         fit=np.zeros((N, P)),
         target=np.zeros((N, P)),
+        width=np.zeros(P),
+        q=np.zeros(P),
         hankel=np.zeros((N // 2 + 1, N // 2 + 1)),
     )
 

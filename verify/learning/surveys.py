@@ -69,7 +69,7 @@ def scaling(name: str, axes: Mapping[str, Sequence[Experiment]], seed: int) -> I
         times.append(Series(f"varying {axis}", x, tuple(cost)))
     headings = ("", "valid β", "regret", "share of the worst", "error of moment N", "without bonuses")
     yield Table(f"Scaling on {name} (mean of {SEEDS} seeds)", headings, tuple(rows))
-    yield Note(f"On this family and at this length, regret grows like {', '.join(powers)}. These carry no verdict.")
+    yield Note(f"Here regret grows like {', '.join(powers)}. So few sizes give no asymptotic rate.")
     yield Plot("Regret against N, H and d", "N, H or d", "regret", tuple(regrets), log_x=True, log_y=True)
     yield Plot(
         "CPU time against N, H and d", "N, H or d", "microseconds an episode", tuple(times), log_x=True, log_y=True

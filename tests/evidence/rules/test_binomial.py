@@ -6,7 +6,7 @@ from verify import InvalidInput
 from verify.evidence.base import Witness
 from verify.evidence.checker import certify, examine
 from verify.evidence.rules.binomial import Binomial, Control
-from verify.evidence.statements.guarantees import RegretBound
+from verify.evidence.statements.guarantees import LearnerBound, RegretBound
 from verify.learning.design import design
 from verify.learning.instances import random_mdp
 
@@ -75,3 +75,16 @@ def test_damaged_measurements_are_rejected(change):
 def test_the_printed_bound_is_not_refuted_without_its_hypothesis():
     with pytest.raises(InvalidInput, match="SFBC needs the class to reach 9/2"):
         examine(RegretBound("printed"), replace(RECORD, values=HIGH * 6))
+
+
+@pytest.mark.parametrize("formula", ["exp(K**3)", "K**K", "1/(H - 2)", "sqrt(-K)", "log(0)", "x", "E[z]"])
+def test_a_formula_without_a_moderate_value_is_rejected(formula):
+    with pytest.raises(InvalidInput):
+        examine(LearnerBound(formula), RECORD)
+
+
+@pytest.mark.parametrize(
+    ("formula", "verdict"), [("exp(-K**3)", "refuted"), ("100", "supported"), ("101 + exp(-K**3)", "supported")]
+)
+def test_a_users_formula_is_compared_exactly(formula, verdict):
+    assert examine(LearnerBound(formula), RECORD).verdict == verdict

@@ -3,6 +3,7 @@
 from fractions import Fraction
 from typing import Annotated, ClassVar, Literal, get_args
 
+from flint import arb
 from pydantic import Field, PlainSerializer, PlainValidator
 
 from verify.core.errors import InvalidInput
@@ -37,6 +38,8 @@ from verify.evidence.experiment import (
 from verify.evidence.records import record
 from verify.evidence.statements.classes import Complete, EluderAtLeast, EluderAtMost
 
+HUGE = 1e300
+
 
 def read_radius(value: object) -> RadiusRule | Fraction:
     """The name of a rule, or a number."""
@@ -68,7 +71,13 @@ def symbols_of(experiment: Experiment) -> dict[str, int | Fraction]:
 
 
 def formula_at(formula: str, experiment: Experiment) -> Enclosure:
-    return evaluate(formula, {name: real(value) for name, value in symbols_of(experiment).items()}).enclosure()
+    """Its ends must be short as fractions, so a huge value is refused, and what is tiny goes into the ball's radius."""
+    value = evaluate(formula, {name: real(value) for name, value in symbols_of(experiment).items()}).enclosure()
+    if not abs(value) < HUGE:
+        raise InvalidInput("its value is too large, or is not known well enough.")
+    if abs(value.mid()) < 1 / HUGE and not value.is_zero():
+        return arb(0, value.rad() + 2 / HUGE)
+    return value if value.is_exact() else arb(value.mid(), value.rad() + 1 / HUGE)
 
 
 class Guarantee(Statement):
