@@ -95,7 +95,7 @@ def first_sketches(learner: SFLSVI, plan: Plan) -> Floats:
     model = learner.model
 
     def follow(backup: Callable[[int, Floats], Floats]) -> Floats:
-        sketch = np.zeros_like(plan.sketch[0])
+        sketch: Floats = np.zeros_like(plan.sketch[0])
         for h in reversed(range(model.horizon)):
             by_pair, acting = backup(h, learner.targets(h, sketch)), np.flatnonzero(plan.option[h] >= 0)
             sketch = np.zeros_like(sketch)
@@ -103,8 +103,7 @@ def first_sketches(learner: SFLSVI, plan: Plan) -> Floats:
         return sketch
 
     true = follow(lambda h, targets: _true_backup(learner, h, targets))
-    sketches: Floats = np.array([plan.sketch[0], follow(learner.least_squares), true])[:, :-1]
-    return sketches
+    return np.array([plan.sketch[0], follow(learner.least_squares), true])[:, :-1]
 
 
 def are_moments(sketches: Floats, H: int) -> NDArray[np.bool_]:
