@@ -18,6 +18,7 @@ from verify.core.records import Tagged, record
 MAX_POINTS = 100_000
 MAX_OUTPUTS = 16
 MAX_ENTRIES = 1_000_000
+MAX_BITS = 4096
 # Searches square these numbers in floating point.
 LARGEST = 10**50
 
@@ -97,15 +98,13 @@ class FunctionClass(Tagged, tag="kind"):
 
     def with_outputs(self, outputs: int) -> "FunctionClass":
         """This class if it has that many outputs; if it has one, the product of that many copies."""
-        if type(outputs) is not int or not 1 <= outputs <= MAX_OUTPUTS:
-            raise InvalidInput(f"the number of moments is {outputs!r}; it must be from 1 to {MAX_OUTPUTS}.")
-        if self.shape[1] not in (1, outputs):
+        if self.shape[1] not in (1, require_outputs(outputs)):
             raise InvalidInput(f"the class has {self.shape[1]} outputs, so it cannot hold {outputs} moments.")
         return self if self.shape[1] == outputs else Product((self,) * outputs)
 
     def _where(self) -> str:
         points, outputs = self.shape
-        return f"on {points} point{'s' * (points > 1)}" + (f", with {outputs} outputs" if outputs > 1 else "")
+        return f"on {points} point{'s' * (points > 1)}" + (f" with {outputs} outputs" if outputs > 1 else "")
 
 
 AnyClass = Annotated[FunctionClass, PlainValidator(FunctionClass.from_json), PlainSerializer(FunctionClass.to_json)]
@@ -183,6 +182,11 @@ class Linear(FunctionClass, name="linear"):
     @property
     def dimension(self) -> int:
         return len(self.features[0][0])
+
+    @cached_property
+    def integer_features(self) -> tuple[list[list[int]], int]:
+        """One row a value, and their common denominator."""
+        return integers([row for rows in self.features for row in rows])
 
     @cached_property
     def largest_squared_norm(self) -> Fraction:
@@ -277,10 +281,25 @@ def dot(left: Sequence[Fraction], right: Sequence[Fraction]) -> Fraction:
     return sum((a * b for a, b in zip(left, right, strict=True) if a and b), Fraction(0))
 
 
+def integers(rows: Sequence[Sequence[Fraction]]) -> tuple[list[list[int]], int]:
+    """The numerators over a common denominator, and that denominator."""
+    unit = 1
+    for denominator in {number.denominator for row in rows for number in row}:
+        if (unit := math.lcm(unit, denominator)).bit_length() > MAX_BITS:
+            raise InvalidInput(f"the numbers' common denominator has more than {MAX_BITS} bits. Round them.")
+    return [[number.numerator * (unit // number.denominator) for number in row] for row in rows], unit
+
+
 def positive(epsilon: object) -> Fraction:
     if (scale := exact(epsilon)) <= 0:
         raise InvalidInput(f"epsilon is {scale}; it must be positive.")
     return scale
+
+
+def require_outputs(outputs: int) -> int:
+    if type(outputs) is not int or not 1 <= outputs <= MAX_OUTPUTS:
+        raise InvalidInput(f"the number of moments is {outputs!r}; it must be from 1 to {MAX_OUTPUTS}.")
+    return outputs
 
 
 def _require_range(low: Fraction, high: Fraction) -> None:

@@ -107,7 +107,7 @@ class LinearRegression:
             best = np.minimum(best, (directions * weights).sum(axis=1))
             outside = (weights**2).sum(axis=1, keepdims=True) > 1
             low, high = np.where(outside, ridge, low), np.where(outside, high, ridge)
-        return np.maximum(best[: len(first)] + best[len(first) :], 0)
+        return floats(np.maximum(best[: len(first)] + best[len(first) :], 0))
 
     def _unconstrained(self, counts: Floats, targets: Floats) -> tuple[Floats, Floats, Floats]:
         """The Gram matrix's eigenvalues and eigenvectors, and the least-norm solution in that basis."""

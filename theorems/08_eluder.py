@@ -1,0 +1,74 @@
+"""The eluder dimension."""
+
+from fractions import Fraction
+from itertools import product
+
+from verify import Evidence, Run, claim
+from verify.evidence.statements.classes import EluderAtLeast, EluderAtMost, LinearEluderBound
+from verify.formats.classes import load_class
+from verify.function_classes.families import random_linear
+from verify.search.classes.instances import bracket_curve, settle_dimensions
+from verify.statements import AllOf
+
+BITS = list(product((0, 1), repeat=3))
+THRESHOLDS = [[int(x >= cut) for x in range(6)] for cut in range(7)]
+PARITIES = [[sum(a * b for a, b in zip(w, x, strict=True)) % 2 for x in BITS] for w in BITS]
+
+
+def dimension_is(length: int, values: object, epsilon: str) -> AllOf:
+    finite = load_class({"kind": "finite", "values": values})
+    return AllOf((EluderAtLeast(finite, Fraction(epsilon), length), EluderAtMost(finite, Fraction(epsilon), length)))
+
+
+@claim(
+    id="eluder.finite",
+    title="Eluder dimensions of four finite classes",
+    says=AllOf(
+        (
+            dimension_is(6, THRESHOLDS, "1/2"),
+            dimension_is(3, PARITIES, "1/2"),
+            dimension_is(2, [[0, 0], [1, "1/2"], ["1/2", 1]], "1/10"),
+            dimension_is(1, [[0, 0], [1, 2]], "1/2"),
+        )
+    ),
+    expect="proved",
+    source="The definition of Russo and Van Roy, Eluder Dimension and the Sample Complexity of Optimistic Exploration",
+    remark=(
+        r"The last two pin the definition down. The third would be 1 if $e$ were fixed at $\epsilon$, and the "
+        "fourth would be 2 if $e$ could vary along the sequence."
+    ),
+)
+def finite(run: Run) -> Evidence:
+    r"""A point is $e$-independent of earlier ones if two functions are within $e$ of each other on those, in the
+    Euclidean norm, and more than $e$ apart at it. The dimension is the length of the longest sequence that is
+    $e$-independent throughout, for one $e \ge \epsilon$.
+
+    At $\epsilon = 1/2$ it is 6 for the thresholds on 6 points, and 3 for the parities on 3 bits. It is 2 for
+    $\{(0, 0), (1, 1/2), (1/2, 1)\}$ at $\epsilon = 1/10$, and 1 for $\{(0, 0), (1, 2)\}$ at $\epsilon = 1/2$.
+    """
+    return settle_dimensions(run.statement, run.budget)
+
+
+@claim(
+    id="eluder.linear",
+    title="The eluder dimension of a linear class",
+    says=LinearEluderBound(),
+    expect="supported",
+    source="After Russo and Van Roy (2013). The constants are reconstructed, and not quoted from the paper",
+    hypotheses=["The weights have norm at most $S$, and the features norm at most $L$, in dimension $m$."],
+    remark=(
+        "The features are random, with norms log-uniform from 1/100 to 1, and $S = 1$. The bound is loose on them, "
+        "so these instances would not notice a wrong constant."
+    ),
+)
+def linear(run: Run) -> Evidence:
+    r"""A linear class has eluder dimension at most
+
+    $$3 m \frac{e}{e - 1} \ln\left(3 + 3 \left(\frac{2 S L}{\epsilon}\right)^2\right) + 1.$$
+    """
+    points, budget = run.size(quick=100, full=200), run.budget or run.size(quick=600, full=20_000)
+    classes = {m: random_linear(points, m, "1/100", run.seed) for m in run.size(quick=(1, 2, 3, 5), full=range(1, 9))}
+    scales = [(1 / n, classes[2], Fraction(1, n)) for n in (50, 20, 5, 2)]
+    yield from bracket_curve(f"Against ε: {points} features in dimension 2", "ε", scales, budget, log_x=True)
+    dimensions = [(m, own, Fraction(1, 10)) for m, own in classes.items()]
+    yield from bracket_curve(f"Against the dimension: {points} features, ε = 1/10", "dimension m", dimensions, budget)

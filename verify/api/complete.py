@@ -1,0 +1,93 @@
+"""`complete`: SFBC for an MDP and a class, and the DistBC error of a class of distributions."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+from verify.api.eluder import require_budget
+from verify.evidence.checker import examine
+from verify.evidence.records import dump, load
+from verify.evidence.rules.completeness import Escape
+from verify.evidence.rules.distbc import Measured, distbc_error
+from verify.evidence.statements.classes import Complete, DistBCError
+from verify.evidence.verdicts import Scope, Verdict
+from verify.formats.classes import ClassSource, load_any_class
+from verify.formats.mdps import Source, load_mdp
+from verify.function_classes.classes import require_outputs
+from verify.function_classes.laws import LawClass
+from verify.search.classes.completeness import decide
+from verify.search.investigation import Decision
+
+
+@dataclass(frozen=True)
+class CompletenessResult:
+    moments: int
+    verdict: Verdict
+    scope: Scope
+    residual: Fraction | None
+    """0 if proved. If refuted, a certified bound from below on every function's largest absolute error."""
+    step: int | None
+    next_step: dict[str, Any] | None
+    """If refuted, what each state is assigned: a distribution, or with `all_maps` a sketch."""
+    distbc_error: Fraction | None
+    distbc_scope: Scope | None
+    _decisions: dict[str, Decision] = field(repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": 1,
+            "moments": self.moments,
+            "verdict": self.verdict,
+            "scope": dump(self.scope),
+            "residual": None if self.residual is None else str(self.residual),
+            "step": self.step,
+            "next_step": self.next_step,
+            "distbc": self.distbc_scope and {"error": str(self.distbc_error), "scope": dump(self.distbc_scope)},
+        }
+
+
+def complete(
+    mdp: Source,
+    function_class: ClassSource,
+    moments: int | None = None,
+    *,
+    all_maps: bool = False,
+    horizon: int | None = None,
+    start: object = None,
+    budget: int | None = None,
+    seed: int = 0,
+) -> CompletenessResult:
+    """Decide whether a class holds the first `moments` moments of every backup. By default, as many as its outputs.
+
+    A class with one output is used for each moment. A class of distributions is judged by its moments, two by
+    default, and its DistBC error is measured too. `all_maps` lets the next step be any map into [0, H]^N.
+    """
+    require_budget(budget)
+    model, loaded = load_mdp(mdp, horizon, start), load_any_class(function_class)
+    measured, error = None, None
+    if isinstance(loaded, LawClass):
+        moments = require_outputs(2 if moments is None else moments)
+        error, _ = distbc_error(model, loaded)
+        statement = DistBCError(model, loaded, error)
+        measured = Decision(statement, examine(statement, Measured()), Measured())
+        loaded = loaded.image(len(model.pairs()), model.horizon, moments)
+    moments = loaded.shape[1] if moments is None else moments
+    over = "maps" if all_maps else "distributions"
+    claimed = load(Complete, {"mdp": model, "function_class": loaded.with_outputs(moments), "over": over})
+    found = decide(claimed, budget, seed)
+    step, following = None, None
+    if isinstance(found.witness, Escape):
+        written = dump(found.witness)
+        step = found.witness.step
+        following = dict(zip(model.states, written["distributions"] or written["sketches"], strict=True))
+    return CompletenessResult(
+        moments,
+        found.finding.verdict,
+        found.finding.scope,
+        found.residual,
+        step,
+        following,
+        error,
+        measured.finding.scope if measured else None,
+        {"sfbc": found} | ({"distbc": measured} if measured else {}),
+    )

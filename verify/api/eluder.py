@@ -1,0 +1,66 @@
+"""`eluder_dimension`: a certified bracket."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+from verify.core.errors import InvalidInput
+from verify.evidence.records import dump
+from verify.evidence.verdicts import Scope
+from verify.formats.classes import ClassSource, load_class
+from verify.function_classes.classes import positive
+from verify.search.classes.eluder import bracket
+from verify.search.investigation import Decision
+
+
+@dataclass(frozen=True)
+class EluderDimension:
+    function_class: str
+    epsilon: Fraction
+    lower: int
+    upper: int
+    lower_scope: Scope
+    upper_scope: Scope
+    certified: bool
+    """False only if the upper end comes from a search too large for `verify check` to repeat."""
+    log_covering_number: float
+    """A bound, at radius epsilon in the sup norm."""
+    _decisions: dict[str, Decision] = field(repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": 1,
+            "class": self.function_class,
+            "epsilon": str(self.epsilon),
+            "lower": self.lower,
+            "upper": self.upper,
+            "lower_scope": dump(self.lower_scope),
+            "upper_scope": dump(self.upper_scope),
+            "certified": self.certified,
+            "log_covering_number": self.log_covering_number,
+        }
+
+
+def eluder_dimension(
+    function_class: ClassSource, epsilon: Fraction | float | str, *, budget: int | None = None, seed: int = 0
+) -> EluderDimension:
+    """Bracket the eluder dimension of a class, given as a JSON file or its contents, at the scale `epsilon`."""
+    require_budget(budget)
+    scale, loaded = positive(epsilon), load_class(function_class)
+    found = bracket(loaded, scale, budget, seed)
+    return EluderDimension(
+        str(loaded),
+        scale,
+        found.lower,
+        found.upper,
+        found.below.finding.scope,
+        found.above.finding.scope,
+        found.above.witness is not None,
+        loaded.log_covering_number(scale),
+        {"lower": found.below, "upper": found.above},
+    )
+
+
+def require_budget(budget: object) -> None:
+    if budget is not None and (type(budget) is not int or not 1 <= budget <= 10**12):
+        raise InvalidInput(f"the budget is {budget!r}; it must be a whole number from 1 to 10^12.")

@@ -1,0 +1,155 @@
+"""A certified bracket on the eluder dimension. Whatever fails along the way can only widen it."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from verify.core.errors import InvalidInput
+from verify.evidence.base import Statement, Witness
+from verify.evidence.checker import examine
+from verify.evidence.rules.eluder_bound import Dependence, Dependences, PointCount
+from verify.evidence.rules.eluder_sequence import EluderSequence, Step, checkable
+from verify.evidence.statements.classes import EluderAtLeast, EluderAtMost
+from verify.evidence.subsets import FEW_POINTS, Allowance, Differences, OutOfWork
+from verify.evidence.verdicts import supported
+from verify.function_classes.classes import Finite, FunctionClass, Linear, Polyhedral, Tabular, positive
+from verify.function_classes.geometry import live_points
+from verify.search.classes.determinant import determinant_bound
+from verify.search.classes.independence import SOLVE, LinearOracle, Oracle, PolyhedralOracle
+from verify.search.classes.ladders import beam, scaled_features
+from verify.search.classes.subset_search import search_convex, search_finite
+from verify.search.investigation import Decision
+
+BUDGET = 60_000
+MAX_BEAM_NUMBERS = 4_000_000
+MAX_BEAM_OPERATIONS = 4 * 10**9
+
+Ends = tuple[list[Step], list[tuple[int, Witness]]]
+"""A sequence, and upper ends with their witnesses."""
+
+
+@dataclass(frozen=True)
+class Bracket:
+    lower: int
+    upper: int
+    below: Decision
+    above: Decision
+    """Without a witness only if a budget above the default made a search too large to recheck."""
+
+
+def bracket(function_class: FunctionClass, epsilon: object, budget: int | None = None, seed: int = 0) -> Bracket:
+    scale, block = positive(epsilon), function_class.blocks[0]
+    points, allowance = live_points(block, scale), Allowance(budget or BUDGET)
+    steps: list[Step] = []
+    uppers: list[tuple[int, Witness]] = []
+    # Floats may overflow at an extreme scale. That loses a search, and nothing else.
+    with suppress(OverflowError, FloatingPointError, np.linalg.LinAlgError), np.errstate(over="raise", invalid="raise"):
+        if points and isinstance(block, Finite):
+            steps, uppers = _finite(block, scale, allowance)
+        elif points and isinstance(block, Linear):
+            steps, uppers = _linear(block, scale, points, allowance, seed)
+        elif points and isinstance(block, Polyhedral):
+            steps, uppers = _polyhedral(block, scale, allowance)
+    while not checkable(block, len(steps)):
+        steps.pop()
+    lower, witness = (len(points), PointCount()) if isinstance(block, Tabular) else (len(steps), _sequence(steps))
+    below = _decision(EluderAtLeast(function_class, scale, lower), witness)
+    upper, witness = min([(len(points), PointCount()), *uppers], key=lambda end: end[0])
+    statement = EluderAtMost(function_class, scale, upper)
+    try:
+        above = _decision(statement, witness)
+    except InvalidInput as error:
+        if not isinstance(error.__cause__, OutOfWork):
+            raise
+        text = "an exhaustive search in exact arithmetic, too large for the checker to repeat: it has no certificate"
+        above = Decision(statement, supported(text))
+    return Bracket(lower, upper, below, above)
+
+
+def _sequence(steps: Sequence[Step]) -> Witness:
+    return EluderSequence(tuple(steps))
+
+
+def _decision(statement: Statement, witness: Witness) -> Decision:
+    return Decision(statement, examine(statement, witness), witness)
+
+
+def _finite(finite: Finite, epsilon: Fraction, allowance: Allowance) -> Ends:
+    """A class too large to search still has the sequences of its first functions."""
+    part = finite
+    while True:
+        try:
+            differences = Differences(part, epsilon)
+            break
+        except OutOfWork:
+            part = Finite(part.values[: len(part.values) * 2 // 3])
+    if not differences.levels:
+        return [], []
+    steps, exhaustion = search_finite(differences, allowance)
+    return steps, [(exhaustion.length, exhaustion)] if part is finite else []
+
+
+def _linear(linear: Linear, epsilon: Fraction, points: list[int], allowance: Allowance, seed: int) -> Ends:
+    oracle, m = LinearOracle(linear, epsilon), linear.dimension
+    features, size = scaled_features(linear, epsilon)[points], (len(points) + 8 * m) * m
+    limit = max(int(MAX_BEAM_OPERATIONS * max(allowance.units / BUDGET, 1)) // (size * m), 1)
+    ladder = beam(features, 1, limit, seed)
+    if len(points) > FEW_POINTS and len(ladder) < min(len(points), limit):
+        # Most of the budget: extending one set costs about a unit at 200 points in dimension 8.
+        width = min(int(allowance.units * 2 / 3 / (len(ladder) + 1) / max(size / 2000, 0.5)), MAX_BEAM_NUMBERS // size)
+        ladder = max(ladder, beam(features, max(width, 1), limit, seed), key=len)
+    steps = _witnessed(oracle, [points[at] for at in ladder])
+    uppers: list[tuple[int, Witness]] = []
+    if bound := determinant_bound(linear, epsilon, [step.point for step in steps], int(100 * allowance.units)):
+        uppers.append((bound.length, bound))
+    if len(points) <= FEW_POINTS and all(length > len(steps) for length, _ in uppers):
+        steps, dependences = search_convex(oracle, points, steps, allowance)
+        uppers.append(_avoiding(oracle, dependences))
+    return steps, uppers
+
+
+def _polyhedral(polyhedron: Polyhedral, epsilon: Fraction, allowance: Allowance) -> Ends:
+    oracle, size = PolyhedralOracle(polyhedron, epsilon), polyhedron.points * polyhedron.outputs
+    cost = SOLVE * (1 + (size + len(polyhedron.constraints)) / 100)
+    steps: list[Step] = []
+    fixed: list[Dependence] = []
+    with suppress(OutOfWork):
+        for order in _orders(polyhedron.points):
+            found: list[Step] = []
+            for x in order:
+                allowance.spend(cost)
+                if step := oracle.step(x, [step.point for step in found]):
+                    found.append(step)
+                    steps = max(steps, found, key=len)
+            if len(steps) == polyhedron.points:
+                return steps, []
+        for x in sorted(set(range(polyhedron.points)) - {step.point for step in steps}):
+            allowance.spend(cost)
+            fixed += filter(None, [oracle.dependence(x, [])])
+    points = sorted(set(range(polyhedron.points)) - {dependence.point for dependence in fixed})
+    dependences: list[Dependence] = []
+    if len(points) <= FEW_POINTS:
+        steps, dependences = search_convex(oracle, points, steps, allowance)
+    return steps, [_avoiding(oracle, fixed + dependences)]
+
+
+def _orders(points: int) -> list[Sequence[int]]:
+    """As listed, in reverse, and coarse to fine, which suits points on a line."""
+    return [range(points), range(points)[::-1], sorted(range(points), key=lambda x: -(x & -x or points))]
+
+
+def _witnessed(oracle: Oracle, sequence: Iterable[int]) -> list[Step]:
+    """A point without an exact witness is left out, which cannot hurt the points after it."""
+    steps: list[Step] = []
+    for x in sequence:
+        if checkable(oracle.block, len(steps) + 1):
+            steps += filter(None, [oracle.step(x, [step.point for step in steps])])
+    return steps
+
+
+def _avoiding(oracle: Oracle, dependences: Sequence[Dependence]) -> tuple[int, Witness]:
+    witness = Dependences(tuple(dependences))
+    return witness.length(oracle.block, oracle.epsilon), witness
