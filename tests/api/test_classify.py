@@ -230,3 +230,8 @@ def test_a_line_must_stay_inside_the_domain():
 
 def test_a_tiny_difference_is_not_taken_for_none():
     assert classify("entropic(1e-20)").homogeneous.verdict == "refuted"
+
+
+@pytest.mark.parametrize("sketch", ["E[z**2 > 2e700]", "1e3000*1e3000*mean"])
+def test_enormous_constants_cause_no_crash(sketch):
+    assert classify(sketch, budget=400).linear.verdict in ("proved", "supported")

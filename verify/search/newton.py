@@ -10,7 +10,6 @@ import mpmath
 from flint import arb, ctx
 
 from verify.core.distribution import Distribution
-from verify.core.errors import InvalidInput
 from verify.core.exact import exact
 from verify.core.jet import Jet, is_flat, value_of
 from verify.core.real import Elementary, Rational, Real, real, total
@@ -88,7 +87,9 @@ def interval_twins(
     context.dps = digits + 20
     target = subject(p)
     origin = [Approximate(context.zero) for _ in family.directions]
-    start = subject(Distribution.unchecked(family.pairs(Jet.variables(origin)))) if origin else None
+    start = None
+    with suppress(ArithmeticError):  # at this precision, huge atoms can coincide
+        start = subject(Distribution.unchecked(family.pairs(Jet.variables(origin))))
     if target is None or start is None:
         return
     moving = [i for i, value in enumerate(start) if not is_flat(value)]
@@ -102,7 +103,7 @@ def interval_twins(
             [mass + step * dm for mass, dm in zip(masses, mass_step, strict=True)],
             [family.directions[n] for n in pivots],
         )
-        with suppress(ArithmeticError, InvalidInput):
+        with suppress(ArithmeticError, ValueError):
             root = _solve(subject, stepped, {i: target[i] for i in moving}, context)
             centre = tuple(exact(context.nstr(context.chop(x, 10**-digits), digits)) for x in root)
             enclosure = Enclosure(stepped.formulas(), centre, Fraction(1, 10 ** (digits - 15)))

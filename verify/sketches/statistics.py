@@ -14,7 +14,7 @@ from verify.core.real import ONE, ZERO, Rational, Real, total
 from verify.sketches.functional import Functional
 
 MAX_MOMENT = 40
-MAX_CUMULANT = 20
+MAX_CUMULANT = 14
 MAX_GRID = 101
 
 
