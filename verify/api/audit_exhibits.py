@@ -1,5 +1,6 @@
 """An audit as exhibits, for the terminal and for the page."""
 
+from collections.abc import Iterable
 from statistics import fmean
 
 import numpy as np
@@ -15,12 +16,17 @@ from verify.learning.traces import TOLERANCE
 MOMENTS_DRAWN = 3
 
 
+def notes(texts: Iterable[str]) -> list[Exhibit]:
+    return [Note(f"Note: {text}") for text in texts]
+
+
 def setting(result: RegretResult) -> list[Exhibit]:
     lower, upper = result.eluder_dimension.values()
     d = f"d = {upper}" if lower == upper else f"{lower} ≤ d ≤ {upper}"
     answers = {True: "holds", False: "fails", None: "undecided"}
     rows = tuple((one.name, answers[one.holds], one.detail) for one in result.hypotheses)
     return [
+        *notes(result.notes),
         Note(
             f"K = {result.episodes:,}, H = {result.horizon}, N = {result.moments}, δ = {result.delta:g}, "
             f"β = {number(result.beta)}, {d}, {result.pooling} data, seeds: {len(result.regret)}"

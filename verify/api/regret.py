@@ -19,6 +19,7 @@ from verify.evidence.statements.guarantees import formula_at
 from verify.formats.builtin import built_in
 from verify.formats.classes import load_class
 from verify.formats.mdps import Source, load_mdp
+from verify.formats.rescaling import unit_rewards
 from verify.function_classes.classes import FunctionClass
 from verify.learning.audit import Auditor, Link, Violation
 from verify.learning.design import design, one_hot, tensor_class
@@ -74,6 +75,7 @@ class RegretResult:
     sketches_valid: Link
     moment_errors: dict[str, list[float]]
     """The mean over seeds in the last episode, by moment: `with_bonuses` and `without_bonuses`."""
+    notes: list[str]
     traces: list[Trace] = field(repr=False)
     _simulator: Simulator = field(repr=False, compare=False)
 
@@ -121,6 +123,7 @@ def regret(
     budget: int | None = None,
     horizon: int | None = None,
     start: object = None,
+    axes: str | None = None,
     workers: int | None = None,
     progress: Callable[[int], object] | None = None,
 ) -> RegretResult:
@@ -130,7 +133,7 @@ def regret(
     """
     plan = read(_Plan, {"seeds": seeds, "seed": seed, "workers": workers, "budget": budget})
     settings = {"moments": moments, "delta": delta, "pooling": pooling, "ceiling": ceiling, "widths": widths}
-    place = {"function_class": function_class, "horizon": horizon, "start": start, "budget": plan.budget}
+    place = {"function_class": function_class, "horizon": horizon, "start": start, "axes": axes, "budget": plan.budget}
     simulator = prepare(mdp, episodes, beta=beta, monitors=monitors, bonus=bonus, load=load, **settings, **place)
     experiment, plugins = simulator.world.experiment, simulator.plugins
     own_bounds = [_bound_values(own, experiment) for own in (*_listed(bounds), *_defined(load, Bound).values())]
@@ -167,6 +170,7 @@ def regret(
         first_broken=next((link.name for link in chain if link.status == "broken"), None),
         sketches_valid=auditor.each_episode("moments"),
         moment_errors=auditor.moment_errors(),
+        notes=list(experiment.mdp.notes),
         traces=traces,
         _simulator=simulator,
     )
@@ -199,16 +203,19 @@ def experiment_from(
     function_class: ClassSource = "tabular",
     horizon: int | None = None,
     start: object = None,
+    axes: str | None = None,
     **options: Any,
 ) -> Experiment:
     """Read the MDP and the class. `options` go to `design`."""
-    loaded = load_mdp(mdp, horizon, start)
+    loaded = unit_rewards(load_mdp(mdp, horizon, start, axes))
     return design(
         loaded, episodes, moments=moments, function_class=_class(function_class, mdp, loaded, moments), **options
     )
 
 
 def _class(given: ClassSource, source: Source, mdp: MDP, moments: int) -> FunctionClass | None:
+    if not isinstance(given, str):
+        return load_class(given)
     if given == "tabular":
         return None
     if given == "one-hot":

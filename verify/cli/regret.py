@@ -6,9 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 from verify.cli.common import Answer, Budget, Json, Load, Out, Seed, console
+from verify.cli.inputs import CLASS_HELP, Axes, Horizon, MDPSource, Start
 from verify.core.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ FIGURES = ("left", "right", "slack")
 
 
 def command(
-    mdp: Annotated[str, Argument(metavar="MDP", help="A built-in (riverswim, hard, linear) or a file.")],
+    mdp: MDPSource,
     episodes: Annotated[int, Option(metavar="K", help="Episodes in each run.")],
     seeds: Annotated[int, Option(help="Independent runs.")] = 8,
     seed: Seed = 0,
@@ -33,7 +34,7 @@ def command(
         str | None, Option(metavar="pooled|per-step", help="By default pooled, unless the dynamics depend on the step.")
     ] = None,
     function_class: Annotated[
-        str, Option("--class", metavar="tabular|one-hot|features|CLASS", help="The function class.")
+        str, Option("--class", metavar="tabular|one-hot|features|CLASS", help=f"A named class, or a file. {CLASS_HELP}")
     ] = "tabular",
     ceiling: Annotated[str | None, Option(metavar="C", help="The tabular class is [0, C]. By default C = H.")] = None,
     widths: Annotated[
@@ -45,8 +46,9 @@ def command(
     bonus: Annotated[str | None, Option(metavar="width|NAME", help="By default the one that --load defines.")] = None,
     load: Load = None,
     budget: Budget = None,
-    horizon: Annotated[int | None, Option(metavar="H", help="Replaces the MDP's horizon.")] = None,
-    start: Annotated[str | None, Option(metavar="STATE", help="Replaces the MDP's start.")] = None,
+    horizon: Horizon = None,
+    start: Start = None,
+    axes: Axes = None,
     workers: Annotated[int | None, Option(help="Runs at a time. By default one a core.")] = None,
     trace: Annotated[Path | None, Option(metavar="FILE", help="Save the traces, as .csv or .npz.")] = None,
     replay: Annotated[str | None, Option(metavar="RUN:EPISODE", help="Show one episode in full, and no audit.")] = None,
@@ -64,7 +66,7 @@ def command(
 
     options: dict[str, Any] = {"moments": moments, "beta": beta, "delta": delta, "pooling": pooling, "bonus": bonus}
     options |= {"function_class": function_class, "ceiling": ceiling, "widths": widths, "budget": budget}
-    options |= {"load": load or (), "horizon": horizon, "start": start}
+    options |= {"load": load or (), "horizon": horizon, "start": start, "axes": axes}
     if replay is not None:
         if trace or out:
             raise InvalidInput("--replay shows one episode, and writes no --trace or --out.")
@@ -90,7 +92,7 @@ def command(
 
 
 def _replayed(mdp: str, episodes: int, seed: int, place: str, options: dict[str, Any]) -> Answer:
-    from verify.api.audit_exhibits import episode_tables
+    from verify.api.audit_exhibits import episode_tables, notes
     from verify.api.regret import prepare
     from verify.core.files import FORMAT
 
@@ -113,8 +115,9 @@ def _replayed(mdp: str, episodes: int, seed: int, place: str, options: dict[str,
         "episode": number,
         "regret": episode.regret,
         "readings": readings,
+        "notes": list(world.notes),
     }
-    return Answer(data, partial(_show, episode_tables(episode, world)))
+    return Answer(data, partial(_show, [*notes(world.notes), *episode_tables(episode, world)]))
 
 
 def _write_page(out: Path, title: str, result: "RegretResult") -> None:
