@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from verify.api.classify import classify as classify
     from verify.api.complete import complete as complete
     from verify.api.eluder import eluder_dimension as eluder_dimension
+    from verify.api.evaluate import evaluate as evaluate
     from verify.api.regret import regret as regret
     from verify.api.trial import trial as trial
     from verify.claims.claim import Evidence as Evidence
@@ -40,6 +41,7 @@ _EXPORTS = {
     "api.classify": ["classify"],
     "api.complete": ["complete"],
     "api.eluder": ["eluder_dimension"],
+    "api.evaluate": ["evaluate"],
     "api.regret": ["regret"],
     "api.trial": ["trial"],
     "learning.plugins": ["bonus", "bound", "monitor", "radius"],

@@ -31,6 +31,8 @@ class CompletenessResult:
     """If refuted, what each state is assigned: a distribution, or with `all_maps` a sketch."""
     distbc_error: Fraction | None
     distbc_scope: Scope | None
+    notes: tuple[str, ...]
+    """What the reader of the MDP repaired or assumed."""
     _decisions: dict[str, Decision] = field(repr=False)
 
     def to_json(self) -> dict[str, Any]:
@@ -43,6 +45,7 @@ class CompletenessResult:
             "step": self.step,
             "next_step": self.next_step,
             "distbc": self.distbc_scope and {"error": str(self.distbc_error), "scope": dump(self.distbc_scope)},
+            "notes": list(self.notes),
         }
 
 
@@ -54,6 +57,7 @@ def complete(
     all_maps: bool = False,
     horizon: int | None = None,
     start: object = None,
+    axes: str | None = None,
     budget: int | None = None,
     seed: int = 0,
 ) -> CompletenessResult:
@@ -63,7 +67,7 @@ def complete(
     default, and its DistBC error is measured too. `all_maps` lets the next step be any map into [0, H]^N.
     """
     require_budget(budget)
-    model, loaded = load_mdp(mdp, horizon, start), load_any_class(function_class)
+    model, loaded = load_mdp(mdp, horizon, start, axes), load_any_class(function_class)
     measured, error = None, None
     if isinstance(loaded, LawClass):
         moments = require_outputs(2 if moments is None else moments)
@@ -89,5 +93,6 @@ def complete(
         following,
         error,
         measured.finding.scope if measured else None,
+        model.notes,
         {"sfbc": found} | ({"distbc": measured} if measured else {}),
     )

@@ -44,7 +44,7 @@ class EluderDimension:
 def eluder_dimension(
     function_class: ClassSource, epsilon: Fraction | float | str, *, budget: int | None = None, seed: int = 0
 ) -> EluderDimension:
-    """Bracket the eluder dimension of a class, given as a JSON file or its contents, at the scale `epsilon`."""
+    """Bracket the eluder dimension of a class, given as a file, its contents or an array, at the scale `epsilon`."""
     require_budget(budget)
     scale, loaded = positive(epsilon), load_class(function_class)
     found = bracket(loaded, scale, budget, seed)

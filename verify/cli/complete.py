@@ -3,9 +3,10 @@
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from verify.cli.common import Answer, Budget, Json, Out, Seed
+from verify.cli.inputs import CLASS_HELP, Axes, Horizon, MDPSource, Start, show_notes
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -14,16 +15,17 @@ if TYPE_CHECKING:
 
 
 def command(
-    mdp: Annotated[str, Argument(metavar="MDP", help="A built-in name (riverswim) or a file.")],
-    function_class: Annotated[str, Option("--class", metavar="CLASS", help="A file that describes the class.")],
+    mdp: MDPSource,
+    function_class: Annotated[str, Option("--class", metavar="CLASS", help=CLASS_HELP)],
     moments: Annotated[
         int | None, Option(metavar="N", help="Moments in the sketch. By default the class's outputs.")
     ] = None,
     all_maps: Annotated[
         bool, Option("--all-maps", help="Let the next step be any map into [0, H]^N, as the valid radii need.")
     ] = False,
-    horizon: Annotated[int | None, Option(metavar="H", help="Replaces the MDP's horizon.")] = None,
-    start: Annotated[str | None, Option(metavar="STATE", help="Replaces the MDP's start.")] = None,
+    horizon: Horizon = None,
+    start: Start = None,
+    axes: Axes = None,
     budget: Budget = None,
     seed: Seed = 0,
     out: Out = None,
@@ -33,13 +35,27 @@ def command(
     from verify.api.complete import complete
 
     found = complete(
-        mdp, function_class, moments, all_maps=all_maps, horizon=horizon, start=start, budget=budget, seed=seed
+        mdp,
+        function_class,
+        moments,
+        all_maps=all_maps,
+        horizon=horizon,
+        start=start,
+        axes=axes,
+        budget=budget,
+        seed=seed,
     )
     if out:
+        from verify.claims.publishing import require_writable
         from verify.evidence.base import Context
-        from verify.report.writing import write_decisions
+        from verify.exhibits.model import Note
+        from verify.report.pages import Section
+        from verify.report.writing import certified_section, write_answer
 
-        write_decisions(out, f"Completeness on {mdp}", found._decisions, Context(), found.to_json())
+        require_writable(out)
+        sections = [certified_section(out, name, decision, Context()) for name, decision in found._decisions.items()]
+        sections += [Section("Notes on the MDP", list(map(Note, found.notes)))] * bool(found.notes)
+        write_answer(out, f"Completeness on {mdp}", sections, found.to_json())
     return Answer(found.to_json(), partial(_show, found))
 
 
@@ -55,3 +71,4 @@ def _show(found: "CompletenessResult", console: "Console") -> None:
         draw(explain(decision.witness, decision.statement, Context()), console)
     if found.distbc_scope:
         console.print(f"DistBC: {found.distbc_scope.text}.")
+    show_notes(found.notes, console)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from verify.cli.common import Answer, Budget, Json, Out
+from verify.cli.inputs import CLASS_HELP
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def command(
-    function_class: Annotated[str, Argument(metavar="CLASS", help="A file that describes the class.")],
+    function_class: Annotated[str, Argument(metavar="CLASS", help=CLASS_HELP)],
     epsilon: Annotated[str, Option(metavar="E", help="The scale, such as 0.1 or 1/3.")],
     budget: Budget = None,
     out: Out = None,

@@ -3,7 +3,7 @@
 import numbers
 import re
 import reprlib
-from decimal import Decimal
+from decimal import Context, Decimal
 from fractions import Fraction
 
 from verify.core.errors import InvalidInput
@@ -26,6 +26,18 @@ def exact(value: object) -> Fraction:
     if isinstance(value, str | Decimal | numbers.Real) and not isinstance(value, bool):
         return _parse(str(value).strip())
     raise InvalidInput(f"{reprlib.repr(value)} is not a number.")
+
+
+def brief(value: Fraction) -> str:
+    """A number for a message: in full if it is short, and otherwise to ten digits.
+
+    >>> brief(Fraction(9, 10)), brief(Fraction(10**20 + 1, 3 * 10**20))
+    ('9/10', 'about 0.3333333333')
+    """
+    if abs(value.numerator) < 10**12 and value.denominator < 10**6:
+        return str(value)
+    rounded = Context(prec=10).divide(value.numerator, value.denominator)
+    return f"{'' if rounded == value else 'about '}{rounded:g}"
 
 
 def _parse(text: str) -> Fraction:

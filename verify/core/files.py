@@ -40,14 +40,18 @@ def read_json(path: Path, *, decimals: bool = False) -> dict[str, Any]:
         raise InvalidInput(f"{path}: not valid JSON ({error}).") from None
     if not isinstance(data, dict):
         raise InvalidInput(f"{path}: expected a JSON object, found {type(data).__name__}.")
+    require_format(data, f"{path}: ")
+    return data
+
+
+def require_format(data: dict[str, Any], prefix: str = "") -> None:
     version = data.get("format", FORMAT)
     if type(version) is not int or version < 1:
-        raise InvalidInput(f"{path}: the format is {version!r}, not a format number.")
+        raise InvalidInput(f"{prefix}the format is {version!r}, not a format number.")
     if version > FORMAT:
         raise NewerFormat(
-            f"{path}: format {version} is newer than this release reads ({FORMAT}). Upgrade bellman-verify."
+            f"{prefix}format {version} is newer than this release reads ({FORMAT}). Upgrade bellman-verify."
         )
-    return data
 
 
 def write_text(path: Path, text: str) -> None:

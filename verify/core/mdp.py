@@ -10,10 +10,12 @@ from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
 from verify.core.errors import InvalidInput
-from verify.core.exact import exact
+from verify.core.exact import brief, exact
 
 MAX_HORIZON = 10_000
 MAX_STATES = 100_000
+MAX_TRANSITIONS = 1_000_000
+MAX_STEP_ENTRIES = 5_000_000
 
 _REQUIRED = ("state", "action", "next", "probability", "reward")
 _OPTIONAL = ("done", "step", "place")
@@ -46,19 +48,20 @@ class MDP:
 
     `done` ends the episode. `step` (from 1) limits an outcome to one step. `place` says where it came from, for
     error messages. `start` is a state or maps states to probabilities, and defaults to the first state.
+    `notes` say what a reader repaired or assumed, and are no part of the MDP's identity.
     """
 
-    def __init__(self, transitions: Iterable[Mapping[str, Any]], horizon: int, start: object = None) -> None:
-        if isinstance(horizon, bool) or not isinstance(horizon, int) or not 1 <= horizon <= MAX_HORIZON:
-            raise InvalidInput(f"the horizon is {horizon!r}; it must be a whole number from 1 to {MAX_HORIZON}.")
+    def __init__(
+        self, transitions: Iterable[Mapping[str, Any]], horizon: int, start: object = None, *, notes: Iterable[str] = ()
+    ) -> None:
+        require_horizon(horizon)
         rows = [_read_row(row, number, horizon) for number, row in enumerate(transitions, 1)]
         if not rows:
             raise InvalidInput("the MDP has no transitions.")
-        self.horizon, self._rows = horizon, rows
+        self.horizon, self._rows, self.notes = horizon, rows, tuple(notes)
         self.states = tuple(dict.fromkeys([*(row.state for row in rows), *(row.next for row in rows)]))
         self.actions = tuple(dict.fromkeys(row.action for row in rows))
-        if len(self.states) > MAX_STATES:
-            raise InvalidInput(f"the MDP has {len(self.states)} states; the limit is {MAX_STATES}.")
+        require_size(len(self.states), len(rows))
         self._state_index = {name: index for index, name in enumerate(self.states)}
         self.start = self._read_start(self.states[0] if start is None else start)
         self._tables = self._tabulate(rows)
@@ -113,9 +116,9 @@ class MDP:
             if name not in self._state_index:
                 raise InvalidInput(f"the start state {name!r} is not a state of the MDP.")
             if probability < 0:
-                raise InvalidInput(f"the start state {name!r} has the negative probability {probability}.")
+                raise InvalidInput(f"the start state {name!r} has the negative probability {brief(probability)}.")
         if sum(weights.values()) != 1:
-            raise InvalidInput(f"the start probabilities sum to {sum(weights.values())}, not 1.")
+            raise InvalidInput(f"the start probabilities sum to {brief(sum(weights.values(), Fraction(0)))}, not 1.")
         return {self._state_index[name]: probability for name, probability in weights.items() if probability}
 
     def _tabulate(self, rows: list[_Row]) -> tuple[Table, ...]:
@@ -123,6 +126,11 @@ class MDP:
         for row in rows:
             by_step.setdefault(row.step, []).append(row)
         shared = by_step.pop(None, [])
+        if len(by_step) * (len(self.states) + len(self.actions) + len(shared)) > MAX_STEP_ENTRIES:
+            raise InvalidInput(
+                f"{len(by_step):,} steps have rows of their own. That number, times the states, actions and shared "
+                f"rows, passes the limit of {MAX_STEP_ENTRIES:,}."
+            )
         built = {step: self._table(shared + own, step) for step, own in by_step.items()}
         other = self._table(shared, None) if len(built) < self.horizon else ()
         tables = tuple(built.get(step, other) for step in range(1, self.horizon + 1))
@@ -135,11 +143,11 @@ class MDP:
             groups.setdefault((self._state_index[row.state], action_index[row.action]), []).append(row)
         table: Table = tuple({} for _ in self.states)
         for (s, a), group in sorted(groups.items()):
-            if (mass := sum(row.probability for row in group)) != 1:
+            if (mass := sum((row.probability for row in group), Fraction(0))) != 1:
                 first, when = group[0], f" at step {step}" if step else ""
                 raise InvalidInput(
                     f"{first.place}: the probabilities of state {first.state!r}, action {first.action!r}{when} "
-                    f"sum to {mass}, not 1."
+                    f"sum to {brief(mass)}, not 1."
                 )
             table[s][a] = tuple(
                 Outcome(row.probability, row.reward, self._state_index[row.next], row.done)
@@ -164,6 +172,19 @@ class MDP:
             reached = {o.next for s in reached for outcomes in table[s].values() for o in outcomes if not o.done}
 
 
+def require_horizon(horizon: object) -> int:
+    if isinstance(horizon, bool) or not isinstance(horizon, int) or not 1 <= horizon <= MAX_HORIZON:
+        raise InvalidInput(f"the horizon is {horizon!r}; it must be a whole number from 1 to {MAX_HORIZON}.")
+    return horizon
+
+
+def require_size(states: int = 0, transitions: int = 0) -> None:
+    if states > MAX_STATES:
+        raise InvalidInput(f"the MDP has {states} states; the limit is {MAX_STATES}.")
+    if transitions > MAX_TRANSITIONS:
+        raise InvalidInput(f"the MDP has {transitions:,} transitions; the limit is {MAX_TRANSITIONS:,}.")
+
+
 def _read_row(row: Mapping[str, Any], number: int, horizon: int) -> _Row:
     if not isinstance(row, Mapping):
         raise InvalidInput(f"transition {number} is not a mapping with the fields {', '.join(_REQUIRED)}.")
@@ -176,7 +197,8 @@ def _read_row(row: Mapping[str, Any], number: int, horizon: int) -> _Row:
         state, action, after = str(row["state"]), str(row["action"]), str(row["next"])
         probability, done, step = exact(row["probability"]), row.get("done") or False, row.get("step")
         if not 0 <= probability <= 1:
-            raise InvalidInput(f"state {state!r}, action {action!r} has probability {probability}, outside [0, 1].")
+            pair = f"state {state!r}, action {action!r}"
+            raise InvalidInput(f"{pair} has probability {brief(probability)}, outside [0, 1].")
         if done not in (True, False):
             raise InvalidInput(f"done is {done!r}; it must be true or false.")
         if step is not None and step not in range(1, horizon + 1):

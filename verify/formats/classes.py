@@ -3,40 +3,64 @@
 import dataclasses
 import inspect
 import os
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from verify.core.errors import InvalidInput
-from verify.core.files import read_json
+from verify.core.records import load
+from verify.formats.tables import read_matrix
+from verify.formats.text import is_json, naming, parse_json, read_text
 from verify.function_classes import families
-from verify.function_classes.classes import FunctionClass, Product
+from verify.function_classes.classes import MAX_ENTRIES, FunctionClass, Product
+from verify.function_classes.laws import LawClass
 
 ClassSource: TypeAlias = FunctionClass | Mapping[str, Any] | str | os.PathLike[str]
 
 _FAMILIES: dict[str, Callable[..., FunctionClass]] = {
     family.__name__: family for family in (families.box, families.lifted, families.lipschitz, families.monotone)
 }
+_RECORDS = FunctionClass.members | LawClass.members
 _REMARKS = ("format", "name", "description", "comment")
 
 
 def load_class(source: ClassSource) -> FunctionClass:
-    """A JSON file or its contents, or a class."""
+    """A JSON file or its contents, a class, or a matrix: a finite class, or with `FILE:radius=R`, linear features."""
+    if isinstance(loaded := load_any_class(source), LawClass):
+        raise InvalidInput(f"a {loaded.name} class holds distributions, not numbers: only `verify complete` reads it.")
+    return loaded
+
+
+def load_any_class(source: ClassSource) -> FunctionClass | LawClass:
+    """As `load_class`, but the class may be one of distributions."""
     if isinstance(source, FunctionClass):
         return source
     if isinstance(source, Mapping):
         return _build(source)
+    if hasattr(source, "dtype") or isinstance(source, list):
+        return _build({"kind": "finite", "values": source})
     if not isinstance(source, str | os.PathLike):
-        raise InvalidInput(f"a class is given by a path or a mapping, not by a {type(source).__name__}.")
-    data = read_json(Path(source), decimals=True)
-    try:
-        return _build(data)
-    except InvalidInput as error:
-        raise InvalidInput(f"{source}: {error}") from None
+        raise InvalidInput(f"a class is given by a path, a mapping or an array, not by a {type(source).__name__}.")
+    file, *radius = re.split(r":radius=(?=[^:]*$)", os.fspath(source))
+    with naming(file):
+        data = _read(Path(file))
+        if not isinstance(data, Mapping):
+            data = {"kind": "linear", "features": data} if radius else {"kind": "finite", "values": data}
+        return _build({**data, "radius": radius[0]} if radius else data)
 
 
-def _build(data: Mapping[str, Any], factor: bool = False) -> FunctionClass:
-    kinds, kind = sorted([*FunctionClass.members, *_FAMILIES]), data.get("kind")
+def _read(path: Path) -> Any:
+    if path.suffix.lower() == ".npy":
+        from verify.formats.arrays import read_npy
+
+        return read_npy(path, MAX_ENTRIES)
+    text = read_text(path)
+    return parse_json(text) if is_json(path, text) else read_matrix(text, MAX_ENTRIES)
+
+
+def _build(data: Mapping[str, Any], factor: bool = False) -> FunctionClass | LawClass:
+    kinds, kind = sorted([*_RECORDS, *_FAMILIES]), data.get("kind")
     if kind not in kinds:
         raise InvalidInput(f"the kind of the class is {kind!r}; it must be one of {', '.join(kinds)}.")
     fields = {name: _plain(value) for name, value in data.items() if name not in (*_REMARKS, "kind")}
@@ -51,16 +75,21 @@ def _build(data: Mapping[str, Any], factor: bool = False) -> FunctionClass:
         if factor:
             raise InvalidInput("a factor of a product is a product. List its factors in the outer one.")
         fields["factors"] = [_build(f, factor=True) if isinstance(f, Mapping) else f for f in fields["factors"]]
-    return FunctionClass.from_json({"kind": kind, **fields})
+    loaded: FunctionClass | LawClass = load(_RECORDS[kind], fields)
+    return loaded
 
 
 def _fields(kind: str) -> dict[str, bool]:
     """Each field's name, and whether it is required."""
     if kind in _FAMILIES:
         return dict.fromkeys(inspect.signature(_FAMILIES[kind]).parameters, True)
-    return {f.name: f.default is dataclasses.MISSING for f in dataclasses.fields(FunctionClass.members[kind])}
+    return {f.name: f.default is dataclasses.MISSING for f in dataclasses.fields(_RECORDS[kind])}
 
 
 def _plain(value: Any) -> Any:
     """NumPy arrays, as lists."""
-    return value.tolist() if hasattr(value, "tolist") else value
+    if not hasattr(value, "dtype"):
+        return value
+    from verify.formats.arrays import numbers
+
+    return numbers(value)

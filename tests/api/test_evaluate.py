@@ -1,0 +1,179 @@
+import json
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given
+
+from verify import MDP, Distribution, InvalidInput, evaluate, exp, functional
+from verify.core.errors import Undefined
+from verify.core.guard import exactly
+from verify.core.planning import optimal_plan, policy_values, start_value
+from verify.core.returns import return_distribution
+from verify.sketches.naming import as_sketch
+from verify.strategies import mdps
+
+HALF = Fraction(1, 2)
+
+
+def row(state="s", action="a", next="s", probability=1, reward=0, **more):
+    return {"state": state, "action": action, "next": next, "probability": probability, "reward": reward, **more}
+
+
+def coins(horizon):
+    return MDP([row(probability=HALF, reward=r) for r in (0, 1)], horizon)
+
+
+def binary_digits(horizon):
+    """The return is uniform on the whole numbers below 2^H."""
+    return MDP([row(probability=HALF, reward=r << h, step=h + 1) for h in range(horizon) for r in (0, 1)], horizon)
+
+
+CHOICE = [row(action="stay", reward=1), row(action="go", next="t"), row("t", "rest", "t", reward=3)]
+
+
+@given(mdps(low=-2))
+def test_the_integer_routines_agree_with_the_definitions(mdp):
+    plan, found = optimal_plan(mdp), evaluate(mdp)
+    assert (found._policy, found.value) == (plan.policy, start_value(mdp, plan.values))
+    assert found.distribution == return_distribution(mdp, plan.policy)
+    uniform = [[{a: Fraction(1, len(actions)) for a in actions} for actions in mdp.table(0)]] * mdp.horizon
+    found = evaluate(mdp, policy="uniform")
+    assert found.value == start_value(mdp, policy_values(mdp, uniform))
+    assert found.distribution == return_distribution(mdp, uniform)
+
+
+@pytest.mark.parametrize(
+    "sketch",
+    ["moments(3)", "mean, std", "max, min, mean", "entropic(-1)", "E[cos(z)], E[sin(z)]", "E[exp(z)], E[z*exp(z)]"],
+)
+@given(mdp=mdps(low=-2))
+def test_a_closed_sketch_by_its_operator_is_that_of_the_distribution(sketch, mdp):
+    found = evaluate(mdp, sketch, "uniform")
+    assert found.method == "operator"
+    for x, y in zip(found.sketch, as_sketch(sketch)(found.distribution), strict=True):
+        assert x.enclosure().overlaps(y.enclosure())
+
+
+def test_closed_sketches_need_no_atoms():
+    @functional
+    def growth(dist):
+        return dist.expect(lambda z: exp(z / 2**60))
+
+    mdp, n = binary_digits(60), 2**60
+    found = evaluate(mdp, "mean, std, skewness, max")
+    assert (found.method, found.sketch[0], found.sketch[2:]) == ("operator", Fraction(n - 1, 2), (0, n - 1))
+    assert found.sketch[1] ** 2 == Fraction(n * n - 1, 12)
+    assert float(evaluate(mdp, growth).sketch[0]) == pytest.approx(math.e - 1)
+    alone = evaluate(mdp, "variance", budget=100)
+    assert (alone.method, alone.sketch) == ("extended operator", (Fraction(n * n - 1, 12),))
+    with pytest.raises(InvalidInput, match="100,000 atoms at step 17"):
+        evaluate(mdp, "median")
+
+
+def test_other_sketches_come_from_the_binomial_law():
+    found = evaluate(coins(4), "median, cvar(1/4), E[z > 2], categorical(0, 4)")
+    assert (found.method, found.sketch) == ("distribution", (2, Fraction(3, 4), Fraction(5, 16), HALF, HALF))
+
+
+@pytest.mark.parametrize("sketch", ["mean, std, skewness", "skewness", "mean, mean/mean", "mean/mean", "E[z/z]"])
+def test_a_sketch_that_is_undefined_on_the_return_is_refused(sketch):
+    with pytest.raises(InvalidInput, match="undefined on this return") as refusal:
+        evaluate(MDP([row()], 3), sketch)
+    assert isinstance(refusal.value, Undefined)
+
+
+def test_a_failed_proof_does_not_trip_the_guard_of_a_predicate():
+    with exactly():
+        assert evaluate(coins(2), "median").sketch == (1,)
+        assert Fraction(evaluate(coins(1)).value) == HALF
+
+
+def test_degenerate_mdps():
+    assert evaluate(MDP([row()], 5), "mean, std, median").sketch == (0, 0, 0)
+    assert evaluate(MDP([row(reward=-7), row("unreached", "b", reward=99)], 2)).value == -14
+    assert evaluate([row(probability=HALF, reward=1)] * 2, horizon=3).distribution == Distribution.point(3)
+    assert evaluate([row(probability=HALF, reward=r) for r in (0.1 + 0.2, 0.3)], "max - min", horizon=1).sketch == (0,)
+
+
+@pytest.mark.parametrize(
+    ("policy", "value"),
+    [
+        (None, 6),
+        ({"s": "stay"}, 3),
+        (["go", "rest"], 6),
+        ({"s": {"stay": 0.5, "go": 0.5}}, Fraction(37, 8)),
+        (np.array([[0.5, 0.5, 0], [0, 0, 1]]), Fraction(37, 8)),
+        ([{"state": "s", "action": "stay"}, {"state": "s", "action": "go", "step": 2}], 4),
+    ],
+)
+def test_policies(policy, value):
+    # Going at step 1, 2 or 3 earns 6, 4 or 2, and never going earns 3. A coin picks them with 1/2, 1/4, 1/8, 1/8.
+    assert evaluate(CHOICE, policy=policy, horizon=3).value == value
+
+
+@pytest.mark.parametrize(
+    ("policy", "complaint"),
+    [
+        ({"t": "rest"}, "reaches state 's' at step 1"),
+        ({"s": "rest"}, "does not offer"),
+        ({"s": "fly"}, "no action 'fly'"),
+        ({"s": {"go": 0.9}}, "sum to 9/10"),
+        ({"s": {"go": 1.5, "stay": -0.5}}, "negative"),
+        ([{"state": "s", "action": "go", "step": 0}], "count from 1"),
+        ([{"state": "s", "action": "go"}] * 2, "twice"),
+    ],
+)
+def test_a_bad_policy_is_refused_by_its_cause(policy, complaint):
+    with pytest.raises(InvalidInput, match=complaint):
+        evaluate(CHOICE, policy=policy, horizon=3)
+
+
+def test_the_errors_of_projection_by_hand():
+    # The median of each backup is the lower of two points, so it stays 0. The true median of four coins is 2.
+    assert evaluate(coins(4), "median", projected=True).projected[0].error == (-2,)
+    # The grid {0, 2} holds one coin as (3/4, 1/4). The next gives {0: 3/8, 1: 3/8, 2: 1/8, 3: 1/8}, and 3 is clipped.
+    assert evaluate(coins(2), "categorical(0, 2)", projected=True).projected[1].error == (
+        Fraction(1, 16),
+        -Fraction(1, 16),
+    )
+    quantile, categorical = evaluate(coins(2), "mean, variance", projected=4).projected
+    assert quantile.error == (0, 0)
+    assert categorical.distribution.support == (0, Fraction(2, 3), Fraction(4, 3), 2)
+
+
+def test_work_past_a_limit_is_refused():
+    wide = [row(s, next=s) for s in range(1001)]
+    with pytest.raises(InvalidInput, match="20,000,000"):
+        evaluate(wide, horizon=10_000)
+    long = [row(probability=p, reward=r) for r, p in enumerate((Fraction(1, 10**99), 1 - Fraction(1, 10**99)))]
+    with pytest.raises(InvalidInput, match="200,000 digits"):
+        evaluate(long, horizon=10_000)
+
+
+def test_the_command_answers_and_writes_a_page(tmp_path, cli):
+    rows = "".join(f"<b>,a,<b>,0.3333333,{r}\n" for r in range(3))
+    (tmp_path / "m.csv").write_text(f"state,action,next,probability,reward\n{rows}<b>,b,<b>,1,9\n")
+    (tmp_path / "p.csv").write_text("State;Action\n<b>;a\n")
+    (tmp_path / "f.py").write_text(
+        "from verify import functional\n@functional\ndef power(dist):\n    return dist.expect(lambda z: z * z)\n"
+    )
+    out, mdp, own = tmp_path / "out", (tmp_path / "m.csv", "--horizon", 2), ("--load", tmp_path / "f.py")
+    options = ("--policy", tmp_path / "p.csv", "--sketch", "mean, power, std", "--projected", "--out", out)
+    status, answer = cli("evaluate", *mdp, *own, *options)
+    assert (status, answer["value"], answer["sketch"]) == (0, "2", ["2", "16/3", "1.15470053837925152901829756100"])
+    assert "0.3333333 is read as 1/3" in answer["notes"][0]
+    page = (out / "index.html").read_text()
+    assert ("<b>" in page, "The probability of each return" in page, "is read as 1/3" in page) == (False, True, True)
+    assert json.loads((out / "answer.json").read_text()) == answer
+    assert cli("check", out, *own)[1]["accepted"] == 1
+
+    (tmp_path / "c.csv").write_text("0,0\n")
+    assert cli("complete", *mdp, "--class", tmp_path / "c.csv")[1]["notes"] == answer["notes"]
+
+
+def test_an_answer_of_thousands_of_digits_is_printed_in_full(cli):
+    status, answer = cli("evaluate", "riverswim", "--horizon", 4000)
+    assert status == 0
+    assert len(answer["value"]) > 9000

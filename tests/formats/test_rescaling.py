@@ -1,0 +1,30 @@
+from fractions import Fraction
+
+from hypothesis import given
+
+from verify import load_mdp
+from verify.core.planning import optimal_plan, policy_gap
+from verify.formats.rescaling import unit_rewards
+from verify.strategies import mdps
+
+
+def rewards(mdp):
+    return [o.reward for actions in mdp.table(0) for outcomes in actions.values() for o in outcomes]
+
+
+@given(mdps(low=-3, high=4))
+def test_rescaling_keeps_the_optimal_policy_and_scales_regret(mdp):
+    scaled = unit_rewards(mdp)
+    assert all(0 <= r <= 1 for r in rewards(scaled))
+    assert [rules[: len(mdp.states)] for rules in optimal_plan(scaled).policy] == optimal_plan(mdp).policy
+    if all(0 <= r <= 1 for r in rewards(mdp)):
+        assert scaled is mdp
+    else:
+        assert policy_gap(scaled) * (max(0, *rewards(mdp)) - min(0, *rewards(mdp))) == policy_gap(mdp)
+        assert "rescaled" in scaled.notes[-1]
+
+
+def test_the_cliff_walker_still_heads_for_the_goal():
+    # A plain shift would pay 0.99 a step for never arriving.
+    plan = optimal_plan(unit_rewards(load_mdp("gym:CliffWalking-v1", 20)))
+    assert plan.values[0][36] == 20 - Fraction(13, 100)

@@ -1,0 +1,108 @@
+"""An evaluation, as a reader sees it."""
+
+from bisect import bisect_left
+from itertools import accumulate
+
+from verify.api.evaluate import Evaluation, written
+from verify.core.distribution import Distribution
+from verify.core.real import Rational, Real
+from verify.exhibits.model import Exhibit, Note, Plot, Series, Table
+from verify.exhibits.numbers import cdf_plot
+from verify.search.evaluation.limits import TooLarge
+
+LONGEST_FRACTION = 36
+MOST_LISTED = 24
+MOST_DRAWN = 400
+LARGEST_DRAWN = 10**300
+
+_METHODS = {
+    "operator": "The sketch is closed, and was backed up by its own operator.",
+    "extended operator": "The sketch was backed up as part of a larger, closed one.",
+    "distribution": "The sketch has no proved operator, so it was read off the whole distribution of the return.",
+}
+
+
+def summary(found: Evaluation) -> list[Exhibit]:
+    mdp = found.mdp
+    start = repr(mdp.states[next(iter(mdp.start))]) if len(mdp.start) == 1 else f"one of {len(mdp.start):,} states"
+    counts = (f"{len(x):,} {noun}{'s' * (len(x) > 1)}" for x, noun in ((mdp.states, "state"), (mdp.actions, "action")))
+    sketch = (
+        []
+        if found.labels == ("mean",) and found.sketch[0] is found.value
+        else [*zip(found.labels, found.sketch, strict=True)]
+    )
+    rows = tuple((label, _decimal(x), _fraction(x)) for label, x in [("value", found.value), *sketch])
+    title = f"The return of the {'optimal' if found.optimal else 'given'} policy"
+    return [
+        Note(f"{', '.join(counts)}, horizon {mdp.horizon}, starting from {start}."),
+        Table(title, ("", "decimal", "exact"), rows),
+        *[Note(_METHODS[found.method])] * bool(sketch),
+    ]
+
+
+def projections(found: Evaluation) -> list[Exhibit]:
+    tables: list[Exhibit] = []
+    for each in found.projected:
+        title = f"Projected dynamic programming: {each.method}"
+        if each.sketch is None or each.error is None:
+            tables.append(Note(f"{title}. The sketch is undefined on its answer."))
+            continue
+        columns = zip(found.labels, found.sketch, each.sketch, each.error, strict=True)
+        rows = tuple((label, *map(_decimal, numbers)) for label, *numbers in columns)
+        tables.append(Table(title, ("", "true", "projected", "error"), rows))
+    return tables
+
+
+def pictures(found: Evaluation) -> list[Exhibit]:
+    try:
+        law = found.distribution
+    except TooLarge as error:
+        return [Note(f"Nothing is drawn, as {error}")]
+    dists = {"true": law} | {each.method.partition(",")[0]: each.distribution for each in found.projected}
+    if any(max(dist.max, -dist.min) > LARGEST_DRAWN for dist in dists.values()):
+        return [Note("Nothing is drawn, as the returns are too large for a float.")]
+    count = len(law.atoms)
+    shown: list[Exhibit] = [Note(f"The return has {count:,} atom{'s' * (count > 1)}."), _masses(law)]
+    shown.append(cdf_plot("Its distribution function", {name: _thinned(dist) for name, dist in dists.items()}))
+    if count <= MOST_LISTED:
+        rows = tuple((_fraction(z), _decimal(mass), _fraction(mass)) for z, mass in law.atoms)
+        shown.append(Table("Its atoms", ("return", "probability", "exact"), rows))
+    return shown
+
+
+def _masses(law: Distribution) -> Plot:
+    title, masses = "The probability of each return", {float(z): 0.0 for z in law.support}
+    low, width = float(law.min), float(law.max - law.min) / 100
+    binned = len(law.atoms) > MOST_DRAWN and width > 0
+    if binned:
+        title, masses = (
+            "The probability of returns, in 100 equal bins",
+            {low + (n + 0.5) * width: 0 for n in range(100)},
+        )
+    for z, mass in law.atoms:
+        masses[low + (min(int(float(z - law.min) / width), 99) + 0.5) * width if binned else float(z)] += float(mass)
+    return Plot(title, "return z", "probability", (Series("true", tuple(masses), tuple(masses.values()), "stems"),))
+
+
+def _thinned(dist: Distribution) -> Distribution:
+    """Fewer steps, and a distribution function within 1/MOST_DRAWN of the true one."""
+    if len(dist.atoms) <= MOST_DRAWN:
+        return dist
+    heights = list(accumulate(float(mass) for _, mass in dist.atoms[:-1]))
+    picked = (dist.atoms[bisect_left(heights, (n + 0.5) / MOST_DRAWN)][0] for n in range(MOST_DRAWN))
+    return Distribution((z, f"1/{MOST_DRAWN}") for z in picked)
+
+
+def _decimal(value: Real) -> str:
+    text = value.enclosure().mid().str(12, radius=False) if isinstance(value, Rational) else written(value, 12)
+    if text is None:
+        return "too near 0 to tell"
+    mantissa, e, exponent = text.partition("e")
+    return (mantissa.rstrip("0").rstrip(".") if "." in mantissa else mantissa) + e + exponent
+
+
+def _fraction(value: Real) -> str:
+    if not isinstance(value, Rational):
+        return "30 digits in the JSON"
+    text = str(value)
+    return text if len(text) <= LONGEST_FRACTION else f"a fraction of {sum(map(str.isdigit, text)):,} digits"

@@ -1,0 +1,95 @@
+"""`verify evaluate`."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from verify.cli.common import Answer, Json, Load, Out
+from verify.cli.inputs import Axes, Horizon, MDPSource, Start, show_notes
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from verify.api.evaluate import Evaluation
+
+
+def command(
+    mdp: MDPSource,
+    sketch: Annotated[
+        str | None, Option("--sketch", metavar="SKETCH", help="Such as 'variance, cvar(1/4)'. By default the mean.")
+    ] = None,
+    policy: Annotated[
+        str | None,
+        Option(metavar="FILE|uniform", help="By default the optimal policy, with the lowest action on ties."),
+    ] = None,
+    horizon: Horizon = None,
+    start: Start = None,
+    axes: Axes = None,
+    projected: Annotated[
+        bool, Option("--projected", help="Show the error of quantile and categorical dynamic programming.")
+    ] = False,
+    atoms: Annotated[
+        int | None,
+        Option(metavar="N", min=1, help="The atoms of those projections. By default the sketch's own, or 11."),
+    ] = None,
+    load: Load = None,
+    budget: Annotated[
+        int | None, Option(min=1, help="The most atoms in the return's distribution. By default 100,000.")
+    ] = None,
+    out: Out = None,
+    as_json: Json = False,
+) -> Answer:
+    """Compute a policy's exact value, and any sketch of its return."""
+    from verify.api.evaluate import evaluate
+
+    if out:
+        from verify.claims.publishing import require_writable
+
+        require_writable(out)
+    found = evaluate(
+        mdp,
+        sketch,
+        policy,
+        horizon=horizon,
+        start=start,
+        axes=axes,
+        projected=atoms or projected,
+        load=load or (),
+        budget=budget,
+    )
+    if out:
+        _write_page(out, f"The return on {mdp}", found, load or [])
+    return Answer(found.to_json(), partial(_show, found))
+
+
+def _write_page(out: Path, title: str, found: "Evaluation", load: list[Path]) -> None:
+    from verify.api.evaluation_exhibits import pictures, projections, summary
+    from verify.evidence.base import Context
+    from verify.evidence.checker import examine
+    from verify.evidence.statements.sketches import Closed
+    from verify.exhibits.model import Note
+    from verify.report.pages import Section
+    from verify.report.writing import certified_section, write_answer
+    from verify.search.investigation import Decision
+
+    notes = [Note(f"Note: {note}") for note in found.notes]
+    sections = [Section("The answer", [*summary(found), *notes]), Section("The distribution", pictures(found))]
+    if found.projected:
+        sections.append(Section("The error of projecting", projections(found)))
+    if operator := found._operator:
+        statement, context = Closed(str(operator.sketch), False), Context(operator.sketch.own)
+        proof = Decision(statement, examine(statement, operator.coordinates, context), operator.coordinates)
+        sections.append(certified_section(out, "operator", proof, context))
+    else:
+        (out / "certificates/operator.json").unlink(missing_ok=True)
+    write_answer(out, title, sections, found.to_json(), load)
+
+
+def _show(found: "Evaluation", console: "Console") -> None:
+    from verify.api.evaluation_exhibits import projections, summary
+    from verify.cli.drawing import draw
+
+    draw([*summary(found), *projections(found)], console)
+    show_notes(found.notes, console)

@@ -1,0 +1,141 @@
+"""Reading rounded numbers as the fractions that were meant. A number written as a fraction is never changed."""
+
+import math
+import numbers
+from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
+from functools import lru_cache
+from typing import NamedTuple
+
+from verify.core.errors import InvalidInput
+from verify.core.exact import MAX_DIGITS, brief, exact
+
+FLOAT_ERROR = Fraction(1, 10**15)
+SINGLE_ERROR = Fraction(2, 10**7)
+LARGEST_REPAIR = Fraction(1, 10**5)
+SMALL_DENOMINATOR = 12
+WORTH_A_NOTE = Fraction(1, 10**13)
+
+_FLOAT_DIGITS = range(14, 20)  # from a spreadsheet's 15, less a final zero, to the 19 of numpy.savetxt
+_LARGEST_DENOMINATOR = 10**MAX_DIGITS
+
+
+class Written(NamedTuple):
+    value: Fraction
+    digits: int = 0
+    """The significant digits of a decimal; 0 for a number that is certainly exact."""
+    places: int = 0
+
+
+def written(number: object) -> Written:
+    if isinstance(number, str | Decimal | numbers.Real) and not isinstance(number, numbers.Rational):
+        return _from_text(str(number))
+    return Written(exact(number))
+
+
+def reward(number: object) -> Fraction:
+    """The number as written, unless it is a float within rounding of a simple fraction.
+
+    >>> reward(0.1 + 0.2), reward(1 / 3), reward("0.333")
+    (Fraction(3, 10), Fraction(1, 3), Fraction(333, 1000))
+    """
+    value, digits, _ = written(number)
+    if digits not in _FLOAT_DIGITS or abs(value) > 10**4:
+        return value
+    return _nearby(value, 10**4, FLOAT_ERROR * min(abs(value) * 100, max(abs(value), Fraction(1))))
+
+
+class Repairs:
+    """Reads rows of probabilities, and remembers those that moved by more than a float's rounding."""
+
+    def __init__(self) -> None:
+        self.count, self.example = 0, ""
+
+    def read(self, row: Sequence[Written], place: str) -> list[Fraction]:
+        """A row that cannot be repaired comes back as it is, for the caller to refuse."""
+        given = [entry.value for entry in row]
+        meant = _meant(row, given)
+        if meant is not given and max(abs(x - y) for x, y in zip(given, meant, strict=True)) > WORTH_A_NOTE:
+            old, new = max(zip(given, meant, strict=True), key=lambda pair: abs(pair[0] - pair[1]))
+            self.count += 1
+            self.example = self.example or f"{place}: {float(old):.15g} is read as {brief(new)}"
+        return meant
+
+    def notes(self) -> list[str]:
+        others = f", and likewise in {self.count - 1:,} more" * (self.count > 1)
+        return [f"Rounded probabilities were made exact ({self.example}{others})."] * (self.count > 0)
+
+
+def _meant(row: Sequence[Written], given: list[Fraction]) -> list[Fraction]:
+    gap = 1 - _total(given)
+    if not any(entry.digits for entry in row) or not all(-FLOAT_ERROR < x < 1 + SINGLE_ERROR for x in given):
+        return given
+    proper = gap == 0 and min(given) >= 0
+    if proper and all(entry.digits < 6 or entry.digits > 17 for entry in row):
+        return given
+    for guess in (_as_float, _as_plainly_rounded) if proper else (_as_float, _as_rounded, _as_single):
+        simple = [guess(entry) if entry.digits else entry.value for entry in row]
+        if simple != given and min(simple) >= 0 and _total(simple) == 1:
+            return simple
+    if proper or abs(gap) >= LARGEST_REPAIR:
+        return given
+    # Dividing by the sum would give each row a denominator of its own, and values with millions of digits.
+    moved = [max(x, Fraction(0)) for x in given]
+    largest = max((n for n, entry in enumerate(row) if entry.digits), key=given.__getitem__)
+    moved[largest] += 1 - _total(moved)
+    return moved if moved[largest] > given[largest] / 2 else given
+
+
+@lru_cache(maxsize=4096)
+def _as_float(entry: Written) -> Fraction:
+    if entry.value < 0:
+        return Fraction(0)
+    if entry.digits not in _FLOAT_DIGITS:
+        return entry.value
+    return _nearby(entry.value, 10**6, min(FLOAT_ERROR, entry.value / 10**9))
+
+
+def _as_rounded(entry: Written) -> Fraction:
+    """Within one unit of the last place. Few digits vouch only for small denominators, and under three for none."""
+    if entry.digits < 3 or entry.digits >= _FLOAT_DIGITS.start:
+        return _as_float(entry)
+    return _nearby(
+        entry.value, max(SMALL_DENOMINATOR, math.isqrt(10 ** (entry.digits - 3))), Fraction(1, 10**entry.places)
+    )
+
+
+def _as_plainly_rounded(entry: Written) -> Fraction:
+    """A row that already sums to 1 needs more to be changed: 0.1234567 is near 10/81 by chance."""
+    simple = _as_rounded(entry)
+    return simple if simple.denominator <= SMALL_DENOMINATOR else _as_float(entry)
+
+
+def _as_single(entry: Written) -> Fraction:
+    """A number that has been through single precision."""
+    error = min(SINGLE_ERROR, abs(entry.value) / 10**4)
+    short = round(entry.value, 4)
+    return short if abs(short - entry.value) < error else _nearby(entry.value, 100, error)
+
+
+def _nearby(value: Fraction, denominator: int, error: Fraction) -> Fraction:
+    simple = value.limit_denominator(denominator)
+    return simple if abs(simple - value) < error else value
+
+
+def _total(values: Sequence[Fraction]) -> Fraction:
+    total = Fraction(0)
+    for value in values:
+        if (total := total + value).denominator > _LARGEST_DENOMINATOR:
+            raise InvalidInput(f"the probabilities' common denominator has more than {MAX_DIGITS} digits.")
+    return total
+
+
+@lru_cache(maxsize=4096)
+def _from_text(text: str) -> Written:
+    value = exact(text)
+    if "/" in text or value.denominator == 1:
+        return Written(value)
+    _, digits, exponent = Decimal(text.strip().replace("_", "")).as_tuple()
+    zeros = next(n for n, digit in enumerate(reversed(digits)) if digit)
+    return Written(value, len(digits) - zeros, -int(exponent) - zeros)

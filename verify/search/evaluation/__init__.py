@@ -1,0 +1,1 @@
+"""Exact evaluation on MDPs of real size, within stated limits."""
