@@ -83,7 +83,7 @@ def test_every_spelling_of_a_table_is_the_same_mdp(saved, content):
         ("", "empty"),
         (pickle.dumps(ROWS), "pickle"),
         (b"PK\x03\x04", "workbook"),
-        ("x\n" * 2_000_001, "limit of 2,000,000 lines"),
+        ("x\n" * 1_000_001, "limit of 1,000,000 lines"),
     ],
     ids=range(17),
 )
@@ -145,7 +145,10 @@ def test_a_sum_that_rounding_does_not_explain_is_refused(chances):
 @given(st.lists(st.integers(1, 12), min_size=1, max_size=5), st.sampled_from([".7f", ".10f", ".15g", ".17g"]))
 def test_small_fractions_survive_printing(counts, style):
     meant = [Fraction(count, sum(counts)) for count in counts]
-    assert one_row(*(format(float(x), style) for x in meant))[0] == meant
+    printed = [format(float(x), style) for x in meant]
+    literal = list(map(Fraction, printed))
+    kept = sum(literal) == 1 and style.endswith("f") and max(x.denominator for x in meant) > 12
+    assert one_row(*printed)[0] == (literal if kept else meant)
 
 
 @given(mdp=mdps(low=-2))
@@ -155,6 +158,11 @@ def test_an_mdp_survives_json_and_csv(tmp_path_factory, mdp):
     lines = [";".join(str(row.get(column, "")) for column in COLUMNS) for row in data["transitions"]]
     (folder / "m.csv").write_text("\n".join([";".join(COLUMNS), *lines]))
     assert load_mdp(folder / "m.json") == mdp == load_mdp(folder / "m.csv", mdp.horizon, data["start"])
+
+
+def test_too_many_states_are_refused_before_any_row_is_read():
+    with pytest.raises(InvalidInput, match="100001 states; the limit is 100000"):
+        load_mdp([{"state": s} for s in range(100_001)], 1)
 
 
 def test_steps_give_the_horizon_and_a_shorter_one_cuts_them(saved):

@@ -1,5 +1,6 @@
 from fractions import Fraction
 
+import pytest
 from hypothesis import given
 
 from verify import load_mdp
@@ -28,3 +29,12 @@ def test_the_cliff_walker_still_heads_for_the_goal():
     # A plain shift would pay 0.99 a step for never arriving.
     plan = optimal_plan(unit_rewards(load_mdp("gym:CliffWalking-v1", 20)))
     assert plan.values[0][36] == 20 - Fraction(13, 100)
+
+
+def test_regret_rescales_and_says_so(cli):
+    options = ("--horizon", 14, "--episodes", 2, "--seeds", 1)
+    status, answer = cli("regret", "gym:CliffWalking-v1", *options)
+    assert status == 0
+    assert "(r + 100) / 100" in answer["notes"][0]
+    # The best walk costs 13, and the worst falls off the cliff 14 times.
+    assert answer["bounds"]["trivial"] == pytest.approx(2 * (1400 - 13) / 100)

@@ -194,7 +194,7 @@ def _written(values: Sequence[Real] | None) -> list[str | None] | None:
 
 
 def written(value: Real, count: int = 30) -> str | None:
-    """None for a number that cannot be told from zero."""
+    """None for a number whose digits cannot be had."""
     try:
         return digits(value, count)
     except Undecided:

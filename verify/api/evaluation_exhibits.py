@@ -96,7 +96,7 @@ def _thinned(dist: Distribution) -> Distribution:
 def _decimal(value: Real) -> str:
     text = value.enclosure().mid().str(12, radius=False) if isinstance(value, Rational) else written(value, 12)
     if text is None:
-        return "too near 0 to tell"
+        return "too near 0, or too large, to tell"
     mantissa, e, exponent = text.partition("e")
     return (mantissa.rstrip("0").rstrip(".") if "." in mantissa else mantissa) + e + exponent
 

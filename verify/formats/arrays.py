@@ -3,6 +3,7 @@
 import io
 import math
 import re
+import warnings
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -143,7 +144,8 @@ def _require_entries(entries: int, most: int) -> None:
 @contextmanager
 def _reading(kind: str) -> Iterator[None]:
     try:
-        yield
+        with warnings.catch_warnings(action="ignore"):
+            yield
     except InvalidInput:
         raise
     except Exception as error:  # zipfile, zlib, tokenize and NumPy each raise their own on a damaged file

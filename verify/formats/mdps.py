@@ -129,6 +129,7 @@ def _listed(data: Mapping[str, Any], axes: str | None) -> Sequence[Any]:
 
 def _exact_rows(listed: Sequence[Any], repairs: rounding.Repairs) -> list[dict[str, Any]]:
     require_size(transitions=len(listed))
+    require_size(states=len({str(row.get("state")) for row in listed if isinstance(row, dict)}))
     rows, groups = [], dict[tuple[Any, ...], list[dict[str, Any]]]()
     for number, given in enumerate(listed, 1):
         place = (given.get("place") if isinstance(given, Mapping) else None) or f"transition {number}"
@@ -140,7 +141,6 @@ def _exact_rows(listed: Sequence[Any], repairs: rounding.Repairs) -> list[dict[s
         row["place"] = place
         rows.append(row)
         groups.setdefault((row["state"], row["action"], row.get("step")), []).append(row)
-    require_size(states=len({state for state, _, _ in groups}))
     for (state, action, _), group in groups.items():
         with naming(place := f"{group[0]['place']}, state {state!r}, action {action!r}"):
             meant = repairs.read([row["probability"] for row in group], place)

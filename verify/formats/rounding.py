@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
@@ -18,6 +18,7 @@ SMALL_DENOMINATOR = 12
 WORTH_A_NOTE = Fraction(1, 10**13)
 
 _FLOAT_DIGITS = range(14, 20)  # from a spreadsheet's 15, less a final zero, to the 19 of numpy.savetxt
+_FLOAT_DENOMINATOR = 10**6
 _LARGEST_DENOMINATOR = 10**MAX_DIGITS
 
 
@@ -40,7 +41,12 @@ def reward(number: object) -> Fraction:
     >>> reward(0.1 + 0.2), reward(1 / 3), reward("0.333")
     (Fraction(3, 10), Fraction(1, 3), Fraction(333, 1000))
     """
-    value, digits, _ = written(number)
+    return _denoised(written(number))
+
+
+@lru_cache(maxsize=4096)
+def _denoised(entry: Written) -> Fraction:
+    value, digits, _ = entry
     if digits not in _FLOAT_DIGITS or abs(value) > 10**4:
         return value
     return _nearby(value, 10**4, FLOAT_ERROR * min(abs(value) * 100, max(abs(value), Fraction(1))))
@@ -56,8 +62,8 @@ class Repairs:
         """A row that cannot be repaired comes back as it is, for the caller to refuse."""
         given = [entry.value for entry in row]
         meant = _meant(row, given)
-        if meant is not given and max(abs(x - y) for x, y in zip(given, meant, strict=True)) > WORTH_A_NOTE:
-            old, new = max(zip(given, meant, strict=True), key=lambda pair: abs(pair[0] - pair[1]))
+        if moved := [(x, y) for x, y in zip(given, meant, strict=True) if x is not y and abs(x - y) > WORTH_A_NOTE]:
+            old, new = max(moved, key=lambda pair: abs(pair[0] - pair[1]))
             self.count += 1
             self.example = self.example or f"{place}: {float(old):.15g} is read as {brief(new)}"
         return meant
@@ -69,12 +75,21 @@ class Repairs:
 
 def _meant(row: Sequence[Written], given: list[Fraction]) -> list[Fraction]:
     gap = 1 - _total(given)
-    if not any(entry.digits for entry in row) or not all(-FLOAT_ERROR < x < 1 + SINGLE_ERROR for x in given):
+    if (
+        not any(entry.digits for entry in row)
+        or (least := min(given)) <= -FLOAT_ERROR
+        or max(given) >= 1 + SINGLE_ERROR
+    ):
         return given
-    proper = gap == 0 and min(given) >= 0
+    proper = gap == 0 and least >= 0
     if proper and all(entry.digits < 6 or entry.digits > 17 for entry in row):
         return given
-    for guess in (_as_float, _as_plainly_rounded) if proper else (_as_float, _as_rounded, _as_single):
+    guesses: list[Callable[[Written], Fraction]] = [_as_float]
+    guesses += [_as_plainly_rounded] if proper else [_as_rounded, _as_single]
+    # One float that is near no simple fraction settles a whole row of random ones.
+    if long := next((entry for entry in row if entry.digits in _FLOAT_DIGITS and entry.value > SINGLE_ERROR), None):
+        guesses = [guess for guess in guesses if guess(long).denominator <= _FLOAT_DENOMINATOR]
+    for guess in guesses:
         simple = [guess(entry) if entry.digits else entry.value for entry in row]
         if simple != given and min(simple) >= 0 and _total(simple) == 1:
             return simple
@@ -83,7 +98,7 @@ def _meant(row: Sequence[Written], given: list[Fraction]) -> list[Fraction]:
     # Dividing by the sum would give each row a denominator of its own, and values with millions of digits.
     moved = [max(x, Fraction(0)) for x in given]
     largest = max((n for n, entry in enumerate(row) if entry.digits), key=given.__getitem__)
-    moved[largest] += 1 - _total(moved)
+    moved[largest] += gap if least >= 0 else 1 - _total(moved)
     return moved if moved[largest] > given[largest] / 2 else given
 
 
@@ -93,7 +108,7 @@ def _as_float(entry: Written) -> Fraction:
         return Fraction(0)
     if entry.digits not in _FLOAT_DIGITS:
         return entry.value
-    return _nearby(entry.value, 10**6, min(FLOAT_ERROR, entry.value / 10**9))
+    return _nearby(entry.value, _FLOAT_DENOMINATOR, min(FLOAT_ERROR, entry.value / 10**9))
 
 
 def _as_rounded(entry: Written) -> Fraction:

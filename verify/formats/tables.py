@@ -10,11 +10,11 @@ from typing import Any, TypeAlias
 
 from verify.core.errors import InvalidInput
 from verify.core.exact import exact
-from verify.core.mdp import MAX_TRANSITIONS
 from verify.formats.fields import field_named
 from verify.formats.spelling import Spelling
 from verify.formats.text import naming
 
+MAX_LINES = 1_000_000
 MAX_TITLE_ROWS = 50
 
 Line: TypeAlias = tuple[int, list[str]]
@@ -29,8 +29,8 @@ def read_rows(
     text: str, required: tuple[str, ...], optional: tuple[str, ...], notes: list[str]
 ) -> list[dict[str, Any]]:
     """The rows below the header, each with its `place`. Empty cells are left out."""
-    if max(text.count("\n"), text.count("\r")) > 2 * MAX_TRANSITIONS:
-        raise InvalidInput(f"the file has more than the limit of {2 * MAX_TRANSITIONS:,} lines.")
+    if max(text.count("\n"), text.count("\r")) > MAX_LINES:
+        raise InvalidInput(f"the file has more than the limit of {MAX_LINES:,} lines.")
     delimiter, (first, header) = _header(text, required)
     with naming(f"line {first}"):
         columns = _columns(header, required + optional, notes)

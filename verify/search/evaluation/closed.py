@@ -55,6 +55,8 @@ class ClosedSketch:
 
 def closed_form(sketch: Sketch) -> ClosedSketch | None:
     """The sketch's operator, if the checker accepts a proof. No counterexample is sought."""
+    if "categorical" not in sketch.own and any(text.startswith("categorical(") for _, text in sketch.terms):
+        return None  # a shift moves its kinks off the grid, which the search takes seconds to find on a long one
     # A user's functional may read a variable that has changed since the last time.
     return _prove(sketch) if sketch.own else _remembered(sketch)
 
