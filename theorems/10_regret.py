@@ -22,6 +22,7 @@ SOURCE = "Cho et al., Bellman Unbiasedness, ICML 2025 slides: the theorem on SF-
     hypotheses=["Rewards lie in $[0, 1]$.", "The class is Statistical Functional Bellman Complete (SFBC)."],
     seriousness="error",
     repair="regret.repaired",
+    rests_on=["regret.decomposition", "bonus-sum.radius-free", "optimistic-sketch.valid"],
     remark=(
         r"The bound lacks the cost of exploring, a term in $\sqrt{\beta d T}$. The slides leave the radius $\beta$ "
         "open, so there is a counterexample for each of several radii; the first uses one that makes the confidence "
@@ -56,7 +57,8 @@ def as_printed(run: Run) -> Evidence:
     title="The regret bound, repaired",
     says=RegretBound("repaired"),
     expect="supported",
-    source=f"Our repair of {SOURCE}",
+    source="Our repair",
+    rests_on=["regret.decomposition", "bonus-sum.repaired", "optimistic-sketch.repaired"],
     hypotheses=[
         "Rewards lie in $[0, 1]$.",
         r"The class is tabular, with values in $[0, c]$ for some $c \ge H$; or it is linear, and complete for all maps "

@@ -13,6 +13,7 @@ import pytest
 from verify.core.sniff import holds_claims
 
 if TYPE_CHECKING:
+    from verify.claims.baseline import Baseline
     from verify.claims.claim import Claim
     from verify.claims.results import Outcome
 
@@ -22,6 +23,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--verify-report", metavar="DIR", help="write the claims' report, results and certificates here")
     group.addoption("--verify-profile", choices=("quick", "full"), default="quick", help="how widely claims search")
     group.addoption("--verify-seed", type=int, default=0, metavar="N", help="the seed of every claim")
+    group.addoption("--verify-baseline", metavar="FILE", help="default: reports/baseline.json in the root directory")
     parser.addini("verify_report", "the default of --verify-report, relative to the root directory")
 
 
@@ -54,6 +56,13 @@ def _only_claims(path: Path, parent: pytest.Collector) -> bool:
     return not any(map(path.match, parent.config.getini("python_files"))) and holds_claims(path)
 
 
+def _baseline(config: pytest.Config) -> Baseline:
+    from verify.claims.baseline import DEFAULT_BASELINE, Baseline
+
+    given = config.option.verify_baseline
+    return Baseline.at(config.invocation_params.dir / given if given else config.rootpath / DEFAULT_BASELINE)
+
+
 class ClaimFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         from verify.claims.loading import load_claims
@@ -75,7 +84,8 @@ class ClaimItem(pytest.Item):
         from verify.claims.runner import run_claim
         from verify.evidence.records import dump
 
-        outcome = run_claim(self.claim, self.config.option.verify_profile, self.config.option.verify_seed)
+        options, earlier = self.config.option, _baseline(self.config).kept(self.claim.id)
+        outcome = run_claim(self.claim, options.verify_profile, options.verify_seed, earlier=earlier)
         self.stored = json.dumps(dump(outcome))
         result = outcome.result
         if not result.as_expected:
@@ -114,12 +124,14 @@ class _Reporter:
 
         outcomes = [load(Outcome, json.loads(self.stored[place])) for place in sorted(self.stored)]
         self.lines = summary([outcome.result for outcome in outcomes])
-        if (out := self._folder()) and exitstatus != pytest.ExitCode.INTERRUPTED:
-            try:
-                self._write(out, outcomes)
-            except InvalidInput as error:
-                self.lines.append(f"No report: {error}")
-                session.exitstatus = pytest.ExitCode.USAGE_ERROR
+        try:
+            baseline = _baseline(self.config)
+            baseline.keep(outcomes)
+            if (out := self._folder()) and exitstatus != pytest.ExitCode.INTERRUPTED:
+                self._write(out, outcomes, baseline)
+        except InvalidInput as error:
+            self.lines.append(f"No report: {error}")
+            session.exitstatus = pytest.ExitCode.USAGE_ERROR
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self.lines:
@@ -133,8 +145,8 @@ class _Reporter:
         default: str = self.config.getini("verify_report")
         return self.config.rootpath / default if default else None
 
-    def _write(self, out: Path, outcomes: list[Outcome]) -> None:
+    def _write(self, out: Path, outcomes: list[Outcome], baseline: Baseline) -> None:
         from verify.report.writing import write_report
 
-        write_report(out, outcomes, self.config.option.verify_profile, self.config.option.verify_seed)
+        write_report(out, outcomes, self.config.option.verify_profile, self.config.option.verify_seed, baseline)
         self.lines.append(f"Report: {out / 'index.html'}")

@@ -20,7 +20,7 @@ Seriousness: TypeAlias = Literal["typo", "missing hypothesis", "error"]
 Evidence: TypeAlias = Iterable[Witness | Searched | GaveUp | Figure | Exhibit]
 
 # An id names files and page anchors.
-_ID = re.compile(r"\w[\w.-]{0,99}")
+ID = r"\w[\w.-]{0,99}"
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def claim(
 
     def decorate(function: Callable[..., Any]) -> Claim:
         name = id or function.__name__
-        if not _ID.fullmatch(name):
+        if not re.fullmatch(ID, name):
             raise InvalidInput(f"the id {name!r} must be at most 100 letters, digits, dots, dashes and underscores.")
         statement, generate = _statement_and_generator(name, function, says)
         return Claim(

@@ -1,12 +1,15 @@
 """Loading claims and functionals from Python files, by path."""
 
+import ast
 import hashlib
 import inspect
 import os
 import re
 import sys
+import textwrap
 import traceback
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
@@ -81,6 +84,18 @@ def as_paths(files: str | Path | Sequence[str | Path] | None) -> list[Path]:
 
 def topic(claim: Claim) -> str:
     return str(_namespace(claim).get("__doc__") or "").strip().partition("\n")[0].rstrip(".")
+
+
+def checked_as(claim: Claim) -> str:
+    if isinstance(claim.function, ForAll):
+        with suppress(OSError, SyntaxError, IndexError):
+            definition: Any = ast.parse(textwrap.dedent(inspect.getsource(claim.function.function))).body[0]
+            if isinstance(definition, ast.FunctionDef):
+                # The docstring and the @claim line are shown elsewhere.
+                definition.body = definition.body[ast.get_docstring(definition) is not None :]
+                definition.decorator_list = definition.decorator_list[-1:]
+                return ast.unparse(definition)
+    return str(claim.says)
 
 
 def first_line(claim: Claim) -> int:

@@ -2,10 +2,13 @@
 
 import platform
 import shutil
+import signal
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+import threading
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -36,15 +39,22 @@ def read_results(path: Path) -> Results:
     file = path / RESULTS_FILE if path.is_dir() else path
     data = read_json(file)
     try:
-        return load(Results, data)
+        results = load(Results, data)
+        require_distinct_ids(results)
+        return results
     except InvalidInput as error:
         raise InvalidInput(f"{file}: not a results file ({error}).") from None
+
+
+def require_distinct_ids(results: Results) -> None:
+    if repeated := [name for name, count in Counter(claim.id for claim in results.claims).items() if count > 1]:
+        raise InvalidInput(f"two claims have the id {repeated[0]!r}.")
 
 
 def require_writable(out: Path) -> None:
     """Fail before a long run rather than after it."""
     try:
-        out.mkdir(parents=True, exist_ok=True)
+        (out / "certificates").mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=out).close()
     except OSError as error:
         raise InvalidInput(f"cannot write to the folder {out}: {error.strerror}.") from None
@@ -69,9 +79,24 @@ def publish(out: Path, results: Results, outcomes: Sequence[Outcome], pages: Map
         for path, page in pages.items():
             write_text(staging / path, page)
         write_json(staging / RESULTS_FILE, dump(results))
-        (out / "certificates").mkdir(exist_ok=True)
         fresh = [path for outcome in outcomes for path in outcome.result.certificates]
-        for path in (*fresh, *pages, RESULTS_FILE):
-            (staging / path).replace(out / path)
+        with _uninterrupted():
+            for path in (*fresh, *pages, RESULTS_FILE):
+                (staging / path).replace(out / path)
     for file in stale - {Path(path).name for path in fresh}:
         (out / "certificates" / file).unlink(missing_ok=True)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Hold Ctrl-C and a polite kill until the block, which takes milliseconds, is over."""
+    received: list[int] = []
+    held = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    handlers = {kind: signal.signal(kind, lambda number, _: received.append(number)) for kind in held}
+    try:
+        yield
+    finally:
+        for kind, handler in handlers.items():
+            signal.signal(kind, handler)
+        for number in received:
+            signal.raise_signal(number)

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import field
-from typing import Literal
+from dataclasses import field, replace
+from typing import Annotated, Literal
 
-from verify.claims.claim import Profile, Seriousness
+from pydantic import Field
+
+from verify.claims.claim import ID, Profile, Seriousness
 from verify.evidence.base import AnyStatement
 from verify.evidence.checker import Certificate
 from verify.evidence.notes import Figure
@@ -16,13 +18,15 @@ from verify.exhibits.model import AnyExhibit
 
 @record
 class ClaimResult:
-    id: str
+    id: Annotated[str, Field(pattern=f"^{ID}$")]
     verdict: Verdict
     expected: Verdict
     scope: Scope
     title: str
     text: str
     statement: AnyStatement
+    checked_as: str = ""
+    """The statement in the checker's words, or the source of a predicate."""
     statistical: bool = False
     certificates: tuple[str, ...] = ()
     """Paths relative to the results file."""
@@ -44,6 +48,9 @@ class ClaimResult:
     def as_expected(self) -> bool:
         return self.verdict == self.expected
 
+    def without_timed_exhibits(self) -> "ClaimResult":
+        return replace(self, exhibits=tuple(e for e in self.exhibits if not getattr(e, "timed", False)))
+
 
 @record
 class Outcome:
@@ -51,6 +58,12 @@ class Outcome:
 
     result: ClaimResult
     certificates: tuple[Certificate, ...] = ()
+
+    @property
+    def counterexample(self) -> Certificate | None:
+        """An exact one. A statistical record is checked only as arithmetic, so it is never replayed as evidence."""
+        is_exact = self.result.verdict == Verdict.REFUTED and not self.result.statistical
+        return self.certificates[0] if is_exact and self.certificates else None
 
 
 @record

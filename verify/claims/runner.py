@@ -3,14 +3,15 @@
 import inspect
 import time
 import traceback
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from verify.claims.claim import Claim, Profile, Run
-from verify.claims.loading import context_of, topic, user_file
+from verify.claims.conclusion import conclude
+from verify.claims.loading import checked_as, context_of, topic, user_file
 from verify.claims.results import ClaimResult, Outcome
 from verify.core.errors import InvalidCertificate, InvalidInput
 from verify.evidence.base import Context, Witness
@@ -18,11 +19,9 @@ from verify.evidence.checker import Certificate, certify
 from verify.evidence.notes import Figure, GaveUp, Searched
 from verify.evidence.verdicts import Finding, Scope, Verdict
 from verify.exhibits.model import Exhibit, Group, Note, Table
-from verify.exhibits.witnesses import explain
+from verify.exhibits.witnesses import explain, key_figures
 
 T = TypeVar("T")
-
-SCOPES_LISTED = 3
 
 
 class _Checked(NamedTuple):
@@ -40,20 +39,35 @@ class _Gathered:
 
 
 def run_claim(
-    claim: Claim, profile: Profile = "quick", seed: int = 0, budget: int | None = None, load: Sequence[Path] = ()
+    claim: Claim,
+    profile: Profile = "quick",
+    seed: int = 0,
+    budget: int | None = None,
+    load: Sequence[Path] = (),
+    earlier: Certificate | None = None,
 ) -> Outcome:
-    """A claim that crashes, or offers a witness that the checker rejects, gets the verdict `error`."""
+    """A claim that crashes, or offers a witness that the checker rejects, gets the verdict `error`.
+
+    An `earlier` counterexample is replayed first, so that a luckier search is never needed to find it again.
+    """
     started = time.perf_counter()
     try:
         context = context_of([claim], load)
+        replayed = _replayed(claim, earlier, context)
         gathered = _gather(claim, Run(claim.says, context, profile, seed, budget))
+        if replayed and replayed not in gathered.sequence:
+            gathered.sequence.insert(0, replayed)
         kept = gathered.only(_Checked)
         finding = conclude([checked.finding for checked in kept], gathered.only(Searched), gathered.only(GaveUp))
         if finding.verdict == Verdict.REFUTED:  # the cases met on the way to a counterexample no longer matter
             kept = [checked for checked in kept if checked.finding.verdict == Verdict.REFUTED]
+            kept.sort(key=lambda checked: checked.finding.statistical)
+        figures = gathered.only(Figure) + [f for c in kept for f in key_figures(c.certificate.witness, claim.says)]
         exhibits = list(_exhibits(gathered.sequence, kept, context))
-    except (Exception, SystemExit) as error:
-        gathered, kept, exhibits = _Gathered(), [], [Note(_where(error, claim))]
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # also sys.exit and pytest.fail
+        figures, kept, exhibits = [], [], [Note(_where(error, claim))]
         finding = Finding(Verdict.ERROR, Scope(f"{type(error).__name__}: {error}"))
     result = ClaimResult(
         id=claim.id,
@@ -65,6 +79,7 @@ def run_claim(
         title=claim.title,
         text=claim.text,
         statement=claim.says,
+        checked_as=checked_as(claim),
         source=claim.source,
         hypotheses=claim.hypotheses,
         seriousness=claim.seriousness,
@@ -73,16 +88,29 @@ def run_claim(
         rests_on=claim.rests_on,
         load=(*user_file(claim), *map(str, load)),
         topic=topic(claim),
-        figures=tuple(gathered.only(Figure)),
+        figures=tuple({figure.name: figure for figure in figures}.values()),
         exhibits=tuple(exhibits),
         seconds=round(time.perf_counter() - started, 2),
     )
     return Outcome(result, tuple(checked.certificate for checked in kept))
 
 
+def _replayed(claim: Claim, earlier: Certificate | None, context: Context) -> _Checked | None:
+    """Checked against the claim as it now stands. Once that has been mended, the old witness shows nothing."""
+    if earlier:
+        with suppress(InvalidCertificate):
+            checked = _Checked(*certify(claim.says, earlier.witness, context, claim.id))
+            if checked.finding.verdict == Verdict.REFUTED and not checked.finding.statistical:
+                return checked
+    return None
+
+
 def _gather(claim: Claim, run: Run) -> _Gathered:
     gathered = _Gathered()
-    for item in claim.generate(run):
+    evidence = claim.generate(run)
+    if not isinstance(evidence, Iterable):
+        raise InvalidInput(f"the claim's function returned {evidence!r}. Return evidence, such as settle(run).")
+    for item in evidence:
         if isinstance(item, Witness):
             checked = _Checked(*certify(claim.says, item, run.context, claim.id))
             if checked not in gathered.sequence:
@@ -107,44 +135,6 @@ def _exhibits(sequence: list[_Checked | Exhibit], kept: list[_Checked], context:
     if len(kept) > len(firsts):
         rows = tuple((str(n), checked.finding.verdict, checked.finding.scope.text) for n, checked in enumerate(kept, 1))
         yield Group(f"All {len(kept)} certificates", (Table("", ("number", "verdict", "scope"), rows),), folded=True)
-
-
-def conclude(findings: Sequence[Finding], searches: Sequence[Searched], surrenders: Sequence[GaveUp]) -> Finding:
-    """One verdict from all the evidence, with a scope made of what was checked."""
-    earned = {verdict: [f for f in findings if f.verdict == verdict] for verdict in Verdict}
-    if earned[Verdict.PROVED] and earned[Verdict.REFUTED]:
-        raise InvalidCertificate("the statement is both proved and refuted. That is a fault in the checker.")
-    if counterexamples := earned[Verdict.REFUTED]:
-        return min(counterexamples, key=lambda finding: finding.statistical)
-    searched = [Scope(s.text, {"cases": s.cases, **s.figures}) for s in searches if s.cases > 0]
-    if proofs := earned[Verdict.PROVED]:
-        return Finding(Verdict.PROVED, _joined([proofs[0].scope, *searched]))
-    reasons = [f.scope.text for f in earned[Verdict.INCONCLUSIVE]] + [note.reason for note in surrenders]
-    instances = earned[Verdict.SUPPORTED]
-    if not instances and not searched:
-        return Finding(Verdict.INCONCLUSIVE, Scope("; ".join(reasons) or "no case met the hypotheses"))
-    undecided = [Scope(f"{len(reasons)} undecided ({reasons[0]})")] if reasons else []
-    scope = _joined([*_summarised(instances), *searched, *undecided])
-    return Finding(Verdict.SUPPORTED, scope, any(finding.statistical for finding in instances))
-
-
-def _summarised(instances: list[Finding]) -> list[Scope]:
-    if not instances:
-        return []
-    texts = [finding.scope.text for finding in instances]
-    if len(texts) > SCOPES_LISTED:
-        texts = [f"{len(texts)} certified instances, no counterexample; the first is {texts[0]}"]
-    largest = {"instances": len(instances)}
-    for finding in instances:
-        largest |= {name: max(size, largest.get(name, size)) for name, size in finding.scope.figures.items()}
-    return [Scope("; ".join(texts), largest)]
-
-
-def _joined(scopes: list[Scope]) -> Scope:
-    figures: Counter[str] = Counter()
-    for scope in scopes:
-        figures.update(scope.figures)
-    return Scope("; ".join(scope.text for scope in scopes), dict(figures))
 
 
 def _where(error: BaseException, claim: Claim) -> str:

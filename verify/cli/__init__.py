@@ -1,5 +1,6 @@
 """The `verify` command. Each module with a `command` is a subcommand, which imports its heavy libraries late."""
 
+import io
 import json
 import sys
 from collections.abc import Sequence
@@ -47,10 +48,14 @@ for _module in import_all(__name__):
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit status: 0 answered, 1 an unexpected verdict, a regression or a rejection, 2 bad input, 130 interrupted."""
     given = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that lacks δ
     try:
         answer = app(given, prog_name="verify", standalone_mode=False)
     except InvalidInput as error:
         return _fail(str(error), given, 2)
+    except OSError as error:
+        return _fail(f"{error.filename or 'a file'}: {error.strerror or error}.", given, 2)
     except typer.TyperException as error:
         return _fail(f"{error.format_message()} See --help.", given, 2)
     if answer == 130:

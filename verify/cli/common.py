@@ -18,6 +18,10 @@ Load = Annotated[
 ]
 Out = Annotated[Path | None, typer.Option("--out", metavar="DIR", help="Write a page and its data to this folder.")]
 Budget = Annotated[int | None, typer.Option("--budget", min=1, help="The most cases that a search may try.")]
+BaselineFile = Annotated[
+    Path | None,
+    typer.Option("--baseline", metavar="FILE", help="The accepted results. Default: reports/baseline.json."),
+]
 Seed = Annotated[int, typer.Option("--seed", min=0, help="The same seed gives the same results.")]
 
 

@@ -31,6 +31,8 @@ class Table(Exhibit, name="table"):
     title: str
     columns: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
+    timed: bool = False
+    """It holds timings, so it goes on the page but not into the results, which a seed must fix."""
 
 
 @record
@@ -52,6 +54,7 @@ class Plot(Exhibit, name="plot"):
     series: tuple[Series, ...]
     log_x: bool = False
     log_y: bool = False
+    timed: bool = False
 
 
 @record

@@ -3,6 +3,7 @@
 import re
 import warnings
 from functools import lru_cache
+from itertools import accumulate
 from urllib.parse import quote
 
 import ziamath
@@ -14,6 +15,8 @@ SIZE = 16
 
 # As in Pandoc, "$5 and $6" is not maths.
 MATHS = re.compile(r"\$\$(.+?)\$\$|\$(?=\S)([^$]+?)(?<=\S)\$(?!\d)", re.DOTALL)
+
+_NOT_MATHS = re.compile(r"[%#$]|\^\^|\\([][()]|def\b|href|input|let\b|verb|Declare|(re)?new)")
 
 
 def prose(text: str) -> Markup:
@@ -33,6 +36,19 @@ def displayed(latex: str) -> Markup:
     return Markup('<span class="display">{}</span>').format(_picture(latex, False))
 
 
+def is_plain_maths(latex: str) -> bool:
+    """A formula of known commands that defines nothing and stays inside its own braces."""
+    bare = re.sub(r"\\[{}%#&$]", "", latex)
+    depths = list(accumulate((character == "{") - (character == "}") for character in bare))
+    if len(latex) > MAX_FORMULA or _NOT_MATHS.search(bare) or any(depths[-1:]) or min(depths, default=0) < 0:
+        return False
+    try:
+        # ziamath draws an unknown command as if it were a name, so look for one that is left over.
+        return "\\" not in tex2mml(latex)
+    except Exception:  # the converter raises many kinds on malformed input
+        return False
+
+
 def svg_address(svg: str) -> str:
     return "data:image/svg+xml," + quote(svg.replace('"', "'"), safe=" =:/',.()-")
 
@@ -41,14 +57,13 @@ def svg_address(svg: str) -> str:
 def _picture(latex: str, is_inline: bool) -> Markup:
     """What cannot be typeset faithfully is shown as its source."""
     source = Markup('<code class="untypeset">{}</code>').format(latex)
+    if not is_plain_maths(latex):
+        return source
     ziamath.config.svg2, ziamath.config.precision = False, 2
     try:
-        # ziamath draws an unknown command as if it were a name, so look for one first.
-        if len(latex) > MAX_FORMULA or "\\" in tex2mml(latex):
-            return source
         with warnings.catch_warnings(action="ignore"):
             svg = str(ziamath.Latex(latex, size=SIZE, inline=is_inline).svg())
-    except Exception:  # the converter raises many kinds on malformed input
+    except Exception:  # likewise
         return source
     top, _, height = map(float, re.findall(r'viewBox="([^"]*)"', svg)[0].split()[1:])
     style = f"height:{height / SIZE:.3f}em;vertical-align:{-(top + height) / SIZE:.3f}em"

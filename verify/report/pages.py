@@ -2,19 +2,25 @@
 
 import shlex
 from base64 import b64encode
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
+from verify.claims.comparison import Change, compare
+from verify.claims.loading import CATALOGUE, defined_in, load_claims
 from verify.claims.results import ClaimResult, Results
+from verify.claims.sources import SourceMap
+from verify.core.errors import InvalidInput
 from verify.evidence.verdicts import Finding, Verdict
 from verify.exhibits.model import Exhibit, Plot
 from verify.report import maths
+from verify.report.graph import Graph
+from verify.report.latex import snippet
 from verify.report.plots import plot_svg
 
 MEANINGS = {
@@ -24,6 +30,14 @@ MEANINGS = {
     Verdict.INCONCLUSIVE: "the evidence decides nothing",
     Verdict.ERROR: "the claim crashed",
 }
+
+_FAILURES = {
+    "error": "Errors: the statement has to change",
+    "missing hypothesis": "A hypothesis is missing",
+    "typo": "Typos: the idea stands",
+    None: "Not graded",
+}
+_SUCCESSES = {Verdict.PROVED: "Proved", Verdict.SUPPORTED: "Supported"}
 
 
 @dataclass(frozen=True)
@@ -36,15 +50,60 @@ class Section:
     certificate: str | None = None
 
 
-def report_page(results: Results, out: Path) -> str:
+def report_page(results: Results, out: Path, baseline: Results | None = None) -> str:
+    by_id = {claim.id: claim for claim in results.claims}
+    refuted = [claim for claim in results.claims if claim.verdict == Verdict.REFUTED]
+    repairs = {claim.repair for claim in refuted}
+    holding = [claim for claim in results.claims if claim.verdict in _SUCCESSES]
+    source = _source_of(results)
+    changes = _changes(baseline, results)
     return _template("report.html").render(
+        title=source.title if source else f"Verdicts on {len(by_id)} claim{'s' * (len(by_id) != 1)}",
+        source=source,
         results=results,
-        by_id={claim.id: claim for claim in results.claims},
+        by_id=by_id,
+        counts={verdict.value: sum(claim.verdict == verdict for claim in results.claims) for verdict in Verdict},
+        unexpected=[claim for claim in results.claims if not claim.as_expected],
+        failures=_grouped(refuted, _FAILURES, lambda claim: claim.seriousness),
+        successes=_grouped([c for c in holding if c.id not in repairs], _SUCCESSES, lambda claim: claim.verdict),
+        repairs_that_hold=sum(claim.id in repairs for claim in holding),
         topics=[(topic, list(claims)) for topic, claims in groupby(results.claims, lambda claim: claim.topic)],
-        counts=Counter(claim.verdict for claim in results.claims),
+        graph=Graph(results.claims, _catalogue_beside(results)),
+        changes=changes,
+        regressions=0 if isinstance(changes, str) else sum(c.regression for c in changes if c.id in by_id),
         meanings=MEANINGS,
+        snippet=snippet,
         recheck=lambda claim: _recheck_claim(claim, out),
     )
+
+
+def _grouped(
+    claims: list[ClaimResult], headings: Mapping[Any, str], key: Callable[[ClaimResult], object]
+) -> list[tuple[str, list[ClaimResult]]]:
+    groups = ((heading, [claim for claim in claims if key(claim) == value]) for value, heading in headings.items())
+    return [(heading, members) for heading, members in groups if members]
+
+
+def _source_of(results: Results) -> SourceMap | None:
+    """The map of the slides, if these are the catalogue's claims."""
+    (slides,) = defined_in([CATALOGUE / "slides.py"], SourceMap).values()
+    mapped = {name for passage in slides.passages for name in passage.claims}
+    return slides if any(claim.id in mapped and not claim.load for claim in results.claims) else None
+
+
+def _catalogue_beside(results: Results) -> dict[str, tuple[str, Sequence[str]]]:
+    """A user's claim may rest on one of the catalogue's, which this run left out."""
+    missing = {step for claim in results.claims for step in claim.rests_on} - {claim.id for claim in results.claims}
+    return {claim.id: (claim.expect, claim.rests_on) for claim in load_claims()} if missing else {}
+
+
+def _changes(baseline: Results | None, results: Results) -> list[Change] | str:
+    if baseline is None:
+        return "There is no baseline yet. The command “verify accept” makes these results the baseline."
+    try:
+        return compare(baseline, results)
+    except InvalidInput as reason:
+        return f"Not compared: {reason}"
 
 
 def answer_page(

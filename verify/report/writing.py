@@ -1,13 +1,14 @@
 """Writing pages with their data: the report of a run, and the answer of a single command."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from verify.claims.baseline import Baseline
 from verify.claims.claim import Profile
-from verify.claims.publishing import collect, provenance, publish, require_writable
+from verify.claims.publishing import collect, provenance, publish, require_distinct_ids, require_writable
 from verify.claims.results import Outcome, Results
-from verify.core.errors import InvalidInput
 from verify.core.files import write_json, write_text
 from verify.evidence.base import Context
 from verify.evidence.checker import certify
@@ -19,13 +20,12 @@ from verify.search.investigation import Decision
 ANSWER_FILE = "answer.json"
 
 
-def write_report(out: Path, outcomes: Sequence[Outcome], profile: Profile, seed: int) -> Results:
+def write_report(out: Path, outcomes: Sequence[Outcome], profile: Profile, seed: int, baseline: Baseline) -> Results:
     results = collect(outcomes, profile, seed)
-    ids = [result.id for result in results.claims]
-    if repeated := [name for name in ids if ids.count(name) > 1]:
-        raise InvalidInput(f"two claims have the id {repeated[0]!r}.")
-    publish(out, results, outcomes, {"index.html": report_page(results, out)})
-    return results
+    require_distinct_ids(results)
+    stored = replace(results, claims=tuple(claim.without_timed_exhibits() for claim in results.claims))
+    publish(out, stored, outcomes, {"index.html": report_page(results, out, baseline.results)})
+    return stored
 
 
 def write_answer(

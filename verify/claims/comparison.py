@@ -1,0 +1,86 @@
+"""What changed between two sets of results, and which changes are regressions."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from verify.claims.results import ClaimResult, Results
+from verify.core.errors import InvalidInput
+from verify.evidence.notes import Figure
+
+Value = str | float | None
+
+
+@dataclass(frozen=True)
+class Change:
+    id: str
+    what: str
+    """claim, verdict, scope, figure or statement"""
+    old: Value
+    new: Value
+    regression: bool
+    name: str = ""
+    """Which size of the scope, or which figure."""
+
+    def __str__(self) -> str:
+        if self.what == "claim":
+            return f"lost; it was {self.old}" if self.new is None else f"new; it is {self.new}"
+        subject = f"{self.what} ({self.name})" if self.name else self.what
+        old, new = ("none" if value is None else value for value in (self.old, self.new))
+        return (
+            f"{subject} was: {old}\n{subject} now: {new}" if self.what == "statement" else f"{subject}: {old} → {new}"
+        )
+
+
+def compare(old: Results, new: Results) -> list[Change]:
+    if old.profile != new.profile:
+        raise InvalidInput(f"the profiles differ ({old.profile} and {new.profile}), so the scopes cannot be compared.")
+    before, after = ({claim.id: claim for claim in results.claims} for results in (old, new))
+    changes = []
+    for name in {**before, **after}:
+        if name not in after:
+            changes.append(Change(name, "claim", before[name].verdict, None, True))
+        elif name not in before:
+            changes.append(Change(name, "claim", None, after[name].verdict, False))
+        else:
+            changes += _changes(before[name], after[name], old.seed == new.seed)
+    return changes
+
+
+def _changes(old: ClaimResult, new: ClaimResult, same_seed: bool) -> Iterator[Change]:
+    for name, before, after in (
+        ("", _in_words(old), _in_words(new)),
+        ("as checked", old.checked_as, new.checked_as),
+        ("as data", *(json.dumps(claim.statement.to_json(), ensure_ascii=False) for claim in (old, new))),
+    ):
+        if before != after and not (name == "as data" and old.checked_as != new.checked_as):
+            yield Change(old.id, "statement", before, after, False, name)
+    if (old.verdict, old.statistical) != (new.verdict, new.statistical):
+        strengthened = old.verdict == new.verdict and old.statistical
+        before, after = (
+            c.verdict + " (statistical)" * (c.statistical and old.verdict == new.verdict) for c in (old, new)
+        )
+        yield Change(old.id, "verdict", before, after, not strengthened)
+    if old.verdict != new.verdict:
+        return  # the scope and figures of another verdict measure other things
+    for name in {**old.scope.figures, **new.scope.figures}:
+        was, now = old.scope.figures.get(name), new.scope.figures.get(name)
+        if was != now:
+            # Another seed draws another number of distinct cases, though hardly half as many.
+            least = (was or 0) / (1 if same_seed or name not in ("cases", "instances") else 2)
+            yield Change(old.id, "scope", was, now, (now or 0) < least, name)
+    figures = {figure.name: figure.value for figure in new.figures}
+    for figure in old.figures:
+        if not _within(figure, value := figures.get(figure.name)) and (same_seed or value is not None):
+            yield Change(old.id, "figure", figure.value, value, True, figure.name)
+
+
+def _within(figure: Figure, value: Value) -> bool:
+    """By the old tolerance, so that widening one cannot hide a change."""
+    if isinstance(figure.value, str) or value is None or isinstance(value, str):
+        return value == figure.value
+    return abs(value - figure.value) <= figure.tolerance
+
+
+def _in_words(claim: ClaimResult) -> str:
+    return " ".join(" ".join((claim.text, *claim.hypotheses)).split())

@@ -1,0 +1,89 @@
+"""A refutation as LaTeX to paste into a paper. It needs amsmath and amssymb, and users' text stays text."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from verify.claims.results import ClaimResult
+from verify.exhibits.model import Exhibit, Formula, Group, Note, Table
+from verify.report.maths import MATHS, is_plain_maths
+
+MAX_ROWS = 16
+WIDE_TABLE = 70
+
+_GREEK = {"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "ε": "epsilon", "θ": "theta", "λ": "lambda"}
+_GREEK |= {"μ": "mu", "ξ": "xi", "π": "pi", "σ": "sigma", "τ": "tau", "φ": "phi", "ψ": "psi", "Σ": "Sigma"}
+_SIGNS = {"≤": "le", "≥": "ge", "≠": "ne", "×": "times", "√": "surd", "→": "to", "∞": "infty", "·": "cdot"}
+_ESCAPES = str.maketrans(
+    {
+        **{character: "\\" + character for character in "#$%&_{}"},
+        **{character: rf"\ensuremath{{\{name}}}" for character, name in (_GREEK | _SIGNS).items()},
+        **{character: rf"\ensuremath{{{character}}}" for character in "<>|"},
+        **{raised: rf"\textsuperscript{{{digit}}}" for raised, digit in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-", strict=True)},
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "[": "{[}",
+        "…": r"\ldots{}",
+        "−": "-",
+    }
+)
+
+
+def snippet(claim: ClaimResult, repair: ClaimResult | None) -> str:
+    parts = [
+        rf"\paragraph{{{text(claim.title)}.}} {prose(claim.text)}",
+        *([f"Hypotheses: {prose(' '.join(claim.hypotheses))}"] if claim.hypotheses else []),
+        rf"\paragraph{{This is false.}} Checked: {text(claim.scope.text)}.",
+        *_exhibits(claim.exhibits),
+    ]
+    if repair:
+        parts.append(rf"\paragraph{{Repair ({repair.verdict}).}} {prose(repair.text)}")
+        parts += [f"Hypotheses: {prose(' '.join(repair.hypotheses))}"] * bool(repair.hypotheses)
+    return "\n\n".join(parts) + "\n"
+
+
+def text(plain: str) -> str:
+    return re.sub(r"\s+", " ", plain).translate(_ESCAPES)
+
+
+def prose(source: str) -> str:
+    """Text with maths between dollar signs. Only plain maths passes through; the rest is shown as typed."""
+    pieces = MATHS.split(source.strip())
+    written = text(pieces[0])
+    for shown, within, following in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
+        written += _maths(shown or within, displayed=bool(shown)) + text(following)
+    return written.strip()
+
+
+def _maths(latex: str, *, displayed: bool) -> str:
+    if not is_plain_maths(latex):
+        return rf"\texttt{{{text(latex)}}}"
+    latex = " ".join(latex.split())
+    return f"\n\\[ {latex} \\]\n" if displayed else f"${latex}$"
+
+
+def _exhibits(exhibits: Iterable[Exhibit]) -> Iterator[str]:
+    for exhibit in exhibits:
+        if isinstance(exhibit, Note):
+            yield text(exhibit.text)
+        elif isinstance(exhibit, Formula):
+            yield (
+                f"{text(exhibit.title)}:"
+                + "".join(_maths(line, displayed=True) for line in exhibit.latex).replace("\n\n", "\n").rstrip()
+            )
+        elif isinstance(exhibit, Table) and 0 < len(exhibit.rows) <= MAX_ROWS:
+            yield _table(exhibit)
+        elif isinstance(exhibit, Group) and not exhibit.folded:
+            yield rf"\emph{{{text(exhibit.title)}.}}"
+            yield from _exhibits(exhibit.exhibits)
+
+
+def _table(table: Table) -> str:
+    widths = [4 + max(map(len, column)) for column in zip(table.columns, *table.rows, strict=False)]
+    wrapped = "".join(rf"p{{{0.8 * width / sum(widths):.2f}\linewidth}}" for width in widths)
+    # The empty group keeps a leading * from being read as part of the \\ before it.
+    head, *rows = (" & ".join(map(text, row)) + r" \\" for row in (table.columns, *table.rows))
+    rows = ["{}" * row.startswith("*") + row for row in rows]
+    columns = wrapped if sum(widths) > WIDE_TABLE else "l" * len(widths)
+    lines = [rf"{text(table.title)}:", r"\begin{center}", rf"\begin{{tabular}}{{{columns}}}", head + r" \hline", *rows]
+    return "\n".join([*lines, r"\end{tabular}", r"\end{center}"])
