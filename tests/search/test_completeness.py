@@ -168,3 +168,16 @@ def test_a_class_of_the_wrong_shape_is_refused():
         complete(load_mdp("riverswim"), Tabular(5, (0, 1)))
     with pytest.raises(InvalidInput, match="cannot hold 3 moments"):
         complete("riverswim", Tabular(12, (0, 1), 2), 3)
+
+
+def test_a_tabular_residual_is_not_rounded():
+    assert complete("riverswim", Tabular(12, (0, 21)), 14).residual == 20 * Fraction(21, 20) ** 14 - 21
+
+
+def test_a_tabular_residual_is_that_of_the_worst_step():
+    rows = [
+        {"state": 0, "action": 0, "next": 0, "probability": 1, "reward": Fraction(h, 20), "step": h}
+        for h in range(1, 21)
+    ]
+    found = complete(MDP(rows, 20), Tabular(1, (0, 20)))
+    assert (found.residual, found.step) == (1, 20)

@@ -233,3 +233,7 @@ def test_a_faulty_solver_only_loosens_the_bracket(fault, monkeypatch):
 def test_a_bad_epsilon_is_refused(epsilon):
     with pytest.raises(InvalidInput):
         eluder_dimension(Tabular(1, (0, 1)), epsilon)
+
+
+def test_very_long_features_are_not_searched():
+    assert ends(Linear([[1] * 2000, [2] * 2000], 1)) == (0, 2)

@@ -23,7 +23,8 @@ def least_determinant(
         return 1 + stretch * ranked[0][0], 0
     top, bottom = (stretch * UNIT).as_integer_ratio()
     allowance, slowness = Allowance(MAX_OPERATIONS), (1 + (top * ranked[-1][0] // bottom).bit_length() * depth // 256)
-    allowance.spend(len(rows) ** 2 * (1 + len(rows[0]) / 8) * (1 + ranked[-1][0].bit_length() // 256) ** 2)
+    words = 1 + max(ranked[-1][0], top, bottom).bit_length() // 256
+    allowance.spend(len(rows) ** 2 * (1 + len(rows[0]) / 8) * words**2)
     # Rounding moves a minor's eigenvalues by less than `depth`. The diagonal gives that up, and stays definite.
     gram = [[top * sum(map(mul, a, b)) // bottom for _, b in ranked[at:]] for at, (_, a) in enumerate(ranked)]
     for row in gram:

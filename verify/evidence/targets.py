@@ -14,6 +14,7 @@ from typing import TypeAlias
 
 from verify.core.errors import InvalidInput
 from verify.core.mdp import MDP, Outcome
+from verify.evidence.subsets import Allowance
 from verify.function_classes.classes import FunctionClass, Vector, integers
 from verify.function_classes.laws import Law
 
@@ -116,7 +117,9 @@ def control_points(order: int, pieces: int) -> tuple[Vector, ...]:
     return tuple(dict.fromkeys(tuple(blossom(*place, j) for j in range(1, order + 1)) for place in places))
 
 
-def ceiling(form: Mapping[Variable, Fraction], corners: Sequence[Vector] | None) -> Fraction:
+def ceiling(
+    form: Mapping[Variable, Fraction], corners: Sequence[Vector] | None, allowance: Allowance | None = None
+) -> Fraction:
     """The largest value of the form, when each state's variables lie in the hull of `corners`, or else in the cube."""
     total = form.get(CONSTANT, Fraction(0))
     for terms in by_state(form).values():
@@ -124,5 +127,7 @@ def ceiling(form: Mapping[Variable, Fraction], corners: Sequence[Vector] | None)
         if corners is None or min(terms.values()) >= 0 or max(terms.values()) <= 0:
             total += sum(max(c, Fraction(0)) for c in terms.values())
         else:
+            if allowance:
+                allowance.spend(len(terms) * len(corners))
             total += max(sum(c * corner[j - 1] for j, c in terms.items()) for corner in corners)
     return total

@@ -15,10 +15,10 @@ from verify.evidence.checker import examine
 from verify.evidence.rules.class_instances import LinearInstance, LinearMdpInstance, textbook_bound
 from verify.evidence.rules.completeness import Containment, Escape, Separation
 from verify.evidence.rules.distbc import Comparison, Measured
-from verify.evidence.rules.eluder_bound import Dependence, Dependences, Exhaustion, PointCount
+from verify.evidence.rules.eluder_bound import Dependence, Dependences, Exhaustion, LogDeterminant, PointCount
 from verify.evidence.rules.eluder_sequence import EluderSequence, Step
 from verify.evidence.statements import classes as says
-from verify.function_classes.classes import Finite, Linear, Tabular
+from verify.function_classes.classes import Finite, Linear, Polyhedral, Product, Tabular
 from verify.function_classes.families import lipschitz, monotone, random_linear
 from verify.function_classes.laws import Categorical
 from verify.search.classes.completeness import decide
@@ -146,3 +146,19 @@ def test_false_instances():
     rejected(LIFTED, LinearMdpInstance(replace(held.model, rewards=(2, 0)), 2, held.witness), r"\[0, 1\]")
     rejected(bound, replace(instance, upper=10**6), "does not meet")
     assert textbook_bound(Linear([[1, 0]], 1), Fraction(1, 10)) == 68  # 6 * 1.582 * ln 1203 + 1 = 68.3
+
+
+@pytest.mark.parametrize("first", [Tabular(2, (0, 1)), Finite([[0, 0], [1, 0], [0, 1]])])
+def test_a_product_with_an_empty_factor_has_no_sequence(first):
+    empty = Product((first, Polyhedral(2, (0, 1), [{"weights": [1, 0], "at_most": -1}])))
+    found = bracket(Product((first, monotone(2, (0, 1)))), "1/2")
+    assert (found.lower, found.upper, bracket(empty, "1/2").lower) == (2, 2, 0)
+    rejected(says.EluderAtLeast(empty, "1/2", 2), found.below.witness, "not those")
+    rejected(says.EluderAtLeast(empty, "1/2", 2), replace(found.below.witness, held=()), "may be empty")
+
+
+def test_small_witnesses_cannot_ask_for_endless_work():
+    wide = says.EluderAtMost(Linear([[1] * 2000] * 2, 1), 9, 5)
+    rejected(wide, Dependences((Dependence(1, {0: 1}),) * 5000), "units of work")
+    fine = says.EluderAtMost(random_linear(300, 2), Fraction(1, 7**4500), 5)
+    rejected(fine, LogDeterminant(5, 1, 2, ((1, 0), (0, 1))), "units of work")

@@ -10,6 +10,7 @@ from pydantic import Field
 from verify.evidence.base import Context, Statement, Witness, about, require
 from verify.evidence.records import record
 from verify.evidence.statements.classes import Complete, Index
+from verify.evidence.subsets import Allowance
 from verify.evidence.targets import CONSTANT, Demand, Form, Variable, ceiling, control_points, demands, variables_of
 from verify.evidence.verdicts import Finding, proved, refuted
 from verify.function_classes.classes import (
@@ -29,6 +30,7 @@ from verify.function_classes.laws import AnyLaw
 MAX_PIECES = 120
 MAX_WEIGHTS = 250_000
 MAX_CORNER_WORK = 500_000
+MAX_HULL_WORK = 2_000_000
 
 Corners = Sequence[Vector] | None
 
@@ -44,12 +46,13 @@ class Containment(Witness, name="containment"):
 
     def check(self, statement: Statement, context: Context) -> Finding:
         claimed, solutions = about(statement, Complete), list(self.solutions)
+        allowance = Allowance(MAX_HULL_WORK)
         for demand in demands(claimed.mdp, claimed.function_class):
             corners = control_points(demand.order, self.pieces) if claimed.over == "distributions" else None
             place = f"at step {demand.step + 1}, up to moment {demand.order}"
             if isinstance(block := demand.block, Linear):
                 require(solutions, f"{place}: the weights are missing.")
-                largest = _largest_squared_norm(demand, block, solutions.pop(0), corners)
+                largest = _largest_squared_norm(demand, block, solutions.pop(0), corners, allowance)
                 require(largest <= block.radius**2, f"{place}: the weights may leave the ball.")
             elif isinstance(block, Finite):
                 fixed = {index: form.get(CONSTANT, Fraction(0)) for index, form in demand.forms.items()}
@@ -58,7 +61,9 @@ class Containment(Witness, name="containment"):
             else:
                 for form, bound in half_spaces(demand):
                     require(form is not None, f"{place}: a constraint involves a pair that the step does not offer.")
-                    require(ceiling(form or {}, corners) <= bound, f"{place}: a target may break a constraint.")
+                    require(
+                        ceiling(form or {}, corners, allowance) <= bound, f"{place}: a target may break a constraint."
+                    )
         require(not solutions, "there are weights to spare.")
         every = "distributions on [0, H]" if claimed.over == "distributions" else "vectors in [0, H]^N"
         points, moments = claimed.function_class.shape
@@ -76,7 +81,9 @@ def half_spaces(demand: Demand) -> Iterator[tuple[Form | None, Fraction]]:
         yield demand.combined(constraint.weights) if offered else None, constraint.at_most
 
 
-def _largest_squared_norm(demand: Demand, block: Linear, columns: Sequence[Vector], corners: Corners) -> Fraction:
+def _largest_squared_norm(
+    demand: Demand, block: Linear, columns: Sequence[Vector], corners: Corners, allowance: Allowance
+) -> Fraction:
     """Check that the weights give the targets. Then bound their norm, a convex function of the variables."""
     from flint import fmpz_mat
 
@@ -93,7 +100,9 @@ def _largest_squared_norm(demand: Demand, block: Linear, columns: Sequence[Vecto
     bounds = [Fraction(sum(max(entry, 0) for row in gram for entry in row))]
     if bounds[0] > (block.radius * unit) ** 2:
         forms = [dict(zip(variables, map(Fraction, column), strict=True)) for column in zip(*whole, strict=True)]
-        peaks = (max(ceiling(form, corners), ceiling({v: -c for v, c in form.items()}, corners)) for form in forms)
+        peaks = (
+            max(ceiling(one, corners, allowance) for one in (form, {v: -c for v, c in form.items()})) for form in forms
+        )
         bounds += [sum((peak**2 for peak in peaks), Fraction(0)), *_at_corners(gram, variables, corners)]
     return min(bounds) / unit**2
 

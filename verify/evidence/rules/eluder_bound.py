@@ -1,11 +1,8 @@
 """Upper ends of the eluder dimension."""
 
-import math
 from collections import defaultdict
 from fractions import Fraction
-from functools import lru_cache
 from itertools import pairwise
-from operator import mul
 from typing import Annotated
 
 from pydantic import Field
@@ -17,11 +14,22 @@ from verify.evidence.rules.eluder_sequence import at_least
 from verify.evidence.statements.classes import AboutDimension, EluderAtMost, Index
 from verify.evidence.subsets import FEW_POINTS, Allowance, Differences, longest, not_containing
 from verify.evidence.verdicts import Finding, proved, refuted
-from verify.function_classes.classes import Finite, FunctionClass, Linear, Number, Tabular, Weights, dot, integers
-from verify.function_classes.geometry import live_points, support
+from verify.function_classes.classes import (
+    Entry,
+    Finite,
+    FunctionClass,
+    Linear,
+    Number,
+    Tabular,
+    Weights,
+    dot,
+    integers,
+)
+from verify.function_classes.geometry import as_polyhedron, live_points, support
 
 MAX_WORK = 100_000
 MAX_DEPENDENCES = 5000
+MAX_TERMS = 2_000_000
 MAX_DIMENSION = 64
 MAX_DEPTH = 16
 MAX_BITS = 512
@@ -40,11 +48,16 @@ def at_most(claimed: AboutDimension, length: int, text: str) -> Finding:
 class PointCount(Witness, name="eluder_count"):
     """No point occurs twice. In a tabular class, every order of the points is an eluder sequence."""
 
+    held: tuple[Entry, ...] = ()
+    """For a lower end, a function of each factor that `may_be_empty`."""
+
     def check(self, statement: Statement, context: Context) -> Finding:
         claimed = about(statement, AboutDimension)
         count = len(live_points(claimed.block, claimed.epsilon))
         if isinstance(claimed.block, Tabular) and count >= claimed.length + isinstance(claimed, EluderAtMost):
-            return at_least(claimed, count, f"the values at {count} points can each move alone by more than ε")
+            return at_least(
+                claimed, count, f"the values at {count} points can each move alone by more than ε", self.held
+            )
         return at_most(claimed, count, f"at most {count} distinct points have a gap above ε, and none occurs twice")
 
 
@@ -90,6 +103,13 @@ class Dependence:
         a = [weight for _, weight in self.weights]
         return spread <= epsilon and dot(a, a) <= (1 - spread / epsilon) ** 2
 
+    def terms(self, block: FunctionClass) -> float:
+        """About how many products of fractions `holds` takes."""
+        if isinstance(block, Linear):
+            return (len(self.weights) + 8) * block.dimension / 16
+        rows = as_polyhedron(block).constraints
+        return sum(len(rows[row].weights) for row, _ in (*self.above, *self.below) if row < len(rows))
+
     def on(self, block: FunctionClass) -> set[int]:
         return {index // block.shape[1] for index, _ in self.weights}
 
@@ -114,6 +134,7 @@ class Dependences(Witness, name="eluder_dependences"):
 
     def check(self, statement: Statement, context: Context) -> Finding:
         claimed = about(statement, AboutDimension)
+        Allowance(MAX_TERMS).spend(sum(dependence.terms(claimed.block) for dependence in self.dependences))
         for number, dependence in enumerate(self.dependences, 1):
             require(dependence.holds(claimed.block, claimed.epsilon), f"dependence {number} does not hold.")
         text = f"every longer sequence repeats a point or meets one of {len(self.dependences)} certified dependences"
@@ -154,7 +175,9 @@ class LogDeterminant(Witness, name="eluder_determinant"):
         images = (fmpz_mat(rows) * fmpz_mat(matrix).transpose()).tolist()
         norms = sorted(int(sum(v * v for row in images[x * outputs : (x + 1) * outputs] for v in row)) for x in points)
         trace = sum(v * v for row in matrix for v in row) + stretch * sum(norms[-self.length - 1 :])
-        opening, _ = least_determinant(tuple(tuple(rows[x * outputs]) for x in points), stretch, self.depth, self.enough)
+        opening, _ = least_determinant(
+            tuple(tuple(rows[x * outputs]) for x in points), stretch, self.depth, self.enough
+        )
         return opening * (1 + 1 / (1 + c)) ** (self.length + 1 - self.depth), (trace / m) ** m / volume**2
 
     def check(self, statement: Statement, context: Context) -> Finding:

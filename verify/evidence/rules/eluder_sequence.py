@@ -42,6 +42,8 @@ def checkable(block: FunctionClass, length: int) -> bool:
 @record
 class EluderSequence(Witness, name="eluder_sequence"):
     steps: tuple[Step, ...]
+    held: tuple[Entry, ...] = ()
+    """A function of each factor that `may_be_empty`."""
 
     def sides(self, block: FunctionClass) -> list[tuple[Fraction, Fraction]]:
         points = [step.point for step in self.steps]
@@ -57,11 +59,22 @@ class EluderSequence(Witness, name="eluder_sequence"):
         for number, (_, gap) in enumerate(sides, 1):
             require(gap**2 > scale, f"at step {number} the gap does not exceed the e that the sequence needs.")
         text = f"a sequence of {length} points, each independent of those before it for one e ≥ {claimed.epsilon}"
-        return at_least(claimed, length, text if length else "the empty sequence")
+        return at_least(claimed, length, text if length else "the empty sequence", self.held)
 
 
-def at_least(claimed: AboutDimension, length: int, text: str) -> Finding:
+def may_be_empty(function_class: FunctionClass) -> list[Polyhedral]:
+    """The later factors whose constraints could leave a product with no function at all."""
+    first, *rest = function_class.blocks
+    return [block for block in rest if isinstance(block, Polyhedral) and block != first]
+
+
+def at_least(claimed: AboutDimension, length: int, text: str, held: Sequence[Entry]) -> Finding:
     """What a lower end shows about the statement."""
+    if length:
+        factors = may_be_empty(claimed.function_class)
+        require(len(held) == len(factors), "each later polyhedral factor needs a function, as it may be empty.")
+        for factor, name in zip(factors, held, strict=True):
+            member(factor, name, ())
     if isinstance(claimed, EluderAtLeast):
         require(length >= claimed.length, f"this shows only that the dimension is at least {length}.")
         return proved(text, length=length)

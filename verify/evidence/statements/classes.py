@@ -29,7 +29,7 @@ class AboutDimension(Statement):
 
     @property
     def block(self) -> FunctionClass:
-        """A product has the dimension of its first factor: the others can be held still."""
+        """A product has the dimension of its first factor: the others can be held still, unless one is empty."""
         return self.function_class.blocks[0]
 
 

@@ -23,7 +23,7 @@ from verify.evidence.rules.completeness import (
 from verify.evidence.statements.classes import Complete
 from verify.evidence.targets import CONSTANT, Demand, by_state, ceiling, demands
 from verify.evidence.verdicts import Finding, Scope, Verdict
-from verify.function_classes.classes import Finite, Linear, Vector
+from verify.function_classes.classes import MAX_BITS, Finite, Linear, Tabular, Vector
 from verify.function_classes.laws import law
 from verify.search.classes.rounding import shortest_solutions
 from verify.search.classes.separation import feature_rows, separate
@@ -56,9 +56,14 @@ def decide(claimed: Complete, budget: int | None = None, seed: int = 0) -> Compl
             obstacle = str(error) if isinstance(error, InvalidInput) else "the weights are too large."
         if pieces == PIECES[0] and (escape := _escape(claimed, asked, solutions, budget or BUDGET, seed)):
             with suppress(InvalidInput):
-                return _certified(claimed, escape, brief(escape.distance(claimed)[0]))
+                return _certified(claimed, escape, _residual(*escape.distance(claimed)))
     text = f"no proof ({obstacle.rstrip('.')}), and no counterexample in up to {budget or BUDGET:,} assignments"
     return Completeness(claimed, Finding(Verdict.INCONCLUSIVE, Scope(text)))
+
+
+def _residual(least: Fraction, most: Fraction | None) -> Fraction:
+    """A distance that is known exactly is not rounded."""
+    return least if least == most and least.denominator.bit_length() <= MAX_BITS else brief(least)
 
 
 def _certified(claimed: Complete, witness: Witness, residual: Fraction) -> Completeness:
@@ -84,7 +89,7 @@ def _solution(demand: Demand) -> tuple[Vector, ...]:
 def _escape(
     claimed: Complete, asked: list[Demand], solutions: list[tuple[Vector, ...]], budget: int, seed: int
 ) -> Escape | None:
-    """Of the first few outsiders, the farthest. The extreme assignments of every demand are tried before the rest."""
+    """The farthest outsider: of all in a tabular block, and of the first few in others. Extremes are tried first."""
     hunt = _Hunt(claimed, random.Random(seed))
 
     def suspects() -> Iterator[tuple[Demand, Assignment]]:
@@ -92,9 +97,12 @@ def _escape(
         for demand, solution in zip(asked, solutions, strict=True):
             yield from ((demand, following) for following in hunt.suspects(demand, solution))
 
-    tried = islice(suspects(), budget)
-    outsiders = ((d, following) for d, following in tried if separate(d.block, d.target(following), solve=False)[0])
-    found = [(separate(d.block, d.target(one))[0], d.step, one) for d, one in islice(outsiders, OUTSIDERS)]
+    found, costly = [], 0
+    for demand, one in islice(suspects(), budget):
+        if separate(demand.block, target := demand.target(one), solve=False)[0]:
+            found.append((separate(demand.block, target)[0], demand.step, one))
+            if (costly := costly + (not isinstance(demand.block, Tabular))) == OUTSIDERS:
+                break
     if not found:
         return None
     _, step, following = max(found, key=lambda one: (one[0], -one[1], -sum(map(sum, one[2]))))

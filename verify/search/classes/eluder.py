@@ -11,7 +11,7 @@ from verify.core.errors import InvalidInput
 from verify.evidence.base import Statement, Witness
 from verify.evidence.checker import examine
 from verify.evidence.rules.eluder_bound import Dependence, Dependences, PointCount
-from verify.evidence.rules.eluder_sequence import EluderSequence, Step, checkable
+from verify.evidence.rules.eluder_sequence import EluderSequence, Step, checkable, may_be_empty
 from verify.evidence.statements.classes import EluderAtLeast, EluderAtMost
 from verify.evidence.subsets import FEW_POINTS, Allowance, Differences, OutOfWork
 from verify.evidence.verdicts import supported
@@ -20,11 +20,14 @@ from verify.function_classes.geometry import live_points
 from verify.search.classes.determinant import determinant_bound
 from verify.search.classes.independence import SOLVE, LinearOracle, Oracle, PolyhedralOracle
 from verify.search.classes.ladders import beam, scaled_features
+from verify.search.classes.separation import separate
 from verify.search.classes.subset_search import search_convex, search_finite
 from verify.search.investigation import Decision
 
 BUDGET = 60_000
 MAX_BEAM_NUMBERS = 4_000_000
+# Each step decomposes a square matrix of this size.
+MAX_SEARCH_DIMENSION = 1024
 MAX_BEAM_OPERATIONS = 4 * 10**9
 
 Ends = tuple[list[Step], list[tuple[int, Witness]]]
@@ -55,7 +58,7 @@ def bracket(function_class: FunctionClass, epsilon: object, budget: int | None =
             steps, uppers = _polyhedral(block, scale, allowance)
     while not checkable(block, len(steps)):
         steps.pop()
-    lower, witness = (len(points), PointCount()) if isinstance(block, Tabular) else (len(steps), _sequence(steps))
+    lower, witness = _lower_end(function_class, points, steps)
     below = _decision(EluderAtLeast(function_class, scale, lower), witness)
     upper, witness = min([(len(points), PointCount()), *uppers], key=lambda end: end[0])
     statement = EluderAtMost(function_class, scale, upper)
@@ -69,8 +72,15 @@ def bracket(function_class: FunctionClass, epsilon: object, budget: int | None =
     return Bracket(lower, upper, below, above)
 
 
-def _sequence(steps: Sequence[Step]) -> Witness:
-    return EluderSequence(tuple(steps))
+def _lower_end(function_class: FunctionClass, points: list[int], steps: list[Step]) -> tuple[int, Witness]:
+    """It stands only if the other factors of a product each have a function."""
+    factors = may_be_empty(function_class)
+    held = tuple(filter(None, (separate(factor, {0: factor.range[0]})[1].nearest for factor in factors)))
+    if len(held) < len(factors):
+        return 0, EluderSequence(())
+    if isinstance(function_class.blocks[0], Tabular):
+        return len(points), PointCount(held)
+    return len(steps), EluderSequence(tuple(steps), held)
 
 
 def _decision(statement: Statement, witness: Witness) -> Decision:
@@ -93,6 +103,8 @@ def _finite(finite: Finite, epsilon: Fraction, allowance: Allowance) -> Ends:
 
 
 def _linear(linear: Linear, epsilon: Fraction, points: list[int], allowance: Allowance, seed: int) -> Ends:
+    if linear.dimension > MAX_SEARCH_DIMENSION:
+        return [], []
     oracle, m = LinearOracle(linear, epsilon), linear.dimension
     features, size = scaled_features(linear, epsilon)[points], (len(points) + 8 * m) * m
     limit = max(int(MAX_BEAM_OPERATIONS * max(allowance.units / BUDGET, 1)) // (size * m), 1)
