@@ -1,23 +1,28 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: report test lint
+.PHONY: report test lint baseline
 
 report: .venv/installed
 	$(BIN)/verify run
 
 test: lint
-	$(BIN)/pytest -n 2 tests theorems
+	.ci/wheel
+	$(BIN)/pytest -n 2 --dist worksteal tests theorems
 	$(BIN)/verify check reports/latest/certificates
+	$(BIN)/verify diff reports/baseline.json reports/latest
 
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
-.venv/installed: pyproject.toml
+baseline: report
+	$(BIN)/verify accept
+
+.venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: try make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@

@@ -18,9 +18,9 @@ MEAN, SPREAD, MEAN_VARIANCE = "E[y1]", "E[(y1 - E[y1])**2]", "E[y2]"
 )
 def estimator_as_printed(run: Run) -> Evidence:
     r"""From the sketches $(\mu_i, \sigma_i^2)$ of $k$ sampled successors, with $\bar\mu$ the average of the $\mu_i$,
-    this estimates the mean and variance of their mixture without bias:
+    these estimate the mean and variance of their mixture without bias:
 
-    $$\left(\bar\mu,\; \frac{1}{k} \sum_i (\mu_i - \bar\mu)^2 + \frac{1}{k} \sum_i \sigma_i^2\right).$$
+    $$\bar\mu \quad \text{and} \quad \frac{1}{k} \sum_i (\mu_i - \bar\mu)^2 + \frac{1}{k} \sum_i \sigma_i^2.$$
     """
     return settle(run)
 
@@ -36,7 +36,7 @@ def estimator_as_printed(run: Run) -> Evidence:
 def estimator_repaired(run: Run) -> Evidence:
     r"""With $k - 1$ under the spread of the means, the estimator is unbiased:
 
-    $$\left(\bar\mu,\; \frac{1}{k - 1} \sum_i (\mu_i - \bar\mu)^2 + \frac{1}{k} \sum_i \sigma_i^2\right).$$
+    $$\bar\mu \quad \text{and} \quad \frac{1}{k - 1} \sum_i (\mu_i - \bar\mu)^2 + \frac{1}{k} \sum_i \sigma_i^2.$$
     """
     return settle(run)
 

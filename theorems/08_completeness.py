@@ -31,7 +31,7 @@ def weaker(run: Run) -> Evidence:
 
 @claim(
     id="completeness.linear-mdp",
-    title="A linear MDP is complete in its own features",
+    title="A linear MDP is complete (our reading)",
     says=LinearMdpsComplete(lifted=False),
     expect="refuted",
     source="A natural reading of SFBC. The slides do not claim it",

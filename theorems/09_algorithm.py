@@ -74,7 +74,7 @@ def pooling(run: Run) -> Evidence:
 
 @claim(
     id="optimistic-sketch.valid",
-    title="The optimistic sketches are moments",
+    title="The optimistic sketches are moments (implicit)",
     says=SketchesAreMoments(),
     expect="refuted",
     source="Slides, lines 10 and 11 of Algorithm 1; needed in order to apply SFBC to these sketches",

@@ -7,7 +7,7 @@ from verify.search.lone_runs import break_step
 
 @claim(
     id="bonus-sum.radius-free",
-    title="A bound on the bonuses that is free of the radius",
+    title="A radius-free sum of bonuses (our reconstruction)",
     says=BonusSumIsRadiusFree(),
     expect="refuted",
     source="Not on the slides. We reconstructed it as the step that the printed regret bound would rest on",

@@ -12,6 +12,7 @@ from ziamath.tex import tex2mml
 
 MAX_FORMULA = 1500
 SIZE = 16
+TALLEST = 10
 
 # As in Pandoc, "$5 and $6" is not maths.
 MATHS = re.compile(r"\$\$(.+?)\$\$|\$(?=\S)([^$]+?)(?<=\S)\$(?!\d)", re.DOTALL)
@@ -66,5 +67,7 @@ def _picture(latex: str, is_inline: bool) -> Markup:
     except Exception:  # likewise
         return source
     top, _, height = map(float, re.findall(r'viewBox="([^"]*)"', svg)[0].split()[1:])
+    if height > TALLEST * SIZE and (unstretched := re.sub(r"\\(left|right)\b\.?", "", latex)) != latex:
+        return _picture(unstretched, is_inline)  # around an accent, ziamath can stretch a bracket to many pages
     style = f"height:{height / SIZE:.3f}em;vertical-align:{-(top + height) / SIZE:.3f}em"
     return Markup('<img class="maths" alt="{}" style="{}" src="{}">').format(latex, style, svg_address(svg))

@@ -35,7 +35,7 @@ _FAILURES = {
     "error": "Errors: the statement has to change",
     "missing hypothesis": "A hypothesis is missing",
     "typo": "Typos: the idea stands",
-    None: "Not graded",
+    None: "Other statements",
 }
 _SUCCESSES = {Verdict.PROVED: "Proved", Verdict.SUPPORTED: "Supported"}
 
