@@ -35,7 +35,8 @@ def regression_as_printed(pair: tuple[Distribution, Distribution]) -> bool:
     """
     assume(all(dist.min >= 0 and dist.max <= H for dist in pair))
     fit, target = map(sketch, pair)
-    return total(f - psi for f, psi in zip(fit, target, strict=True)) ** 2 > 0 or fit == target
+    loss = total(f - psi for f, psi in zip(fit, target, strict=True)) ** 2
+    return loss > 0 or fit == target
 
 
 @claim(id="regression.repaired", title="The regression loss, repaired", expect="supported", source="Our repair")

@@ -128,3 +128,12 @@ def test_arguments_keep_their_kind():
         lambda p: p == (p[0], p[1]) and p[0] / (2 * p[0]) == "1/2"
     )
     assert outcome_of(unchanged).result.verdict == "supported"
+
+
+def test_a_counterexample_is_shown_with_the_functions_own_working():
+    @for_all(n=integers(3, 3))
+    def squares_are_small(n):
+        square = n**2
+        return square < 5
+
+    assert outcome_of(squares_are_small).result.exhibits[0].rows == (("n", "3"), ("square", "9"))

@@ -14,6 +14,11 @@ from verify.report.maths import inline
             r"\input{x} ^ ~ < δ",
             r"\textbackslash{}input\{x\} \textasciicircum{} \textasciitilde{} \ensuremath{<} \ensuremath{\delta}",
         ),
+        (
+            "Zⁿ⁻¹ ψ₂ Σ",
+            r"Z\ensuremath{{}^{n}}\ensuremath{{}^{-}}\ensuremath{{}^{1}} "
+            r"\ensuremath{\psi}\ensuremath{{}_{2}} \ensuremath{\Sigma}",
+        ),
         (r"so $\{x^2\} \le \delta$.", r"so $\{x^2\} \le \delta$."),
         (r"$\input{x}$", r"\texttt{\textbackslash{}input\{x\}}"),
         (r"$\def\a{1}$", r"\texttt{\textbackslash{}def\textbackslash{}a\{1\}}"),

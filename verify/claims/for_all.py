@@ -2,8 +2,10 @@
 
 import inspect
 import json
+import sys
 from collections.abc import Callable, Mapping
 from functools import update_wrapper
+from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 from verify.core.errors import InvalidInput, Undecided, Undefined
@@ -67,6 +69,22 @@ class ForAll:
         if not isinstance(answer, bool):
             raise InvalidInput(f"{self.function.__name__} must return True or False, not {answer!r}.")
         return answer
+
+    def working(self, witness: Counterexample) -> dict[str, Any]:
+        """The function's local variables as it returns, so that a reader can follow the counterexample."""
+        variables: dict[str, Any] = {}
+
+        def watch(frame: FrameType, event: str, _: object) -> None:
+            if event == "return" and frame.f_code is getattr(self.function, "__code__", None):
+                variables.update(frame.f_locals)
+
+        if sys.getprofile() is None:  # a real profiler is left alone
+            sys.setprofile(watch)
+            try:
+                self._holds(witness.decoded())
+            finally:
+                sys.setprofile(None)
+        return variables
 
     def search(self, cases: int, seed: int) -> Counterexample | Searched:
         from hypothesis import strategies as st

@@ -1,6 +1,7 @@
 """A refutation as LaTeX to paste into a paper. It needs amsmath and amssymb, and users' text stays text."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 
 from verify.claims.results import ClaimResult
@@ -8,17 +9,26 @@ from verify.exhibits.model import Exhibit, Formula, Group, Note, Table
 from verify.report.maths import MATHS, is_plain_maths
 
 MAX_ROWS = 16
-WIDE_TABLE = 70
+WIDE_TABLE = 80
 
-_GREEK = {"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "ε": "epsilon", "θ": "theta", "λ": "lambda"}
-_GREEK |= {"μ": "mu", "ξ": "xi", "π": "pi", "σ": "sigma", "τ": "tau", "φ": "phi", "ψ": "psi", "Σ": "Sigma"}
+_LETTERS = "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
+_GREEK = dict(zip("αβγδεζηθκλμνξπρστφχψω", _LETTERS.split(), strict=True))
+_GREEK |= {letter.upper(): _GREEK[letter].capitalize() for letter in "γδθλξπσφψω"}
 _SIGNS = {"≤": "le", "≥": "ge", "≠": "ne", "×": "times", "√": "surd", "→": "to", "∞": "infty", "·": "cdot"}
+_SIGNS |= {"∈": "in", "±": "pm", "≈": "approx", "‖": "|", "∑": "sum"}
+
+
+def _full_size(character: str) -> str:
+    return unicodedata.normalize("NFKC", character).replace("−", "-")
+
+
 _ESCAPES = str.maketrans(
     {
         **{character: "\\" + character for character in "#$%&_{}"},
         **{character: rf"\ensuremath{{\{name}}}" for character, name in (_GREEK | _SIGNS).items()},
         **{character: rf"\ensuremath{{{character}}}" for character in "<>|"},
-        **{raised: rf"\textsuperscript{{{digit}}}" for raised, digit in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-", strict=True)},
+        **{small: rf"\ensuremath{{{{}}^{{{_full_size(small)}}}}}" for small in "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿⁱᵀ"},
+        **{small: rf"\ensuremath{{{{}}_{{{_full_size(small)}}}}}" for small in "₀₁₂₃₄₅₆₇₈₉₊₋ₙᵢⱼₖₕ"},
         "\\": r"\textbackslash{}",
         "^": r"\textasciicircum{}",
         "~": r"\textasciitilde{}",

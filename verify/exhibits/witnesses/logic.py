@@ -1,9 +1,7 @@
 """Compound witnesses, fact by fact; many facts on closedness and unbiasedness make a Venn diagram."""
 
-from verify.core.mdp import MDP
 from verify.evidence.base import Context, Statement
 from verify.evidence.checker import examine
-from verify.evidence.rules.counterexample import Counterexample
 from verify.evidence.rules.logic import FACTS_LISTED, Fact, Instance, Parts
 from verify.evidence.statements.sketches import Closed, Unbiased
 from verify.evidence.verdicts import Verdict
@@ -34,19 +32,6 @@ def _entry(sketch: str, facts: dict[Statement, Fact], context: Context) -> VennE
 @explain.register
 def _instance(witness: Instance, statement: Statement, context: Context) -> list[Exhibit]:
     return [Note(f"Take the sketch ({witness.sketch})."), *(_group(fact, context)[1] for fact in witness.facts)]
-
-
-@explain.register
-def _counterexample(witness: Counterexample, statement: Statement, context: Context) -> list[Exhibit]:
-    exhibits: list[Exhibit] = []
-    rows = []
-    for name, value in witness.decoded().items():
-        rows.append((name, str(value)))
-        if isinstance(value, MDP):
-            data, fields = value.to_json(), ("step", "state", "action", "next", "probability", "reward", "done")
-            cells = tuple(tuple(str(row.get(field, "")) for field in fields) for row in data["transitions"])
-            exhibits.append(Table(f"{name}, which starts in {', '.join(data['start'])}", fields, cells))
-    return [Table("The counterexample", ("argument", "value"), tuple(rows)), *exhibits]
 
 
 def _group(fact: Fact, context: Context) -> tuple[bool, Group]:
