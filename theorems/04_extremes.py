@@ -14,7 +14,7 @@ from verify.strategies import mdps
 SOURCE = "Slides, the theorem on the maximum and minimum functionals"
 REMARK = (
     "The slide's operator ranges over sampled successors, which we read as those of positive probability. "
-    "The last fact below shows that no other reading works."
+    "The last fact below shows that the others must be left out."
 )
 
 

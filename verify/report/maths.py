@@ -63,7 +63,8 @@ def _picture(latex: str, is_inline: bool) -> Markup:
     ziamath.config.svg2, ziamath.config.precision = False, 2
     try:
         with warnings.catch_warnings(action="ignore"):
-            svg = str(ziamath.Latex(latex, size=SIZE, inline=is_inline).svg())
+            legible = latex.replace(r"\epsilon", r"\varepsilon")  # in this font the other one looks like a c
+            svg = str(ziamath.Latex(legible, size=SIZE, inline=is_inline).svg())
     except Exception:  # likewise
         return source
     top, _, height = map(float, re.findall(r'viewBox="([^"]*)"', svg)[0].split()[1:])

@@ -30,7 +30,7 @@ class Parts(Witness, name="parts"):
             figures.update(finding.scope.figures)
         text = "; ".join(f"{fact}: {f.verdict} ({f.scope.text})" for fact, f in findings.items())
         if len(findings) > FACTS_LISTED:
-            text = f"{len(findings)} certified facts"
+            text = f"{len(findings)} certified facts, from “{self.facts[0].statement}” to “{self.facts[-1].statement}”"
         return Finding(Verdict.PROVED if value else Verdict.REFUTED, Scope(text, dict(figures)))
 
 

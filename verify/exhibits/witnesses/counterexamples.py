@@ -1,6 +1,7 @@
 """A counterexample to a predicate: its arguments, and what the function made of them."""
 
 from contextlib import suppress
+from typing import Any
 
 from verify.core.distribution import Distribution
 from verify.core.mdp import MDP
@@ -18,7 +19,8 @@ _FIELDS = ("state", "action", "next", "probability", "reward", "done", "step")
 @explain.register
 def _counterexample(witness: Counterexample, statement: Statement, context: Context) -> list[Exhibit]:
     arguments = witness.decoded()
-    working = getattr(context.predicates[about(statement, Predicate).claim], "working", lambda _: {})(witness)
+    predicate: Any = context.predicates[about(statement, Predicate).claim]
+    working = predicate.working(witness)
     values = arguments | {name: value for name, value in working.items() if name not in arguments and _is_exact(value)}
     exhibits: list[Exhibit] = [
         Table("The counterexample", ("variable", "value"), tuple((name, str(value)) for name, value in values.items()))

@@ -46,7 +46,8 @@ def _run(witness: LoneReplay, statement: Statement, context: Context) -> list[Ex
 @explain.register
 def _hidden(witness: HiddenAction, statement: Statement, context: Context) -> list[Exhibit]:
     rows = (
-        ("actions A, episodes K", f"{witness.actions:,}, {witness.episodes:,}"),
+        ("actions A", f"{witness.actions:,}"),
+        ("episodes K", f"{witness.episodes:,}"),
         ("edge e of the hidden action", str(witness.edge)),
         ("regret of at least Ke/2", str(witness.regret())),
         ("with probability at least", shown(witness.probability())),
