@@ -57,7 +57,7 @@ def _worked(
         )
     exhibits: list[Exhibit] = [
         Note(f"The twins p = {_written(p)} and q = {_written(q)} have the same sketch. After {move}, they do not."),
-        Table("The sketch before and after", ("component", "of p and of q", *moved, ""), rows),
+        Table("The sketch before and after", ("component", "before", *moved, ""), rows),
     ]
     with suppress(ValueError):  # numbers too large for a float have no picture
         exhibits += [cdf_plot("The twins", {"p": p, "q": q}), cdf_plot("After the move", moved)]
@@ -76,6 +76,6 @@ def _mdp_table(witness: Collision) -> Table:
     order = ["start", "twin", "partner"]
     return Table(
         "As two MDPs of horizon 2: every later state has the same sketch in both, but the start does not",
-        ("state", "next", "reward", "probability, with p", "probability, with q"),
+        ("state", "next", "reward", "chance with p", "chance with q"),
         tuple((*key, *chances[key]) for key in sorted(chances, key=lambda key: (order.index(key[0]), exact(key[2])))),
     )
