@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from verify.api.eluder import eluder_dimension as eluder_dimension
     from verify.api.evaluate import evaluate as evaluate
     from verify.api.regret import regret as regret
+    from verify.api.sweep import sweep as sweep
     from verify.api.trial import trial as trial
     from verify.claims.claim import Evidence as Evidence
     from verify.claims.claim import Run as Run
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from verify.core.functions import sqrt as sqrt
     from verify.core.mdp import MDP as MDP
     from verify.formats.mdps import load_mdp as load_mdp
+    from verify.learning.interface import learner as learner
     from verify.learning.plugins import bonus as bonus
     from verify.learning.plugins import bound as bound
     from verify.learning.plugins import monitor as monitor
@@ -43,6 +45,8 @@ _EXPORTS = {
     "api.eluder": ["eluder_dimension"],
     "api.evaluate": ["evaluate"],
     "api.regret": ["regret"],
+    "api.sweep": ["sweep"],
+    "learning.interface": ["learner"],
     "api.trial": ["trial"],
     "learning.plugins": ["bonus", "bound", "monitor", "radius"],
     "claims.for_all": ["assume", "for_all"],

@@ -157,6 +157,6 @@ def test_traces_read_back_from_both_formats(tmp_path):
     result.save_traces(tmp_path / "t.npz")
     rows, arrays = list(csv.DictReader((tmp_path / "t.csv").read_text().splitlines())), np.load(tmp_path / "t.npz")
     assert arrays["regret"][:, -1].tolist() == result.regret
-    assert (arrays["episodes"][0, -3:].tolist(), arrays["format"], rows[0]["format"]) == ([750, 1000, 1234], 1, "1")
+    assert (arrays["episodes"][0, -3:].tolist(), arrays["format"], rows[0]["format"]) == ([988, 1000, 1234], 1, "1")
     for name in result.traces[0].columns:
         assert [float(row[name]) for row in rows] == arrays[name].ravel().tolist()

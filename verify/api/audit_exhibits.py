@@ -5,9 +5,10 @@ from statistics import fmean
 
 import numpy as np
 
+from verify.api.learned import Learned
 from verify.api.regret import RegretResult
 from verify.core.mdp import MDP
-from verify.exhibits.model import Exhibit, Note, Plot, Table
+from verify.exhibits.model import Exhibit, Note, Plot, Series, Table
 from verify.exhibits.regret import band, regret_plot
 from verify.learning.audit import Link, Violation
 from verify.learning.instruments import Episode
@@ -23,8 +24,6 @@ def notes(texts: Iterable[str]) -> list[Exhibit]:
 def setting(result: RegretResult) -> list[Exhibit]:
     lower, upper = result.eluder_dimension.values()
     d = f"d = {upper}" if lower == upper else f"{lower} ≤ d ≤ {upper}"
-    answers = {True: "holds", False: "fails", None: "undecided"}
-    rows = tuple((one.name, answers[one.holds], one.detail) for one in result.hypotheses)
     return [
         *notes(result.notes),
         Note(
@@ -32,8 +31,37 @@ def setting(result: RegretResult) -> list[Exhibit]:
             f"β = {number(result.beta)}, {d}, {result.pooling} data, seeds: {len(result.regret)}"
         ),
         Note(f"On {result.function_class}."),
-        Table("Hypotheses", ("hypothesis", "status", "why"), rows),
+        _hypotheses(result),
     ]
+
+
+def summary(result: Learned) -> list[Exhibit]:
+    """Of a learner that has no audit."""
+    radius = "" if result.beta is None else f"β = {number(result.beta)}, "
+    sizes = f"K = {result.episodes:,}, H = {result.horizon}, δ = {result.delta:g}, {radius}seeds: {len(result.regret)}"
+    rows = tuple(
+        (name, *map(number, (fmean(values), min(values), max(values))))
+        for name, values in (("in all", result.regret), ("an episode, in the last fifth", result.late_regret))
+    )
+    return [
+        *notes(result.notes),
+        Note(sizes),
+        *([Note(f"On {result.function_class}."), _hypotheses(result)] if result.hypotheses else []),
+        Table("Regret of the expected return", ("regret", "mean", "least", "greatest"), rows),
+        Note(f"The worst policy loses {number(result.bounds['trivial'])}. It took {result.learning_seconds:.2f} s."),
+    ]
+
+
+def regret_curve(result: Learned) -> list[Exhibit]:
+    curve, gap = band(result.learner, [t.columns for t in result.traces], "regret"), result.bounds["trivial"] or 0
+    worst = Series("worst policy", curve.x, tuple(k * gap / result.episodes for k in curve.x), "dashed")
+    return [Plot("Regret", "episodes", "regret", (curve, worst), log_x=True, log_y=True)]
+
+
+def _hypotheses(result: Learned) -> Table:
+    answers = {True: "holds", False: "fails", None: "undecided"}
+    rows = tuple((one.name, answers[one.holds], one.detail) for one in result.hypotheses)
+    return Table("Hypotheses", ("hypothesis", "status", "why"), rows)
 
 
 def chain(result: RegretResult) -> list[Exhibit]:

@@ -1,82 +1,59 @@
-"""`verify.regret`: run SF-LSVI, and audit the proof of its regret bound."""
+"""`verify.regret`: run a learner, and for SF-LSVI audit the proof of its regret bound."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields, is_dataclass
-from fractions import Fraction
-from pathlib import Path
-from typing import Annotated, Any, TypeAlias, TypeVar
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
-from verify.claims.loading import as_paths, defined_in
+from verify.api.learned import Learned, learned
+from verify.api.players import (
+    ClassSource,
+    Files,
+    Function,
+    Number,
+    Plan,
+    chosen_learner,
+    defined,
+    listed,
+    prepare,
+    prepare_baseline,
+    prepare_own,
+    wrapped,
+)
 from verify.core.errors import InvalidInput
-from verify.core.files import FORMAT
-from verify.core.mdp import MDP
+from verify.evidence.baselines import LABELS
 from verify.evidence.bounds import BOUNDS
-from verify.evidence.experiment import Experiment, Seed, whole
+from verify.evidence.experiment import Experiment
 from verify.evidence.records import load as read
-from verify.evidence.records import record
 from verify.evidence.statements.guarantees import formula_at
-from verify.formats.builtin import built_in
-from verify.formats.classes import load_class
-from verify.formats.mdps import Source, load_mdp
-from verify.formats.rescaling import unit_rewards
-from verify.function_classes.classes import FunctionClass
+from verify.formats.mdps import Source
 from verify.learning.audit import Auditor, Link, Violation
-from verify.learning.design import design, one_hot, tensor_class
-from verify.learning.hypotheses import Hypothesis, hypotheses
+from verify.learning.hypotheses import hypotheses
 from verify.learning.instruments import Episode
-from verify.learning.plugins import Bonus, Bound, Monitor, Plugin, Plugins, Radius
+from verify.learning.interface import OwnLearner
+from verify.learning.plugins import Bound
 from verify.learning.runs import Simulator
-from verify.learning.traces import Trace, save_traces
-
-MAX_SEEDS = 100_000
-MAX_WORKERS = 1024
-RADIUS_PLACES = 12
-
-P = TypeVar("P", bound=Plugin)
-Function: TypeAlias = Callable[[Any], Any]
-ClassSource: TypeAlias = FunctionClass | Mapping[str, Any] | str | os.PathLike[str]
-Number: TypeAlias = Fraction | float | str
-
-
-@record
-class _Plan:
-    seeds: Annotated[int, whole(1, MAX_SEEDS)]
-    seed: Seed
-    workers: Annotated[int, whole(1, MAX_WORKERS)] | None
-    budget: Annotated[int, whole(1, 10**18)] | None
+from verify.learning.sweeps import run_seeds
+from verify.learning.traces import Progress
 
 
 @dataclass(frozen=True)
-class RegretResult:
-    """The fields of `verify regret --json`, and the traces. `regret` and `bonus_sum` have one number a seed."""
+class RegretResult(Learned):
+    """SF-LSVI's runs, with their audit. `bonus_sum` has one number a seed."""
 
-    regret: list[float]
-    bonus_sum: list[float]
-    beta: float
-    bounds: dict[str, float]
-    radius_valid: bool
-    learning_seconds: float
-    episodes: int
-    horizon: int
     moments: int
-    delta: float
+    beta: float
+    bonus_sum: list[float]
     pooling: str
-    function_class: str
     widths: str
     bonus: str
-    compiled: bool
     sfbc: bool | None
     eluder_dimension: dict[str, int]
-    seed: int
-    hypotheses: list[Hypothesis]
     chain: list[Link]
     first_broken: str | None
     sketches_valid: Link
     moment_errors: dict[str, list[float]]
     """The mean over seeds in the last episode, by moment: `with_bonuses` and `without_bonuses`."""
-    notes: list[str]
-    traces: list[Trace] = field(repr=False)
     _simulator: Simulator = field(repr=False, compare=False)
 
     def link(self, name: str) -> Link:
@@ -89,64 +66,73 @@ class RegretResult:
         """Play the run again, and return the episode of the violation as a monitor would see it."""
         return self._simulator.replay(violation.seed, violation.run, violation.episode)
 
-    def save_traces(self, path: str | os.PathLike[str]) -> None:
-        """As .csv or .npz."""
-        save_traces(self.traces, Path(path))
-
-    def to_json(self) -> dict[str, Any]:
-        def plain(value: Any) -> Any:
-            if isinstance(value, list):
-                return list(map(plain, value))
-            return asdict(value) if is_dataclass(value) and not isinstance(value, type) else value
-
-        names = [item.name for item in fields(self) if item.repr]
-        return {"format": FORMAT, **{name: plain(getattr(self, name)) for name in names}}
-
 
 def regret(
     mdp: Source,
     episodes: int,
     *,
+    learner: str | Function = "sf-lsvi",
     seeds: int = 8,
     seed: int = 0,
     moments: int = 2,
     beta: Number | Function = "valid",
     delta: Number = 0.1,
     pooling: str | None = None,
-    function_class: ClassSource = "tabular",
+    function_class: ClassSource | None = None,
+    rivals: Sequence[Source] = (),
     ceiling: Number | None = None,
     widths: str | None = None,
     bounds: Sequence[str | Function] = (),
     monitors: Sequence[Function] = (),
     bonus: str | Function | None = None,
-    load: str | Path | Sequence[str | Path] = (),
+    load: Files = (),
     budget: int | None = None,
     horizon: int | None = None,
     start: object = None,
     axes: str | None = None,
     workers: int | None = None,
-    progress: Callable[[int], object] | None = None,
-) -> RegretResult:
-    """Run SF-LSVI, by default on the tabular class [0, H], and audit each step. Regret is that of the mean return.
+    scheduler: str | None = None,
+    cache: str | os.PathLike[str] | None = None,
+    progress: Progress | None = None,
+) -> Learned:
+    """Run a learner: by default SF-LSVI on the tabular class [0, H], audited. Regret is that of the mean return.
 
-    Results do not depend on `workers`. `progress` is called with the number of episodes newly finished.
+    Results do not depend on `workers`, `scheduler` or `cache`. `progress` is told of episodes newly finished.
     """
-    plan = read(_Plan, {"seeds": seeds, "seed": seed, "workers": workers, "budget": budget})
-    settings = {"moments": moments, "delta": delta, "pooling": pooling, "ceiling": ceiling, "widths": widths}
-    place = {"function_class": function_class, "horizon": horizon, "start": start, "axes": axes, "budget": plan.budget}
-    simulator = prepare(mdp, episodes, beta=beta, monitors=monitors, bonus=bonus, load=load, **settings, **place)
+    plan = read(Plan, {"seeds": seeds, "seed": seed, "workers": workers, "budget": budget})
+    chosen, backend = chosen_learner(learner, load), plan.backend(scheduler, cache)
+    settings: dict[str, Any] = {"pooling": pooling, "ceiling": ceiling, "widths": widths, "budget": plan.budget}
+    settings |= {"monitors": monitors, "bonus": bonus}
+    shared: dict[str, Any] = {"beta": beta, "delta": delta, "horizon": horizon, "start": start, "axes": axes}
+    if isinstance(chosen, OwnLearner):
+        _refuse(chosen.name, {"class": function_class, "rivals": rivals, "bounds": bounds, **settings})
+        return learned(prepare_own(chosen, mdp, episodes, moments=moments, **shared), plan, backend, progress)
+    if chosen != "sf-lsvi":
+        _refuse(chosen, {"bounds": bounds, **settings})
+        laws = "complete" if function_class is None else function_class
+        player = prepare_baseline(chosen, mdp, episodes, function_class=laws, rivals=rivals, **shared)
+        return learned(player, plan, backend, progress)
+
+    _refuse(chosen, {"rivals": rivals})
+    settings |= {"moments": moments, "function_class": "tabular" if function_class is None else function_class}
+    simulator = prepare(mdp, episodes, load=load, **settings, **shared)
+    if simulator.code and not (workers or scheduler):  # a monitor may be printing, or filling the caller's list
+        backend = backend._replace(workers=1)
     experiment, plugins = simulator.world.experiment, simulator.plugins
-    own_bounds = [_bound_values(own, experiment) for own in (*_listed(bounds), *_defined(load, Bound).values())]
+    own_bounds = [_bound_values(own, experiment) for own in (*listed(bounds), *defined(load, Bound).values())]
     assumed = hypotheses(experiment, plugins.bonus)
-    traces, seconds = simulator.run(plan.seed, plan.seeds, plan.workers, progress)
+    traces, seconds = run_seeds(simulator, plan.seed, plan.seeds, backend, progress)
 
     auditor = Auditor(experiment, traces, experiment.episodes * simulator.gap)
     chain = auditor.chain(holds_targets=bool(assumed["completeness"].holds))
     chain += [auditor.each_episode(own.name, "your lemma") for own in plugins.monitors]
     chain += [auditor.regret_bound(name, "regret ≤ yours", values) for name, values in own_bounds]
     lower, upper = experiment.bracket or (experiment.eluder_dimension,) * 2
-    built_in_bounds: dict[str, float] = {name: float(bound(experiment)) for name, bound in BOUNDS.items()}
+    built_in_bounds: dict[str, float | None] = {name: float(bound(experiment)) for name, bound in BOUNDS.items()}
     return RegretResult(
+        learner=LABELS[chosen],
+        late_regret=[trace.late_regret for trace in traces],
+        completeness_error=None,
         regret=[trace.final("regret") for trace in traces],
         bonus_sum=[trace.final("bonus_sum") for trace in traces],
         beta=float(experiment.beta),
@@ -176,85 +162,16 @@ def regret(
     )
 
 
-def prepare(
-    mdp: Source,
-    episodes: int,
-    *,
-    beta: Number | Function = "valid",
-    monitors: Sequence[Function] = (),
-    bonus: str | Function | None = None,
-    load: str | Path | Sequence[str | Path] = (),
-    **options: Any,
-) -> Simulator:
-    """The experiment with the user's additions, ready to run. `options` go to `experiment_from`."""
-    rule = _defined(load, Radius).get(beta, beta) if isinstance(beta, str) else beta
-    watching = dict.fromkeys(
-        [*(_wrapped(own, Monitor) for own in _listed(monitors)), *_defined(load, Monitor).values()]
-    )
-    plugins = Plugins(tuple(watching), _chosen_bonus(bonus, _defined(load, Bonus)))
-    return Simulator(experiment_from(mdp, episodes, beta=rule, places=RADIUS_PLACES, **options), plugins)
-
-
-def experiment_from(
-    mdp: Source,
-    episodes: int,
-    *,
-    moments: int = 2,
-    function_class: ClassSource = "tabular",
-    horizon: int | None = None,
-    start: object = None,
-    axes: str | None = None,
-    **options: Any,
-) -> Experiment:
-    """Read the MDP and the class. `options` go to `design`."""
-    loaded = unit_rewards(load_mdp(mdp, horizon, start, axes))
-    return design(
-        loaded, episodes, moments=moments, function_class=_class(function_class, mdp, loaded, moments), **options
-    )
-
-
-def _class(given: ClassSource, source: Source, mdp: MDP, moments: int) -> FunctionClass | None:
-    if not isinstance(given, str):
-        return load_class(given)
-    if given == "tabular":
-        return None
-    if given == "one-hot":
-        return one_hot(mdp, moments)
-    if given != "features":
-        return load_class(given)
-    if not (features := (built_in(source) or {}).get("features")):
-        raise InvalidInput(
-            "the class 'features' goes with the built-ins 'linear' and 'hard'. For another, give a class file."
-        )
-    return tensor_class(features, mdp.horizon, moments)
-
-
-def _defined(load: str | Path | Sequence[str | Path], kind: type[P]) -> dict[str, P]:
-    return defined_in(as_paths(load), kind)
-
-
-def _listed(given: Any) -> Iterable[Any]:
-    return [given] if isinstance(given, str) or callable(given) else given
-
-
-def _wrapped(function: Any, kind: type[P]) -> P:
-    return function if isinstance(function, kind) else kind(function)
-
-
-def _chosen_bonus(bonus: str | Function | None, defined: dict[str, Bonus]) -> Bonus | None:
-    if bonus is None and len(set(defined.values())) <= 1:
-        return next(iter(defined.values()), None)
-    if bonus == "width":
-        return None
-    if bonus is None or (isinstance(bonus, str) and bonus not in defined):
-        raise InvalidInput(f"choose the bonus with --bonus: one of {', '.join(['width', *defined])}.")
-    return defined[bonus] if isinstance(bonus, str) else _wrapped(bonus, Bonus)
+def _refuse(learner: str, options: dict[str, Any]) -> None:
+    for name, value in options.items():
+        if value is not None and not (isinstance(value, tuple | list) and not value):
+            raise InvalidInput(f"the learner {learner} takes no {name}.")
 
 
 def _bound_values(bound: str | Function, experiment: Experiment) -> tuple[str, list[float]]:
     """A user's bound at each value that d may have."""
     if not isinstance(bound, str):
-        own = _wrapped(bound, Bound)
+        own = wrapped(bound, Bound)
         return own.name, [own.number(run) for run in experiment.across_bracket()]
     try:
         values = [float(formula_at(bound, run)) for run in experiment.across_bracket()]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from verify.api.regret import experiment_from
+from verify.api.players import experiment_from
 from verify.claims.claim import Evidence, Run
 from verify.core.errors import InvalidInput
 from verify.evidence.statements.guarantees import LearnerBound

@@ -1,7 +1,8 @@
 """`verify regret`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -15,16 +16,31 @@ from verify.core.errors import InvalidInput
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from verify.api.regret import RegretResult
+    from verify.api.learned import Learned
     from verify.exhibits.model import Exhibit
 
 STYLES = {"holds": "green", "broken": "red", "fails": "red", "vacuous": "yellow", "undecided": "yellow"}
-FIGURES = ("left", "right", "slack")
+FIGURES = ("left", "right", "slack", "mean", "least", "greatest")
+LEARNERS = "sf-lsvi; the reconstructions o-disco, v-est-lsr and mean-only; or one that --load defines."
+CLASSES = (
+    "SF-LSVI: tabular (the default), one-hot or features. The reconstructions: complete (the default), binomial, "
+    f"narrow, wide or no-truth. Or a file. {CLASS_HELP}"
+)
+
+Rivals = Annotated[
+    list[str] | None, Option("--rival", metavar="MDP", help="A wrong model, to build classes of laws. May be repeated.")
+]
+Workers = Annotated[int | None, Option("--workers", help="Runs at a time. By default one a core.")]
+Scheduler = Annotated[str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")]
+Cache = Annotated[
+    Path | None, Option("--cache", metavar="DIR", help="Keep finished runs here, and reuse those that are there.")
+]
 
 
 def command(
     mdp: MDPSource,
     episodes: Annotated[int, Option(metavar="K", help="Episodes in each run.")],
+    learner: Annotated[str, Option(metavar="NAME", help=LEARNERS)] = "sf-lsvi",
     seeds: Annotated[int, Option(help="Independent runs.")] = 8,
     seed: Seed = 0,
     moments: Annotated[int, Option(metavar="N", help="Moments in the sketch.")] = 2,
@@ -33,9 +49,8 @@ def command(
     pooling: Annotated[
         str | None, Option(metavar="pooled|per-step", help="By default pooled, unless the dynamics depend on the step.")
     ] = None,
-    function_class: Annotated[
-        str, Option("--class", metavar="tabular|one-hot|features|CLASS", help=f"A named class, or a file. {CLASS_HELP}")
-    ] = "tabular",
+    function_class: Annotated[str | None, Option("--class", metavar="CLASS", help=CLASSES)] = None,
+    rival: Rivals = None,
     ceiling: Annotated[str | None, Option(metavar="C", help="The tabular class is [0, C]. By default C = H.")] = None,
     widths: Annotated[
         str | None, Option(metavar="exact|ellipsoid", help="On a linear class, by default the much quicker ellipsoid.")
@@ -49,17 +64,17 @@ def command(
     horizon: Horizon = None,
     start: Start = None,
     axes: Axes = None,
-    workers: Annotated[int | None, Option(help="Runs at a time. By default one a core.")] = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    cache: Cache = None,
     trace: Annotated[Path | None, Option(metavar="FILE", help="Save the traces, as .csv or .npz.")] = None,
     replay: Annotated[str | None, Option(metavar="RUN:EPISODE", help="Show one episode in full, and no audit.")] = None,
     out: Out = None,
     as_json: Json = False,
 ) -> Answer:
-    """Run SF-LSVI on an MDP, and audit the proof of its regret bound step by step."""
-    from rich.progress import Progress
-
+    """Run a learner on an MDP. For SF-LSVI, audit the proof of its regret bound step by step."""
     from verify.api import audit_exhibits
-    from verify.api.regret import regret
+    from verify.api.regret import RegretResult, regret
     from verify.claims.publishing import require_writable
     from verify.exhibits.model import Note
     from verify.learning.traces import require_trace_file
@@ -70,30 +85,43 @@ def command(
     if replay is not None:
         if trace or out:
             raise InvalidInput("--replay shows one episode, and writes no --trace or --out.")
-        return _replayed(mdp, episodes, seed, replay, options)
+        if learner.lower() != "sf-lsvi":
+            raise InvalidInput("--replay shows an episode of SF-LSVI's audit, which other learners do not have.")
+        return _replayed(mdp, episodes, seed, replay, options | {"function_class": function_class or "tabular"})
     if trace:
         require_trace_file(trace)
         require_writable(trace.parent)
     if out:
         require_writable(out)
 
-    errors = console(stderr=True)
-    with Progress(console=errors, transient=True, disable=not errors.is_terminal) as bar:
-        advance = partial(bar.advance, bar.add_task("Learning", total=episodes * seeds))
-        result = regret(
-            mdp, episodes, seeds=seeds, seed=seed, bounds=bound or (), workers=workers, progress=advance, **options
-        )
+    options |= {"learner": learner, "rivals": rival or (), "workers": workers, "scheduler": scheduler, "cache": cache}
+    with progress_bar(episodes * seeds) as advance:
+        result = regret(mdp, episodes, seeds=seeds, seed=seed, bounds=bound or (), progress=advance, **options)
+    if isinstance(result, RegretResult):
+        parts = {"The experiment": audit_exhibits.setting(result), "The audit": audit_exhibits.chain(result)}
+        parts["What was learned"] = audit_exhibits.outcome(result)
+    else:
+        parts = {"The experiment": audit_exhibits.summary(result)}
+    title = f"{result.learner} on {mdp}"
     if trace:
         result.save_traces(trace)
     if out:
-        _write_page(out, f"SF-LSVI on {mdp}", result)
-    shown = [*audit_exhibits.setting(result), *audit_exhibits.chain(result), *audit_exhibits.outcome(result)]
-    return Answer(result.to_json(), partial(_show, [Note(f"SF-LSVI on {mdp}"), *shown]))
+        _write_page(out, title, parts, result)
+    return Answer(result.to_json(), partial(show, [Note(title), *(one for part in parts.values() for one in part)]))
+
+
+@contextmanager
+def progress_bar(episodes: int | None) -> Iterator[Callable[[int], object]]:
+    from rich.progress import Progress
+
+    errors = console(stderr=True)
+    with Progress(console=errors, transient=True, disable=not errors.is_terminal) as bar:
+        yield partial(bar.advance, bar.add_task("Learning", total=episodes))
 
 
 def _replayed(mdp: str, episodes: int, seed: int, place: str, options: dict[str, Any]) -> Answer:
     from verify.api.audit_exhibits import episode_tables, notes
-    from verify.api.regret import prepare
+    from verify.api.players import prepare
     from verify.core.files import FORMAT
 
     if not (found := re.fullmatch(r"(\d{1,15}):(\d{1,15})", place.replace(",", ""))):
@@ -117,20 +145,21 @@ def _replayed(mdp: str, episodes: int, seed: int, place: str, options: dict[str,
         "readings": readings,
         "notes": list(world.notes),
     }
-    return Answer(data, partial(_show, [*notes(world.notes), *episode_tables(episode, world)]))
+    return Answer(data, partial(show, [*notes(world.notes), *episode_tables(episode, world)]))
 
 
-def _write_page(out: Path, title: str, result: "RegretResult") -> None:
-    from verify.api.audit_exhibits import chain, outcome, plots, setting
+def _write_page(out: Path, title: str, parts: dict[str, list["Exhibit"]], result: "Learned") -> None:
+    from verify.api.audit_exhibits import plots, regret_curve
+    from verify.api.regret import RegretResult
     from verify.report.pages import Section
     from verify.report.writing import write_answer
 
-    parts = {"The experiment": setting, "The audit": chain, "What was learned": outcome, "The traces": plots}
-    write_answer(out, title, [Section(name, part(result)) for name, part in parts.items()], result.to_json())
+    parts = parts | {"The traces": plots(result) if isinstance(result, RegretResult) else regret_curve(result)}
+    write_answer(out, title, [Section(name, part) for name, part in parts.items()], result.to_json())
     result.save_traces(out / "traces.csv")
 
 
-def _show(exhibits: Sequence["Exhibit"], out: "Console") -> None:
+def show(exhibits: Sequence["Exhibit"], out: "Console") -> None:
     """Tighter than `drawing.draw`, so that the chain fits 80 columns."""
     from rich.table import Column, Table
     from rich.text import Text

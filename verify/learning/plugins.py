@@ -1,7 +1,7 @@
 """What a user can add to an audit: a bound, a radius, a monitor or a bonus. Each wraps a plain function."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,6 +48,8 @@ class Step(NamedTuple):
 @dataclass(frozen=True)
 class Plugin:
     function: Callable[[Any], Any]
+    origin: tuple[str, str] | None = field(default=None, compare=False)
+    """The module and the name under which `--load` found it."""
 
     def __post_init__(self) -> None:
         if not callable(self.function):

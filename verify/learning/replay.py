@@ -5,17 +5,22 @@ from dataclasses import replace
 from fractions import Fraction
 
 from verify.evidence.base import Statement, Witness, about, require
+from verify.evidence.baselines import Baseline
 from verify.evidence.bounds import bonus_count_bound, bonus_sum_bound
 from verify.evidence.experiment import Experiment
 from verify.evidence.rules.binomial import Binomial
+from verify.evidence.rules.contest import Contest
 from verify.evidence.rules.rate import Rate, Rung
 from verify.evidence.statements.guarantees import Guarantee
+from verify.learning.baseline_runs import BaselineSimulator
+from verify.learning.contests import contest
 from verify.learning.runs import Simulator, is_compiled, work_per_episode
 from verify.learning.traces import LEVELS, Trace, level_column
 
 # A few minutes on one core.
 MAX_REPLAY_WORK = 10**11
 PLAIN_SLOWDOWN = 10**4
+VECTOR_SPEEDUP = 8
 
 
 def replay(statement: Statement, witness: Witness) -> Witness:
@@ -23,6 +28,10 @@ def replay(statement: Statement, witness: Witness) -> Witness:
     if isinstance(witness, Rate):
         _require_affordable((rung.experiment, len(rung.values) + 1) for rung in witness.rungs)
         return replace(witness, rungs=tuple(climb(r.experiment, witness.seed, len(r.values)) for r in witness.rungs))
+    if isinstance(witness, Contest):
+        entries = [(entrant.run, len(entrant.values)) for entrant in witness.entrants]
+        _require_affordable(entries)
+        return contest(entries, witness.seed)
     if not isinstance(witness, Binomial):
         return witness
     guarantee, experiment, control = about(statement, Guarantee), witness.experiment, witness.control
@@ -67,9 +76,11 @@ def climb(experiment: Experiment, seed: int, seeds: int) -> Rung:
     return Rung(experiment, tuple(learning), idle)
 
 
-def _require_affordable(runs: Iterable[tuple[Experiment, int]]) -> None:
-    work = sum(
-        seeds * run.episodes * work_per_episode(run) * (1 if is_compiled(run) else PLAIN_SLOWDOWN)
-        for run, seeds in runs
-    )
+def _require_affordable(runs: Iterable[tuple[Experiment | Baseline, int]]) -> None:
+    def cost(run: Experiment | Baseline) -> int:
+        if isinstance(run, Baseline):
+            return BaselineSimulator(run).work_per_episode // VECTOR_SPEEDUP + run.mdp.horizon
+        return work_per_episode(run) * (1 if is_compiled(run) else PLAIN_SLOWDOWN)
+
+    work = sum(seeds * run.episodes * cost(run) for run, seeds in runs)
     require(work <= MAX_REPLAY_WORK, f"the replay needs {work:.1e} backups; the limit is {MAX_REPLAY_WORK:.0e}.")

@@ -1,19 +1,19 @@
 """Running an experiment: in chunks, with checkpoints, over many seeds."""
 
-import threading
-import time
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from verify.core.errors import InvalidInput
 from verify.evidence.experiment import Experiment, backups_per_episode
+from verify.evidence.records import dump
 from verify.learning.arrays import Floats, model_of, solve
 from verify.learning.engines import CompiledRun, PlainRun, World
 from verify.learning.instruments import Episode
 from verify.learning.plugins import Plugins
-from verify.learning.traces import CHECKS, Trace, checkpoints, row_of
+from verify.learning.sweeps import Backend, Batch, run_seeds
+from verify.learning.traces import CHECKS, Progress, Trace, checkpoints, row_of, stream
 
 # A chunk is a few hundredths of a second, which bounds both the draws in memory and the wait after Ctrl-C.
 WORK_PER_CHUNK = 2_000_000
@@ -21,22 +21,11 @@ PLAIN_EPISODES_PER_CHUNK = 20
 NO_PLUGINS = Plugins()
 
 
-class Batch(NamedTuple):
-    traces: list[Trace]
-    seconds: float
-    """Wall time, without start-up and compilation."""
-
-
 def simulate(
     experiment: Experiment, seed: int, run: int = 0, plugins: Plugins = NO_PLUGINS, instrumented: bool = True
 ) -> Trace:
     """One run, as a pure function of arguments that can be pickled."""
     return Simulator(experiment, plugins, instrumented).trace(seed, run)
-
-
-def stream(seed: int, run: int) -> np.random.Generator:
-    """A run's draws depend on these two numbers alone, and not on workers, chunks or other runs."""
-    return np.random.Generator(np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(run,))))
 
 
 def is_compiled(experiment: Experiment) -> bool:
@@ -61,6 +50,7 @@ class Simulator:
             raise InvalidInput(f"two checks are named {repeated[0]!r}. Rename the monitor.")
         model = model_of(experiment)
         self.world, self.plugins, self.instrumented = World(experiment, model, solve(model)), plugins, instrumented
+        self.episodes, self.code = experiment.episodes, (*plugins.monitors, *filter(None, [plugins.bonus]))
         self.compiled = is_compiled(experiment) and plugins == NO_PLUGINS
         self.chunk = max(1, WORK_PER_CHUNK // work_per_episode(experiment))
         self.chunk = self.chunk if self.compiled else min(self.chunk, PLAIN_EPISODES_PER_CHUNK)
@@ -71,33 +61,17 @@ class Simulator:
 
     def compile(self) -> None:
         """Done before any clock starts."""
-        self._engine().advance(np.zeros((0, self.world.model.horizon + 1)))
+        if self.compiled:
+            self._engine().advance(np.zeros((0, self.world.model.horizon + 1)))
 
-    def run(
-        self, seed: int, seeds: int, workers: int | None = None, progress: Callable[[int], object] | None = None
-    ) -> Batch:
-        """Runs 0 to `seeds` - 1. `progress` is told of each chunk's episodes, from the thread that ran them."""
-        from joblib import Parallel, cpu_count, delayed
+    def inputs(self) -> dict[str, Any]:
+        return {"experiment": dump(self.world.experiment), "instrumented": self.instrumented}
 
-        self.compile()
-        stop = threading.Event()
+    def run(self, seed: int, seeds: int, workers: int | None = None) -> Batch:
+        """Runs 0 to `seeds` - 1, as a sweep on this machine."""
+        return run_seeds(self, seed, seeds, Backend(workers))
 
-        def report(episodes: int) -> None:
-            if stop.is_set():
-                raise InterruptedError
-            if progress:
-                progress(episodes)
-
-        # The kernel releases the interpreter's lock, so threads use every core with nothing to start or copy.
-        pool = Parallel(n_jobs=min(workers or cpu_count(), seeds) if self.compiled else 1, backend="threading")
-        started = time.perf_counter()
-        try:
-            traces = pool(delayed(self.trace)(seed, run, report) for run in range(seeds))
-        finally:
-            stop.set()
-        return Batch(traces, time.perf_counter() - started)
-
-    def trace(self, seed: int, run: int, progress: Callable[[int], object] | None = None) -> Trace:
+    def trace(self, seed: int, run: int, progress: Progress | None = None) -> Trace:
         experiment, engine, draws = self.world.experiment, self._engine(), stream(seed, run)
         rows, played = [], 0
         for mark in checkpoints(experiment.episodes):

@@ -2,16 +2,17 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from verify.core.errors import InvalidInput
 from verify.core.files import FORMAT, write_text
 from verify.evidence import experiment
+from verify.evidence.baselines import late_episodes
 from verify.learning.arrays import Floats
 
 TOLERANCE = float(experiment.TOLERANCE)
@@ -24,6 +25,9 @@ CHECKS = ("coverage", "optimism", "surplus", "decomposition", "moments")
 # Bonuses are counted above each of these powers of two.
 LOWEST_POWER = -12
 LEVELS = tuple(2.0**power for power in range(LOWEST_POWER, 8))
+
+# Is told the number of episodes newly finished.
+Progress: TypeAlias = Callable[[int], object]
 
 
 class Reading(NamedTuple):
@@ -87,11 +91,24 @@ class Trace:
     def final(self, column: str) -> float:
         return self.columns[column][-1]
 
+    @property
+    def late_regret(self) -> float:
+        """The regret an episode over the last fifth of the run."""
+        totals = {0: 0.0, **dict(zip(self.columns["episodes"], self.columns["regret"], strict=True))}
+        episodes = int(self.final("episodes"))
+        return (totals[episodes] - totals[episodes - late_episodes(episodes)]) / late_episodes(episodes)
+
+
+def stream(seed: int, run: int, *purpose: int) -> np.random.Generator:
+    """A run's draws depend on these numbers alone, and not on workers, chunks or other runs."""
+    return np.random.Generator(np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(run, *purpose))))
+
 
 def checkpoints(episodes: int) -> tuple[int, ...]:
-    """Logarithmically spaced, and ending at `episodes`."""
+    """Logarithmically spaced, with one more where the last fifth begins, and ending at `episodes`."""
     marks = {round(10 ** (i / CHECKPOINTS_PER_DECADE)) for i in range(CHECKPOINTS_PER_DECADE * len(str(episodes)))}
-    return (*sorted(mark for mark in marks if mark < episodes), episodes)
+    marks.add(episodes - late_episodes(episodes))
+    return (*sorted(mark for mark in marks if 0 < mark < episodes), episodes)
 
 
 def level_column(level: float) -> str:

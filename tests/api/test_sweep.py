@@ -1,0 +1,143 @@
+import csv
+import json
+import subprocess
+import sys
+import time
+
+import pytest
+from joblib import parallel_config
+
+import verify
+from verify.learning import cells
+
+OWN = """
+import os, pathlib, signal, numpy as np, verify
+from sweep_neighbour import guess
+FLAG = pathlib.Path(__file__).with_suffix(".flag")
+
+@verify.learner
+class Random:
+    def __init__(self, task):
+        self.task = task
+        if task.beta == 2 and task.rng.random() < 0.5:
+            raise ValueError("=unlucky")
+        if task.beta == 3 or (task.beta == 4 and not FLAG.exists()):
+            FLAG.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+    def policy(self):
+        return guess(self.task)
+    def observe(self, *seen):
+        pass
+"""
+NEIGHBOUR = "def guess(task):\n    return task.rng.integers(task.A, size=(task.H, task.S))\n"
+GRID = {"learner": ["sf-lsvi", "o-disco", "Random"], "function_class": ["complete", "no-truth"], "seeds": 3}
+
+
+@pytest.fixture
+def own(tmp_path):
+    (tmp_path / "sweep_neighbour.py").write_text(NEIGHBOUR)
+    (tmp_path / "own.py").write_text(OWN)
+    yield tmp_path / "own.py"
+    sys.modules.pop("sweep_neighbour", None)
+
+
+def small(**options):
+    return verify.sweep("two-state", **{"episodes": 30, "learner": "Random", "seeds": 4, "workers": 1} | options)
+
+
+def test_the_table_is_that_of_regret_for_any_local_back_end(own):
+    alone = small(**GRID, episodes=[20, 50], load=own)
+    assert len(alone.rows) == 4 * 2 * 3
+    assert small(**GRID, episodes=[20, 50], load=own, workers=2).to_csv() == alone.to_csv()
+    with parallel_config("threading", n_jobs=3):
+        assert small(**GRID, episodes=[20, 50], load=own, workers=None) == alone
+    assert [row["regret"] for row in alone.rows[3:6]] == verify.regret("two-state", 50, seeds=3).regret
+
+
+def test_a_failed_cell_is_reported_and_leaves_no_mean(own, tmp_path):
+    result = small(load=own, beta=[1, 2], seeds=8, cache=tmp_path / "cells")
+    good, bad = result.summary()
+    assert (len(result.rows), good["failed"], bad["regret"]) == (16, 0, None)
+    assert 0 < bad["failed"] == len(result.failures) < 8
+    assert "=unlucky" in result.failures[0]["error"]
+    assert small(load=own, beta=[1, 2], seeds=8, cache=tmp_path / "cells").reused == 16 - bad["failed"]
+
+
+def test_a_killed_worker_loses_nothing_and_a_deadly_cell_fails(own):
+    result = small(load=own, beta=[4, 3], seeds=1, workers=2)
+    assert [row["status"] for row in result.rows] == ["ok", "failed"]
+    assert result.rows[0]["regret"] == small(load=own, seeds=1).rows[0]["regret"]
+
+
+def test_only_unchanged_and_undamaged_cells_are_reused(own, tmp_path, monkeypatch):
+    options = {"load": own, "cache": tmp_path / "cells"}
+    first = small(**options)
+    file = next(options["cache"].glob("*.json"))
+    assert json.loads(file.read_text())["format"] == 1
+    file.write_text(file.read_text().replace('"regret": [', '"regret": [7, '))
+    again = small(**options)
+    assert (again, again.reused) == (first, 3)
+    for change in ({"seed": 1}, {"episodes": 31}, {"beta": 1}, {"moments": 3}, {"delta": 0.2}, {"horizon": 2}):
+        assert small(**options, **change).reused == 0
+    for path in (own, tmp_path / "sweep_neighbour.py"):
+        path.write_text(path.read_text() + "# edited\n")
+        assert small(**options).reused == 0
+    monkeypatch.setattr(cells, "code_version", lambda: "next")
+    assert small(**options).reused == 0
+    with pytest.raises(verify.InvalidInput, match="load="):
+        small(**options, learner=lambda task: None)
+
+
+def test_a_cached_audit_is_the_same_audit(tmp_path):
+    first, again = (verify.regret("hard", 50, beta=0.01, cache=tmp_path) for _ in range(2))
+    assert (again.chain, again.traces, again.learning_seconds) == (first.chain, first.traces, 0)
+
+
+def test_a_killed_sweep_resumes_and_opens_no_socket(own, tmp_path):
+    options = {"episodes": 1000, "learner": "Random", "seeds": 12, "load": str(own), "cache": str(tmp_path / "cells")}
+    code = (
+        "import os, sys; sys.addaudithook(lambda event, _: event == 'socket.__new__' and os._exit(3));"
+        f"import verify; verify.sweep('two-state', workers=1, **{options!r})"
+    )
+    child = subprocess.Popen([sys.executable, "-c", code])
+    while child.poll() is None and len(list((tmp_path / "cells").glob("*.json"))) < 2:
+        time.sleep(0.005)
+    child.kill()
+    assert child.wait() == -9
+    kept, resumed = len(list((tmp_path / "cells").glob("*.json"))), small(**options)
+    assert 2 <= resumed.reused == kept < 12
+    assert resumed == small(**options | {"cache": None})
+
+
+def test_a_cluster_gives_the_same_table_though_a_worker_is_killed(own):
+    from distributed import LocalCluster
+
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
+        remote = small(**GRID, beta=4, load=own, workers=None, scheduler=cluster.scheduler_address)
+    assert own.with_suffix(".flag").exists()
+    assert not remote.failures
+    assert remote.to_csv() == small(**GRID, beta=4, load=own).to_csv()
+
+
+def test_the_command_writes_a_table_in_which_text_stays_text(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "=1,2.json").write_text(json.dumps(verify.load_mdp("hard").to_json()))
+    status, data = cli("sweep", "=1,2.json", "--episodes=9", "--moments=1", "--moments=2", "--seeds=2", "--out=out")
+    rows = list(csv.DictReader((tmp_path / "out/sweep.csv").read_text().splitlines()))
+    assert (status, data["rows"][0]["mdp"], rows[0]["mdp"]) == (0, "=1,2.json", "'=1,2.json")
+    assert [float(row["regret"]) for row in rows] == [row["regret"] for row in data["rows"]]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"episodes": []}, "empty"),
+        ({"episodes": [5, 0]}, "episodes"),
+        ({"function_class": "wide"}, "none of the learners"),
+        ({"seeds": 100_000, "moments": [1, 2]}, "limits"),
+        ({"scheduler": ""}, "not both"),
+    ],
+)
+def test_a_bad_grid_is_refused(options, cause):
+    with pytest.raises(verify.InvalidInput, match=cause):
+        small(learner="sf-lsvi", **options)

@@ -1,0 +1,111 @@
+"""Table 1: SF-LSVI beside reconstructions of O-DISCO and V-EST-LSR."""
+
+from fractions import Fraction
+
+from verify import Evidence, Run, claim
+from verify.evidence.baselines import BaselineName
+from verify.evidence.experiment import Experiment
+from verify.evidence.law_tables import Shape
+from verify.evidence.statements.comparison import AllLearn, ShapesMislead
+from verify.learning.contests import contest, fresh
+from verify.learning.design import design
+from verify.learning.tables import Entries, regret_curves, regret_table, table_one
+from verify.learning.two_state import baseline, two_state
+
+SOURCE = "Slides, Table 1 and the sentence below it. The earlier algorithms are our reconstructions"
+INSTANCE = (
+    "The MDP has 2 states, 2 actions and 3 steps, with rewards in thirds. Its smallest gap is 11/150, about 0.073."
+)
+
+DISTRIBUTIONAL: tuple[BaselineName, ...] = ("o-disco", "v-est-lsr")
+BASELINES: tuple[BaselineName, ...] = (*DISTRIBUTIONAL, "mean-only")
+STOPPED, LOSING, FAILURE = Fraction(1, 100), Fraction(1, 25), Fraction(1, 4)
+K = 20_000
+
+
+def sf_lsvi(episodes: int, beta: object = "valid", moments: int = 2) -> Experiment:
+    """The tabular class [0, 6] has SFBC for two moments."""
+    return design(two_state(), episodes, moments=moments, beta=beta, ceiling=6)
+
+
+@claim(
+    id="comparison.complete-class",
+    title="On complete classes, all three learn",
+    says=AllLearn(STOPPED, FAILURE),
+    expect="supported",
+    source=SOURCE,
+    hypotheses=[
+        INSTANCE,
+        "The reconstructions have a finite class of laws with DistBC. SF-LSVI has a tabular class with SFBC.",
+        r"Each radius is valid at $\delta = 1/10$.",
+    ],
+    remark=(
+        "The radius can decide the ranking, so these runs do not rank the algorithms. With valid radii SF-LSVI loses "
+        "far more than either reconstruction; but their class tells them that the truth is built from four known "
+        "models, and its class tells it nothing. With a chosen radius it is close to them. On one MDP regret levels "
+        r"off, so nothing here tests the table's $\sqrt{K}$ or its powers of $H$."
+    ),
+)
+def complete_class(run: Run) -> Evidence:
+    r"""When its assumptions hold, each of SF-LSVI and the reconstructions of O-DISCO and V-EST-LSR stops losing: with
+    probability at least $3/4$, its regret over the last fifth of a long enough run is at most $1/100$ an episode.
+    """
+    seed, seeds, few = fresh(run.seed), run.size(quick=17, full=44), run.size(quick=4, full=16)
+    entries: Entries = [
+        *((baseline(learner, "complete", K), seeds) for learner in BASELINES),
+        (run.size(quick=sf_lsvi(600_000, moments=1), full=sf_lsvi(4_000_000)), seeds),
+        (sf_lsvi(K, beta=1), seeds),
+    ]
+    yield from table_one("Table 1, as printed and as measured on complete classes", entries, seed)
+    yield regret_curves("Regret on complete classes", entries, seed)
+    yield contest([*entries, (baseline("o-disco", "no-truth", K), seeds)], seed)
+
+    radii: Entries = [
+        (baseline(learner, "complete", K, beta), few) for learner in DISTRIBUTIONAL for beta in (None, 150)
+    ]
+    yield regret_table(
+        "What cuts the other way: at one length of run, the radius decides the ranking",
+        [*radii, (sf_lsvi(K, beta=1), few), (sf_lsvi(K), few)],
+        seed,
+    )
+
+
+@claim(
+    id="comparison.misspecified-class",
+    title="Right means and wrong shapes mislead the distributional learners",
+    says=ShapesMislead(STOPPED, LOSING, FAILURE),
+    expect="supported",
+    source=SOURCE,
+    hypotheses=[
+        INSTANCE,
+        "Each law of the complete class, before the last step, is replaced by one of another shape and the same mean.",
+        r"The reconstructions keep their radii. SF-LSVI has a tabular class with SFBC, and we chose $\beta = 1$.",
+    ],
+    remark=(
+        "Losing DistBC does not force this: on the binomial class O-DISCO still learns, as the likelihood of a "
+        "binomial matches the mean. SF-LSVI does not use the misshapen class, since no finite class has SFBC; the "
+        "like-for-like learner is the mean-only control, which is not SF-LSVI. With its valid radius SF-LSVI stops "
+        "too, but only after hundreds of thousands of episodes. When the means are wrong as well, the control keeps losing. "
+        "These are finite runs of reconstructions, and prove nothing about the published algorithms."
+    ),
+)
+def misspecified_class(run: Run) -> Evidence:
+    r"""On a class of laws with the right means but without DistBC, the reconstructions of O-DISCO and V-EST-LSR still
+    lose at least $1/25$ an episode over the last fifth of 20,000 episodes. By then SF-LSVI on a class of moments, and
+    a control that fits only the means of the very same laws, lose at most $1/100$. Each holds with probability at least
+    $3/4$.
+    """
+    seed, seeds, few = fresh(run.seed), run.size(quick=17, full=44), run.size(quick=3, full=16)
+    narrow: Entries = [*((baseline(learner, "narrow", K), seeds) for learner in BASELINES), (sf_lsvi(K, beta=1), seeds)]
+    wide = [(baseline(learner, "wide", K), seeds) for learner in BASELINES]
+    controls = [(baseline(learner, "complete", K), seeds) for learner in DISTRIBUTIONAL]
+    yield from table_one("Table 1, as printed and as measured on the narrow class", narrow, seed)
+    yield regret_curves("Regret on the narrow class", narrow, seed)
+    yield contest([*narrow, *run.size(quick=[], full=wide), *controls], seed)
+
+    shapes: tuple[Shape, ...] = ("wide", "binomial", "no-truth")
+    others = [(baseline(learner, shape, K), few) for shape in shapes for learner in BASELINES]
+    yield regret_table("What cuts the other way: not every misspecified class misleads", others, seed)
+    if run.profile == "full":
+        longer: Entries = [*((baseline(one, "narrow", 100 * K), 2) for one in BASELINES), (sf_lsvi(100 * K), 2)]
+        yield regret_table("A hundred times as long, with no chosen radius", longer, seed)
