@@ -1,5 +1,6 @@
 """Certificates, and the checker that alone turns them into verdicts."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,10 @@ from verify.core.errors import InvalidCertificate, InvalidInput
 from verify.core.files import read_json
 from verify.evidence.base import AnyStatement, AnyWitness, Context, Statement, Witness, require
 from verify.evidence.records import load, record
+from verify.evidence.stopwatch import limited, paused
 from verify.evidence.verdicts import Finding, Verdict
+
+MAX_SECONDS = 60
 
 # A rule or a kind of statement registers itself when its module is imported.
 import_all("verify.evidence.statements")
@@ -66,7 +70,10 @@ def check(certificate: Certificate, context: Context | None = None) -> Finding:
     for name in certificate.uses:
         require(name in context.functionals, f"it uses the functional {name!r}. Give its file with --load.")
     functionals = {name: context.functionals[name] for name in certificate.uses}
-    finding = examine(certificate.statement, certificate.witness, replace(context, functionals=functionals))
+    replay = paused()(context.replay) if context.replay else None
+    with limited(MAX_SECONDS):
+        given = replace(context, functionals=functionals, replay=replay)
+        finding = examine(certificate.statement, certificate.witness, given)
     require(
         finding.verdict == certificate.verdict,
         f"the certificate says {certificate.verdict}, but its witness earns {finding.verdict}.",
@@ -77,6 +84,11 @@ def check(certificate: Certificate, context: Context | None = None) -> Finding:
 def read_certificate(path: Path) -> Certificate:
     data = read_json(path)
     try:
+        json.dumps(data, ensure_ascii=False).encode()  # JSON can escape half a character, which nothing can print
         return load(Certificate, data)
+    except UnicodeError:
+        raise InvalidCertificate(f"{path}: it holds text that is not valid Unicode.") from None
+    except RecursionError:
+        raise InvalidCertificate(f"{path}: the data is nested too deeply.") from None
     except InvalidInput as error:
         raise InvalidCertificate(f"{path}: {error}") from None

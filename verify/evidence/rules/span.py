@@ -44,11 +44,12 @@ def spans_blocks(forms: Sequence[Expr], traced: Trace, rates: Rates) -> bool:
     """Distinct waves with rational rates are linearly independent, so this is a question about a rank."""
     forms = [expand(form) for form in forms]
     symbols = sorted(set().union(*(form.free_symbols for form in forms)), key=str)
-    matrix = sympy.Matrix([[form.diff(x) for x in symbols] for form in forms])
+    terms = [form.as_coefficients_dict() for form in forms]
     waves = [traced.dist.expectations.waves.get(x) for x in symbols]
     present = {wave for wave in waves if wave and wave.growth.is_Rational and wave.frequency.is_Rational}
-    if len(present) < len(symbols) or not all(entry.is_Rational for entry in matrix):
+    if len(present) < len(symbols) or not all(term.is_Symbol or term.is_number for own in terms for term in own):
         raise InvalidCertificate("the sketch is no rational combination of exponential polynomials.")
+    matrix = sympy.Matrix([[own.get(x, 0) for x in symbols] for own in terms])
     if any(rates != "complex" and wave.frequency != 0 for wave in present):
         return False
     if any(rates == "zero" and wave.growth != 0 for wave in present):
