@@ -48,6 +48,7 @@ def letters(found):
         ("categorical(0, 1, 2)", "pprpp", "r", 1, 1),
         ("moments(6), median", "rrrrr", "r", None, None),
         ("quantile(999/1000), moments(20)", "rrrrr", "r", None, None),
+        ("quantile(1/10), mean, std, skewness", "rrrrr", "r", None, None),
         ("mean, expectile(3/4)", "rrrrr", "r", None, None),
         ("mean, cvar(1/4)", "rrrrr", "r", None, None),
         ("median, variance, entropic(1)", "rrrrr", "r", None, None),

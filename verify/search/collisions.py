@@ -65,6 +65,8 @@ class Hunt:
 def mixes(subject: Subject, pair: Pair) -> Iterator[Move]:
     low, high = pair.support[0], pair.support[-1]
     below, above = Distribution.point(low - 1), Distribution.point(high + 1)
+    if subject.undefined_on:  # a partner must be in the domain, and point masses often are not
+        below, above = weighted([low - 2, low - 1], [1, 1]), weighted([high + 1, high + 2], [1, 1])
     spread = weighted([low - 1, high + 2], [1, 2])
     for partner in (Distribution.point(low), Distribution.point(high), above, below, pair.p, spread):
         yield Mix(partner, HALF)
