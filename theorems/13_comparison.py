@@ -85,8 +85,8 @@ def complete_class(run: Run) -> Evidence:
         "Losing DistBC does not force this: on the binomial class O-DISCO still learns, as the likelihood of a "
         "binomial matches the mean. SF-LSVI does not use the misshapen class, since no finite class has SFBC; the "
         "like-for-like learner is the mean-only control, which is not SF-LSVI. With its valid radius SF-LSVI stops "
-        "too, but only after hundreds of thousands of episodes. When the means are wrong as well, the control keeps losing. "
-        "These are finite runs of reconstructions, and prove nothing about the published algorithms."
+        "too, but only after hundreds of thousands of episodes. When the means are wrong as well, the control keeps "
+        "losing. These are finite runs of reconstructions, and prove nothing about the originals."
     ),
 )
 def misspecified_class(run: Run) -> Evidence:
