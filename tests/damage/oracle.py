@@ -1,0 +1,44 @@
+"""Whether a verdict is right. The oracles use the checker's records, and none of its rules."""
+
+import math
+from fractions import Fraction
+
+from . import class_oracle, learning_oracle, sketch_oracle
+
+
+def is_right(statement, witness, verdict):
+    """Raises, and so fails the test, if a damaged statement has left what the oracles can decide."""
+    if verdict == "inconclusive":
+        return True
+    if judge := learning_oracle.JUDGES.get(witness.name):
+        return judge(statement, witness, verdict)
+    match statement.name:
+        case "every_sketch":
+            body = statement.at(witness.sketch, witness.order)
+            return verdict == ("supported" if holds(body) else "refuted")
+        case "predicate":  # the claim is that x**2 >= x
+            return verdict == "refuted" and 0 < Fraction(witness.arguments["x"]) < 1
+        case "linear_eluder_bound":
+            own, epsilon = witness.linear, witness.epsilon
+            ratio = 3 + 3 * (2 * own.radius * max(abs(x) for ((x,),) in own.features) / epsilon) ** 2
+            bound = 3 * math.e / (math.e - 1) * (math.log(ratio.numerator) - math.log(ratio.denominator)) + 1
+            return verdict == "supported" and class_oracle.dimension(own, epsilon) <= witness.upper <= bound
+        case "linear_mdps_complete":
+            complete = class_oracle.holds(witness.model.statement(witness.moments, statement.lifted))
+            return verdict == ("supported" if complete else "refuted") and (complete or not statement.lifted)
+        case "sfbc_strictly_weaker":  # a theorem
+            return verdict == "supported"
+    return verdict == ("proved" if holds(statement) else "refuted")
+
+
+def holds(statement):
+    match statement.name:
+        case "not":
+            return not holds(statement.statement)
+        case "all_of":
+            return all(map(holds, statement.statements))
+        case "implies":
+            return not holds(statement.hypothesis) or holds(statement.conclusion)
+        case "iff":
+            return holds(statement.left) == holds(statement.right)
+    return (sketch_oracle if hasattr(statement, "sketch") else class_oracle).holds(statement)

@@ -1,0 +1,216 @@
+"""Sound certificates to damage: at least one of each rule, small enough for the oracles."""
+
+from dataclasses import replace
+from fractions import Fraction
+from functools import cache
+
+from verify import MDP
+from verify.evidence.base import Context, Statement, Witness
+from verify.evidence.baselines import Baseline
+from verify.evidence.checker import certify
+from verify.evidence.law_tables import Recipe
+from verify.evidence.records import dump
+from verify.evidence.rules.binomial import Binomial, Control
+from verify.evidence.rules.class_instances import LinearInstance
+from verify.evidence.rules.rate import Rate
+from verify.evidence.statements import classes as says
+from verify.evidence.statements.comparison import AllLearn
+from verify.evidence.statements.guarantees import LearnerBound, RegretRate
+from verify.function_classes.classes import Finite, Linear, Tabular
+from verify.function_classes.families import monotone, random_linear
+from verify.function_classes.laws import Categorical
+from verify.learning.contests import contest
+from verify.learning.design import design
+from verify.learning.replay import climb, replay
+from verify.search.classes.completeness import decide
+from verify.search.classes.eluder import bracket
+from verify.search.classes.instances import linear_mdps
+
+
+def squares_grow(witness):
+    x = witness.decoded().get("x")
+    return x**2 >= x if list(witness.arguments) == ["x"] and hasattr(x, "numerator") else None
+
+
+CONTEXT = Context(predicates={"squares": squares_grow}, replay=replay)
+ZERO, ONE, COIN = {"0": "1"}, {"1": "1"}, {"0": "1/2", "1": "1/2"}
+
+
+def that(kind, sketch=None, **fields):
+    return {"kind": kind, **({"sketch": sketch} if sketch else {}), **fields}
+
+
+def by(rule, **fields):
+    return {"rule": rule, **fields}
+
+
+def facts(*pairs):
+    return [{"statement": statement, "witness": witness} for statement, witness in pairs]
+
+
+def bandit(*rewards):
+    rows = [{"state": 0, "action": a, "next": 0, "probability": 1, "reward": r} for a, r in enumerate(rewards)]
+    return MDP(rows, 1)
+
+
+def about_sketches():
+    twins = by("collision", p=ZERO, q=ONE, move={"partner": ZERO, "weight": "1/2"})
+    half_square = by("kernel", kernel=["(z1 - z2)**2/2"], degree=2)
+    two_moments = by("coordinates", features=["z", "z**2"], decode=["y1", "y2 + u1**2"], encode=["u1", "u2 - u1**2"])
+    shift = ["r + g*u1", "r**2 + 2*r*g*u1 + g**2*u2"]
+    # ln((1 + e)/2), at which a point mass has the E exp(Z) of a coin.
+    box = {"atoms": [["x1", "1"]], "centre": ["0.62011450695827752463176337350967907383977"], "radius": "1e-30"}
+    halve, line = {"reward": "0", "discount": "1/2"}, by("non_polynomial_line", p=ZERO, q=ONE, term=0, at="1/3")
+    printed, bessel = (["E[y1]", f"{factor}E[(y1 - E[y1])**2] + E[y2]"] for factor in ("", "k/(k - 1)*"))
+    kernel, biased = (that("homogeneous", "variance", degree=2), half_square), (that("unbiased", "variance"), twins)
+    lemma = that("implies", hypothesis=that("homogeneous", "ψ", degree="k"), conclusion=that("unbiased", "ψ"))
+    extreme = that("has_extreme_operator", "max", pick="max", successors=2, atoms=1)
+    return {
+        "collision": (that("mixture_consistent", "variance"), twins),
+        "collision-shift": (
+            that("closed", "moment(2)"),
+            by("collision", p=ONE, q={"-1": "1"}, move={"reward": "1", "discount": "1"}),
+        ),
+        "interval_collision": (
+            that("closed", "E[exp(z)]", discounted=True),
+            by("interval_collision", p=COIN, q=box, move=halve),
+        ),
+        "finite_difference": (
+            that("homogeneous", "mean**3", degree=2),
+            by("finite_difference", p=ZERO, q=ONE, order=3),
+        ),
+        "non_polynomial_line": (that("unbiased", "std"), line),
+        "non_polynomial_line-jump": (that("homogeneous", "max"), line | {"elsewhere": "0"}),
+        "coordinates-closed": (that("closed", "mean, variance", discounted=True), two_moments | {"shift": shift}),
+        "coordinates-unbiased": (that("unbiased", "mean, variance", samples=2), two_moments),
+        "coordinates-blocks": (that("reparametrises_blocks", "mean, variance", rates="zero"), two_moments),
+        "kernel": (that("has_kernel", "variance", kernel=half_square["kernel"], degree=2), half_square),
+        "kernel_miss": (
+            that("has_kernel", "variance", kernel=["(z1 - z2)**2"], degree=2),
+            by("kernel_miss", dist=COIN),
+        ),
+        "estimator_bias": (
+            that("has_estimator", "mean, variance", estimator=printed),
+            by("estimator_bias", successors=[["1/2", ZERO], ["1/2", ONE]], samples=2),
+        ),
+        "estimator_identity": (
+            that("has_estimator", "mean, variance", estimator=bessel, fewest=2),
+            by("estimator_identity"),
+        ),
+        "case_split": (extreme, by("case_split")),
+        "operator_miss": (extreme | {"over": "all"}, by("operator_miss", successors=[[1, 0, ZERO], [0, 0, ONE]])),
+        "inspection": (that("spans_blocks", "E[exp(z)]", rates="real"), by("inspection")),
+        "inspection-quantile": (that("quantile_with_companions", "median, mean"), by("inspection")),
+        "parts": (
+            that("all_of", statements=[kernel[0], that("not", statement=biased[0])]),
+            by("parts", facts=facts(kernel, biased)),
+        ),
+        "instance": (
+            that("every_sketch", body=lemma),
+            by("instance", sketch="variance", order=2, facts=facts(kernel, biased)),
+        ),
+        "counterexample": (that("predicate", claim="squares"), by("counterexample", arguments={"x": "1/2"})),
+    }
+
+
+def about_classes():
+    mdp, line = bandit(1, "1/2", 0), Linear([[1, 0], ["1/2", "1/2"], [0, 1]], 9)
+    finite, pythagoras, many = (
+        bracket(own, "1/2", 2000)
+        for own in (Finite([[0, 0, 0], [1, 1, 0], [0, 1, 1]]), Linear([[3], [4], [5]], 1), random_linear(20, 1, "1/4"))
+    )
+    decisions = {
+        "eluder_sequence": finite.below,
+        "eluder_sequence-linear": pythagoras.below,
+        "eluder_exhaustion": finite.above,
+        "eluder_dependences": pythagoras.above,
+        "eluder_determinant": many.above,
+        "eluder_count": bracket(Tabular(3, (0, 1)), "1/2", 2000).above,
+        "containment": decide(says.Complete(mdp, line)),
+        "containment-tabular": decide(says.Complete(mdp, Tabular(3, (0, 4), 2))),
+        "escape": decide(says.Complete(mdp, line.with_outputs(2))),
+        "escape-polyhedral": decide(says.Complete(mdp, monotone(3, (0, 2)))),
+    }
+    # A sure reward of 1/2, and then a coin, which has the right mean and the wrong shape.
+    laws = ({"values": [[law]], "family": [[ZERO]]} for law in ({"1/2": "1"}, COIN))
+    cases = [{"mdp": bandit("1/2"), "laws": own, "moments": 1} for own in laws]
+    own, lifted = says.LinearMdpsComplete(False), says.LinearMdpsComplete(True)
+    instance = LinearInstance(many.above.statement.block, "1/2", many.upper, many.above.witness)
+    return {name: (decision.statement, decision.witness) for name, decision in decisions.items()} | {
+        "distbc_measured": (says.DistBCError(mdp, Categorical([0, 2]), 1), by("distbc_measured")),
+        "completeness_comparison": (says.StrictlyWeaker(), by("completeness_comparison", cases=cases)),
+        "linear_mdp_instance": (lifted, next(linear_mdps(lifted, [(1, 2, 2, 1, 2)], 0))),
+        "linear_mdp_instance-refuted": (own, list(linear_mdps(own, [(1, 4, 2, 1, 2)] * 9, 0))[-1]),
+        "linear_class_instance": (says.LinearEluderBound(), instance),
+    }
+
+
+def about_learners():
+    """The bandits have sure rewards, so that the oracle can play them without the learners' random streams."""
+    run = design(bandit("1/4", "3/4"), 100, moments=1, beta=1, delta="1/2", ceiling=2)
+    low, high = LearnerBound("K/50", radius=1), LearnerBound("4*sqrt(K)", radius=1)
+    refuting = Binomial(run, 0, (0.0,) * 20)
+    supporting = Binomial(run, 0, (0.0,) * 7, Control("no-data", run.beta, (0.0,) * 20))
+    gaps = {10: Fraction(1, 2), 100: Fraction(1, 6), 1000: Fraction(1, 20)}
+    rungs = tuple(
+        climb(replace(run, mdp=bandit("1/4", gap + Fraction(1, 4)), episodes=K), 0, 8) for K, gap in gaps.items()
+    )
+    slope = Rate(0, rungs).exponents()[0]
+    arms = [{"count": 3, "reward": "1/4"}, {"count": 1, "reward": "1"}, {"count": 2, "reward": "1/4"}]
+    setting = {"moments": 1, "ceiling": "2", "delta": "1/10"}
+    lone = {"rewards": [["0"]], "episodes": 2, "pooling": "pooled", "beta": "5", **setting}
+    return {
+        "binomial-refuted": (low, replay(low, refuting)),
+        "binomial-supported": (high, replay(high, supporting)),
+        "rate": (RegretRate(f"{slope - 0.02:.2f}", f"{slope + 0.02:.2f}"), Rate(0, rungs)),
+        "replay": (
+            that("regret-bound", bound="printed"),
+            by(
+                "replay",
+                bandit={"arms": arms, "episodes": 1000, "beta": "51", **setting},
+                regret={"lowest": "1845/4", "highest": "615/2"},
+            ),
+        ),
+        "lone_replay": (that("bonus_sum_is_radius_free"), by("lone_replay", run=lone)),
+        "hidden_action": (
+            that("pinsker_beats_printed_bound"),
+            by("hidden_action", actions=4096, episodes=2**25, edge="1/128", delta="1/4"),
+        ),
+    }
+
+
+def about_contests():
+    """The one rival swaps the two rewards, so a class without the truth never stops losing."""
+    mdp, half = bandit(0, 1), Fraction(1, 2)
+
+    def baseline(learner, shape):
+        return Baseline(learner, mdp, Recipe(shape, (bandit(1, 0),)), 50, half, 0).with_valid_radius()
+
+    learners = [
+        design(mdp, 50, moments=1, ceiling=2),
+        baseline("o-disco", "complete"),
+        baseline("v-est-lsr", "complete"),
+    ]
+    entries = [*((run, 7) for run in learners), (baseline("mean-only", "no-truth"), 20)]
+    return {"contest": (AllLearn("1/10", half), contest(entries, 0))}
+
+
+FAMILIES = (about_sketches, about_classes, about_learners, about_contests)
+
+
+@cache
+def certificates(family):
+    return {
+        name: dump(certify(Statement.from_json(statement), Witness.from_json(witness), CONTEXT)[0])
+        for name, (statement, witness) in family().items()
+    }
+
+
+def specimens(rule):
+    """The rule's certificates, and others to take parts from. Later families are not built."""
+    donors = {}
+    for family in FAMILIES:
+        donors |= certificates(family)
+        if own := {name: data for name, data in donors.items() if data["witness"]["rule"] == rule}:
+            return own, list(donors.values())
+    raise LookupError(f"the rule {rule!r} has no certificate in specimens.py.")

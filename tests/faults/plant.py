@@ -1,0 +1,96 @@
+"""Run tests with one fault planted, or with none: `python plant.py RESULTS [FAULT]`.
+
+The fault goes into the module as it is imported, so no file of the package changes.
+"""
+
+import json
+import os
+import sys
+import tomllib
+from importlib import import_module
+from importlib.machinery import PathFinder, SourceFileLoader
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+FAULTS = tomllib.loads(Path(__file__).with_name("faults.toml").read_text(encoding="utf-8"))
+
+
+def patched(source, fault):
+    if (count := source.count(fault["old"])) != 1:
+        raise LookupError(f"{fault['module']} holds {fault['old']!r} {count} times, not once. Update faults.toml.")
+    return source.replace(fault["old"], fault["new"])
+
+
+def plant(fault):
+    class Loader(SourceFileLoader):
+        def get_code(self, name):  # neither reads nor writes cached bytecode
+            return compile(patched(self.get_source(name), fault), self.path, "exec", dont_inherit=True)
+
+    class Finder:
+        def find_spec(self, name, path, target=None):
+            if name != fault["module"]:
+                return None
+            spec = PathFinder.find_spec(name, path)
+            spec.loader = Loader(name, spec.origin)
+            return spec
+
+    sys.meta_path.insert(0, Finder())
+    assert isinstance(import_module(fault["module"]).__loader__, Loader)
+
+
+class Recorder:
+    """How each test ended: passed, detected (it saw a wrong answer) or crashed."""
+
+    def __init__(self):
+        self.endings = []
+
+    def pytest_runtest_makereport(self, item, call):
+        if call.excinfo or call.when == "call":
+            ending = "passed" if not call.excinfo else "detected" if is_detection(call) else "crashed"
+            message = call.excinfo.exconly() if call.excinfo else ""
+            self.endings.append({"test": item.nodeid, "ending": ending, "message": message})
+
+
+def is_detection(call):
+    """A test's own assertion, a rejected certificate, or an unexpected verdict."""
+    from verify.core.errors import InvalidCertificate
+
+    error, raised_in = call.excinfo.value, Path(call.excinfo.traceback[-1].path)
+    if call.when != "call":
+        return False
+    if isinstance(error, pytest.fail.Exception):  # a claim that crashes has the verdict `error`
+        return " is error, " not in str(error) or "InvalidCertificate" in str(error)
+    if isinstance(error, AssertionError):
+        return not raised_in.is_relative_to(ROOT / "verify")
+    return isinstance(error, InvalidCertificate)
+
+
+def main(results, name=None):
+    # Interpreted, the kernels take no time to compile, and no faulty one can reach Numba's cache.
+    os.environ["NUMBA_DISABLE_JIT"] = "1"
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    os.environ.pop("PYTEST_ADDOPTS", None)
+    os.chdir(ROOT)
+    if name:
+        plant(FAULTS[name])
+    catchers = [FAULTS[name]["caught_by"]] if name else sorted({fault["caught_by"] for fault in FAULTS.values()})
+    options = ["-q", "--tb=line", "-p", "verify.plugin", "-p", "no:cacheprovider", "-o", "verify_report="]
+    options += ["--basetemp", f"{results}.tmp", *(["-x"] if name else [])]
+    without_shrinking()
+    status = pytest.main([*options, *catchers], plugins=[recorder := Recorder()])
+    Path(results).write_text(json.dumps(recorder.endings), encoding="utf-8")
+    return status
+
+
+def without_shrinking():
+    """The first failing example is enough. The profile of conftest.py inherits this."""
+    from hypothesis import Phase, settings
+
+    settings.register_profile("first", phases=(Phase.explicit, Phase.generate), report_multiple_bugs=False)
+    settings.load_profile("first")
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
