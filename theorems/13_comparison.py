@@ -61,11 +61,14 @@ def complete_class(run: Run) -> Evidence:
     yield contest([*entries, (baseline("o-disco", "no-truth", K), seeds)], seed)
 
     radii: Entries = [
-        (baseline(learner, "complete", K, beta), few) for learner in DISTRIBUTIONAL for beta in (None, 150)
+        (baseline("o-disco", "complete", K), seeds),
+        (baseline("o-disco", "complete", K, beta=150), few),
+        (baseline("v-est-lsr", "complete", K), seeds),
+        *run.size(quick=[], full=[(baseline("v-est-lsr", "complete", K, beta=150), few)]),
     ]
     yield regret_table(
         "What cuts the other way: at one length of run, the radius decides the ranking",
-        [*radii, (sf_lsvi(K, beta=1), few), (sf_lsvi(K), few)],
+        [*radii, (sf_lsvi(K, beta=1), seeds), (sf_lsvi(K), few)],
         seed,
     )
 
