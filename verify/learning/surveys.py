@@ -72,5 +72,11 @@ def scaling(name: str, axes: Mapping[str, Sequence[Experiment]], seed: int) -> I
     yield Note(f"Here regret grows like {', '.join(powers)}. So few sizes give no asymptotic rate.")
     yield Plot("Regret against N, H and d", "N, H or d", "regret", tuple(regrets), log_x=True, log_y=True)
     yield Plot(
-        "CPU time against N, H and d", "N, H or d", "microseconds an episode", tuple(times), log_x=True, log_y=True
+        "CPU time against N, H and d",
+        "N, H or d",
+        "microseconds an episode",
+        tuple(times),
+        log_x=True,
+        log_y=True,
+        timed=True,
     )
