@@ -37,7 +37,7 @@ def sf_lsvi(episodes: int, beta: object = "valid", moments: int = 2) -> Experime
     hypotheses=[
         INSTANCE,
         "The reconstructions have a finite class of laws with DistBC. SF-LSVI has a tabular class with SFBC.",
-        r"Each radius is valid at $\delta = 1/10$.",
+        r"Each learner has a radius that is valid at $\delta = 1/10$. SF-LSVI is also run with $\beta = 1$.",
     ],
     remark=(
         "The radius can decide the ranking, so these runs do not rank the algorithms. With valid radii SF-LSVI loses "

@@ -1,5 +1,6 @@
 """`verify sweep`."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -108,9 +109,10 @@ def _plots(result: "SweepResult") -> list["Exhibit"]:
         traces = result.traces[number * result.seeds : (number + 1) * result.seeds]
         if not row["failed"]:
             label = ", ".join([row["learner"], *(f"{name} {row[name]}" for name in names if row[name] is not None)])
-            curves.append(band(label, [trace.columns for trace in traces if trace], "regret"))
+            curves.append(replace(band("", [trace.columns for trace in traces if trace], "regret"), label=label))
+    title = "Regret (mean and range over seeds)"
     plots = [
-        Plot("Regret", "episodes", "regret", tuple(curves[first : first + CURVES_A_PLOT]), log_x=True, log_y=True)
+        Plot(title, "episodes", "regret", tuple(curves[first : first + CURVES_A_PLOT]), log_x=True, log_y=True)
         for first in range(0, len(curves), CURVES_A_PLOT)
     ]
     return [

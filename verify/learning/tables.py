@@ -1,6 +1,7 @@
 """Table 1 with measured rows, and other comparisons that carry no verdict."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from statistics import fmean, stdev
 from typing import TypeAlias
 
@@ -36,7 +37,7 @@ def mean_interval(values: Sequence[float]) -> tuple[float, float | None, float |
 
 def table_one(title: str, entries: Entries, seed: int) -> Iterator[Exhibit]:
     """One column a run. Time has a table of its own, as it alone is not reproducible."""
-    columns = ("", *(LABELS[run.learner] for run, _ in entries))
+    columns = ("", *(_label(run) for run, _ in entries))
     measured = [_measured(run, seed, seeds) for run, seeds in entries]
     printed = [
         (f"printed: {name}", *(PRINTED[run.learner][row] if run.learner in PRINTED else "" for run, _ in entries))
@@ -65,15 +66,15 @@ def regret_table(title: str, entries: Entries, seed: int) -> Table:
 
 
 def regret_curves(title: str, entries: Entries, seed: int) -> Plot:
-    curves = (
-        band(
-            f"{LABELS[run.learner]}, β = {float(run.beta):.4g}",
-            [outcome.trace.columns for outcome in played(run, seed, seeds) if outcome.trace],
-            "regret",
-        )
-        for run, seeds in entries
-    )
-    return Plot(title, "episodes", "regret", tuple(curves), log_x=True, log_y=True)
+    curves = []
+    for run, seeds in entries:
+        curve = band("", [outcome.trace.columns for outcome in played(run, seed, seeds) if outcome.trace], "regret")
+        curves.append(replace(curve, label=_label(run)))
+    return Plot(f"{title} (mean and range over seeds)", "episodes", "regret", tuple(curves), log_x=True, log_y=True)
+
+
+def _label(run: Baseline | Experiment) -> str:
+    return LABELS[run.learner] + (f", β = {float(run.beta):,.4g}" if isinstance(run, Experiment) else "")
 
 
 def _measured(run: Baseline | Experiment, seed: int, seeds: int) -> dict[str, str]:
