@@ -62,7 +62,7 @@ class Plan:
 
 
 def read_mdp(source: Source, horizon: int | None = None, start: object = None, axes: str | None = None) -> MDP:
-    return unit_rewards(load_mdp(two_state.two_state() if _is_two_state(source) else source, horizon, start, axes))
+    return unit_rewards(load_mdp(source, horizon, start, axes))
 
 
 def chosen_learner(learner: str | Function, load: Files) -> str | OwnLearner:
@@ -98,7 +98,7 @@ def prepare_baseline(
     """`place` has the horizon, start and axes, which the rivals share."""
     laws: object
     if isinstance(function_class, str) and function_class in SHAPES:
-        if not rivals and not _is_two_state(mdp):
+        if not rivals and not (isinstance(mdp, str) and mdp == two_state.NAME):
             raise InvalidInput(
                 f"the {function_class} class is built from rival models of the MDP. Give each with --rival MDP, "
                 f"give a class file of the kind 'distributions', or use the MDP {two_state.NAME}."
@@ -201,10 +201,6 @@ def _chosen_bonus(bonus: str | Function | None, known: dict[str, Bonus]) -> Bonu
     if bonus is None or (isinstance(bonus, str) and bonus not in known):
         raise InvalidInput(f"choose the bonus with --bonus: one of {', '.join(['width', *known])}.")
     return known[bonus] if isinstance(bonus, str) else wrapped(bonus, Bonus)
-
-
-def _is_two_state(source: Source) -> bool:
-    return isinstance(source, str) and source == two_state.NAME
 
 
 def _number_or_valid(beta: object) -> Fraction | None:

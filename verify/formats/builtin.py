@@ -9,6 +9,7 @@ from typing import Any
 
 from verify.core.errors import InvalidInput
 from verify.core.exact import exact
+from verify.learning import two_state
 
 MAX_OUTCOMES = 200_000
 
@@ -86,7 +87,12 @@ def linear(states: int = 3, actions: int = 2, dimension: int = 2, horizon: int =
     return {"horizon": horizon, "start": 0, "transitions": transitions, "features": features}
 
 
-BUILT_IN: dict[str, Callable[..., dict[str, Any]]] = {"riverswim": riverswim, "hard": hard, "linear": linear}
+BUILT_IN: dict[str, Callable[..., dict[str, Any]]] = {
+    "riverswim": riverswim,
+    "hard": hard,
+    "linear": linear,
+    two_state.NAME: lambda: two_state.two_state().to_json(),
+}
 
 
 def built_in(source: object) -> dict[str, Any] | None:

@@ -52,7 +52,7 @@ def table_one(title: str, entries: Entries, seed: int) -> Iterator[Exhibit]:
             *(f"{1e6 * s / e.episodes:.2g}" for s, (e, _) in zip(seconds, entries, strict=True)),
         ),
     )
-    yield Table("CPU time of those runs", columns, times)
+    yield Table("CPU time of those runs", columns, times, timed=True)
 
 
 def regret_table(title: str, entries: Entries, seed: int) -> Table:
