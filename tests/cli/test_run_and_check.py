@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -104,3 +105,19 @@ def test_bad_input_exits_with_two_and_names_the_cause(cli, arguments, complaint)
     status, answer = cli(*arguments)
     assert status == 2
     assert complaint in answer["error"]
+
+
+def test_workers_give_the_same_results_and_survive_a_claim_that_kills_its_process(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("mine.py").write_text(MINE)
+    Path("again.py").write_text("from mine import *\n")
+    alone = cli("run", "mine.py", "again.py", "--workers", 1)[1]["claims"]
+    Path("fatal.py").write_text(
+        MINE.replace("my_mean", "its_mean")
+        .replace("crashes", "dies")
+        .replace('raise RuntimeError("boom")', "__import__('os')._exit(1)")
+    )
+    status, results = cli("run", "fatal.py", "mine.py", "--workers", 2)
+    assert (status, [claim["verdict"] for claim in results["claims"]]) == (1, ["refuted", "error"] * 2)
+    assert "died" in results["claims"][1]["scope"]["text"]
+    assert [claim | {"seconds": 0} for claim in results["claims"][2:]] == [claim | {"seconds": 0} for claim in alone]

@@ -58,13 +58,22 @@ def defined_in(paths: Iterable[Path], kind: type[T]) -> dict[str, T]:
 
 def load_claims(paths: Sequence[Path] = ()) -> list[Claim]:
     """The claims of these files and folders, or of the catalogue."""
-    claims: dict[str, Claim] = {}
-    for path in paths or [CATALOGUE]:
-        for file in _claim_files(path):
-            for claim in defined_in([file], Claim).values():
-                if claims.setdefault(claim.id, claim) is not claim:
-                    raise InvalidInput(f"{file}: the id {claim.id!r} is already taken by another claim.")
-    return list(claims.values())
+    return [claim for claim, _ in located_claims(paths)]
+
+
+def located_claims(paths: Sequence[Path] = ()) -> list[tuple[Claim, Path]]:
+    found: dict[str, tuple[Claim, Path]] = {}
+    for file in (file for path in paths or [CATALOGUE] for file in _claim_files(path)):
+        for claim in defined_in([file], Claim).values():
+            first, home = found.setdefault(claim.id, (claim, file))
+            # A claim that one file imports from another is loaded twice, and is still one claim.
+            if _place(first) != _place(claim) or (first is not claim and home.samefile(file)):
+                raise InvalidInput(f"{file}: the id {claim.id!r} is already taken by a claim in {home}.")
+    return list(found.values())
+
+
+def _place(claim: Claim) -> tuple[Path, int]:
+    return Path(_namespace(claim).get("__file__", "")).resolve(), first_line(claim)
 
 
 def context_of(claims: Iterable[Claim], paths: Iterable[Path] = ()) -> Context:

@@ -27,32 +27,37 @@ def command(
     load: Load = None,
     budget: Budget = None,
     baseline: BaselineFile = None,
+    workers: Annotated[int | None, typer.Option(min=1, help="Files of claims to run at a time.")] = None,
     as_json: Json = False,
 ) -> Answer:
     """Run claims, and write the report, the results and the certificates."""
     from verify.claims.baseline import DEFAULT_BASELINE, Baseline
-    from verify.claims.loading import load_claims, load_module
+    from verify.claims.loading import load_module, located_claims
     from verify.claims.publishing import require_writable
     from verify.claims.results import tally, verdict_line
-    from verify.claims.runner import run_claim
+    from verify.claims.scheduling import Settings, run_all
     from verify.evidence.records import dump
     from verify.report.writing import write_report
 
-    claims = [claim for claim in load_claims(paths or ()) if keyword.lower() in claim.id.lower()]
+    located = located_claims(paths or ())
+    claims = [claim for claim, _ in located if keyword.lower() in claim.id.lower()]
     if not claims:
         where = ", ".join(map(str, paths or ())) or "the catalogue"
         raise InvalidInput(f"no claim in {where}" + (f" has {keyword!r} in its id." if keyword else "."))
     if baseline and not baseline.exists():
         raise InvalidInput(f"{baseline}: no such baseline. `verify accept --baseline FILE` writes one.")
     accepted = Baseline.at(baseline or DEFAULT_BASELINE)
-    earlier = {claim.id: accepted.kept(claim.id) for claim in claims}
+    # A fault in these files is bad input, and not a fault of each claim.
+    for claim in claims:
+        accepted.kept(claim.id)
     for file in load or ():
-        load_module(file)  # a fault here is bad input, not a fault of each claim
+        load_module(file)
     require_writable(out)
     outcomes = []
-    for claim in claims:
-        outcomes.append(run_claim(claim, profile.value, seed, budget, load or (), earlier[claim.id]))
-        announce(verdict_line(outcomes[-1].result, max(len(claim.id) for claim in claims)))
+    settings = Settings(profile.value, seed, budget, load or (), accepted)
+    for outcome in run_all({claim.id: file for claim, file in located}, claims, settings, workers):
+        outcomes.append(outcome)
+        announce(verdict_line(outcome.result, max(len(claim.id) for claim in claims)))
     accepted.keep(outcomes)
     results = write_report(out, outcomes, profile.value, seed, accepted)
     closing = f"{tally(results.claims)}\nReport: {out / 'index.html'}"
