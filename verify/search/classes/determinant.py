@@ -7,7 +7,6 @@ from fractions import Fraction
 
 import numpy as np
 
-from verify.core.errors import InvalidInput
 from verify.evidence.minors import least_determinant
 from verify.evidence.rules.eluder_bound import MAX_DEPTH, MAX_DIMENSION, LogDeterminant
 from verify.function_classes.classes import Linear
@@ -20,7 +19,9 @@ DESIGN_STEPS = 25
 LAST_GAIN = 16
 
 
-def determinant_bound(linear: Linear, epsilon: Fraction, ladder: Sequence[int], operations: int) -> LogDeterminant | None:
+def determinant_bound(
+    linear: Linear, epsilon: Fraction, ladder: Sequence[int], operations: int
+) -> LogDeterminant | None:
     """`ladder` is a known sequence. Openings deepen while the next seems to need at most so many `operations`."""
     points = live_points(linear, epsilon)
     if linear.dimension > MAX_DIMENSION or len(ladder) == len(points):

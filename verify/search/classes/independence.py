@@ -9,7 +9,6 @@ from fractions import Fraction
 
 import numpy as np
 
-from verify.core.errors import InvalidInput
 from verify.evidence.rules.eluder_bound import Dependence
 from verify.evidence.rules.eluder_sequence import Step
 from verify.function_classes.classes import FunctionClass, Linear, Polyhedral
