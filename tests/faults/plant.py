@@ -78,6 +78,8 @@ def main(results, name=None):
     catchers = [FAULTS[name]["caught_by"]] if name else sorted({fault["caught_by"] for fault in FAULTS.values()})
     options = ["-q", "--tb=line", "-p", "verify.plugin", "-p", "no:cacheprovider", "-o", "verify_report="]
     options += ["--basetemp", f"{results}.tmp", *(["-x"] if name else [])]
+    # A counterexample that a fault produces must not be kept beside the real baseline.
+    options += [f"--verify-baseline={results}.no-baseline"]
     without_shrinking()
     status = pytest.main([*options, *catchers], plugins=[recorder := Recorder()])
     Path(results).write_text(json.dumps(recorder.endings), encoding="utf-8")
