@@ -31,10 +31,14 @@ def test_every_refuted_statement_has_a_repair_that_holds():
 
 
 def test_the_findings_give_every_claim_its_verdict():
-    listed = re.findall(
-        r"`([\w.-]+)` \| \**(proved|supported|refuted)", (DOCS / "findings.md").read_text(encoding="utf-8")
-    )
-    assert dict(listed) == {name: claim.expect for name, claim in CLAIMS.items()}
+    """An id has the verdict that follows it, or else the last one in bold."""
+    page, verdict = (DOCS / "findings.md").read_text(encoding="utf-8"), "(proved|supported|refuted)"
+    listed, heading = set(), None
+    for bold, name, own in re.findall(rf"\*\*{verdict}|`([\w.-]+)`(?:, {verdict})?", page, re.IGNORECASE):
+        heading = bold.lower() or heading
+        if name:
+            listed.add((name, own or heading))
+    assert listed == {(name, claim.expect) for name, claim in CLAIMS.items()}
 
 
 def test_the_manual_lists_the_public_modules():

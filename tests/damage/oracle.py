@@ -1,4 +1,10 @@
-"""Whether a verdict is right. The oracles use the checker's records, and none of its rules."""
+"""Whether a verdict is right. The oracles use the checker's records, and none of its rules.
+
+They have limits. They use the checker's code to read a record and to spell out an instance. A sketch made huge is
+outside the table, and tests only that the checker returns. For `lone_replay` they judge the verdict and the
+hypotheses, and for `completeness_comparison` only the verdict. The statistical samples are bandits with sure rewards,
+whose late regrets have a closed form: none has a class beyond the tabular one, and none is a contest on misshapen laws.
+"""
 
 import math
 from fractions import Fraction

@@ -1,6 +1,10 @@
 """Damage certificates field by field. No false one may be accepted, and none may cause a traceback or a hang.
 
-For a wider sweep, set DAMAGE_ROUNDS to a larger number, and DAMAGE_SEED to another.
+Each field is deleted, retyped, nudged, made huge, swapped with another certificate's and relabelled, with a fixed
+seed. If only the verdict is then wrong, it is corrected, as a forger would. The checker, with replays on, must answer
+within 10 s of CPU. A damaged certificate may still be true, so whatever is accepted goes to an oracle.
+
+DAMAGE_ROUNDS=5 DAMAGE_SEED=1 tries every replacement of every field, then four rounds of damage to two fields.
 """
 
 import json

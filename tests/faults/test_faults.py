@@ -1,4 +1,9 @@
-"""The harness can fail: each fault in faults.toml is caught by the claim or test that it names."""
+"""The harness can fail: each fault in faults.toml is caught by the claim or test that it names.
+
+Each is planted by an import hook, in a process of its own. Only a failed assertion, a rejected certificate or an
+unexpected verdict counts; a crash does not. The suite also fails if a patch no longer applies, or if a catcher fails
+without its fault.
+"""
 
 import json
 import subprocess
