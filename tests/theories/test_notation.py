@@ -10,7 +10,7 @@ from verify.kernel.errors import Undecided
 from verify.strategies import distributions
 from verify.theories.sketches.notation import read_sketch
 from verify.theories.sketches.symbolic import from_sympy, to_sympy
-from verify.theories.sketches.trace import LARGEST, SMALLEST, Z, trace
+from verify.theories.sketches.trace import LARGEST, SMALLEST, Expectations, Unknown, Z, trace
 
 DIST = Distribution({0: "1/4", 4: "3/4"})
 
@@ -94,3 +94,12 @@ def test_a_trace_gives_the_value_on_any_distribution(text, dist):
 def test_what_does_not_factor_is_not_traced(text):
     with pytest.raises(Undecided):
         trace(read_sketch(text))
+
+
+def test_the_variables_of_nested_expectations_stay_apart():
+    dist = Unknown(Expectations())
+    first, second = (to_sympy(dist.expect(lambda z, n=n: z**n)) for n in (1, 2))
+    assert to_sympy(dist.expect(lambda x: dist.expect(lambda y: (x - y) ** 2))) == 2 * second - 2 * first**2
+    assert to_sympy(dist.expect(lambda x: x * dist.expect(lambda y: x * y))) == second * first
+    with pytest.raises(Undecided, match="does not factor out"):
+        dist.expect(lambda x: dist.expect(lambda y: (x * y).exp()))

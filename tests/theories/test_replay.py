@@ -6,6 +6,7 @@ from itertools import islice
 import mpmath
 import numpy as np
 import pytest
+from flint import fmpq
 
 from verify import InvalidInput
 from verify.exhibits.witnesses import explain
@@ -63,7 +64,7 @@ def test_the_replay_plays_the_plain_learners_actions(seed):
 
 
 def test_surds_compare_as_their_values_do():
-    surds = [Surd(Fraction(a, 2), Fraction(q, 4)) for a in range(5) for q in range(10)]
+    surds = [Surd(fmpq(a, 2), fmpq(q, 4)) for a in range(5) for q in range(10)]
     with mpmath.workdps(50):
         values = [mpmath.mpf(float(s.a)) + mpmath.sqrt(float(s.q)) for s in surds]
         for first, x in zip(surds, values, strict=True):

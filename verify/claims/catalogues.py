@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from verify.claims.claim import Catalogue, Claim
@@ -45,6 +46,7 @@ def with_full_ids(claim: Claim) -> Claim:
     return replace(claim, repair=repair, rests_on=tuple(full.get(name, name) for name in claim.rests_on))
 
 
+@lru_cache(maxsize=256)
 def shipped_claim(name: str) -> Claim | None:
     """Loads only the catalogue whose map lists this id, and first the files that mention it."""
     for home in sorted(THEOREMS.glob("*/catalogue.py")):

@@ -1,5 +1,6 @@
 """Starting worker processes that never outlive the command."""
 
+import gc
 import multiprocessing
 import os
 import sys
@@ -27,3 +28,4 @@ def work_for(parent: int) -> None:
 
     threading.Thread(target=end_if_orphaned, daemon=True).start()
     sys.stdout = sys.stderr
+    gc.set_threshold(50_000)  # exact arithmetic makes many small objects and few cycles

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from verify.kernel.errors import Undecided
 from verify.kernel.guard import fail
-from verify.kernel.real import ONE, RELATIONS, ZERO, Constant, Rational, Real, Signs, total
+from verify.kernel.real import RELATIONS, ZERO, Constant, Rational, Real, Signs, total
 from verify.theories.lemmas.polynomials import (
     BOUND,
     RING,
@@ -136,8 +136,10 @@ class ProofPath:
 
         def at(polynomial: Polynomial) -> Real:
             rest = polynomial.subs({n: v.raw for n, v in enumerate(values) if type(v) is Rational})
-            terms = ((prod(map(pow, values, map(int, powers)), start=ONE), c) for powers, c in rest.terms())
-            return total(monomial * Rational(c) for monomial, c in terms)
+            return total(
+                prod((values[n] ** int(power) for n, power in enumerate(powers) if power), start=Rational(c))
+                for powers, c in rest.terms()
+            )
 
         return at(x.raw) / at(x.below)
 

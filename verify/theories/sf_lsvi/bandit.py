@@ -5,20 +5,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cmp_to_key
-from math import isqrt
+
+from flint import fmpq
 
 from verify.kernel.errors import InvalidCertificate
 from verify.theories.sf_lsvi.experiment import Ties
 
 MAX_INDICES = 150_000
+ZERO, ONE = fmpq(0), fmpq(1)
 
 
 @dataclass(frozen=True, eq=False)
 class Surd:
     r"""The number $a + \sqrt q$."""
 
-    a: Fraction
-    q: Fraction = Fraction(0)
+    a: fmpq
+    q: fmpq = ZERO
 
     def compare(self, other: "Surd") -> int:
         """The sign of `self - other`, by squaring twice."""
@@ -27,13 +29,13 @@ class Surd:
             return -other.compare(self)
         # lead + sqrt(q) against sqrt(q') is 2 lead sqrt(q) against this:
         rest = other.q - self.q - lead**2
-        difference = 1 if rest < 0 else 4 * lead**2 * self.q - rest**2
-        return (difference > 0) - (difference < 0)
+        difference = ONE if rest < 0 else 4 * lead**2 * self.q - rest**2
+        return int(difference > 0) - int(difference < 0)
 
     def floor(self, scale: int) -> int:
         """The exact floor of `scale` times the number."""
-        root = isqrt(self.q.numerator * (scale * self.a.denominator) ** 2 // self.q.denominator)
-        return (scale * self.a.numerator + root) // self.a.denominator
+        root = (self.q.numerator * (scale * self.a.denominator) ** 2 // self.q.denominator).isqrt()
+        return int((scale * self.a.numerator + root) // self.a.denominator)
 
 
 @cmp_to_key
@@ -42,20 +44,21 @@ def _priority(first: Surd, second: Surd) -> int:
     return second.compare(first)
 
 
-def index(reward: Fraction, pulls: int, beta: Fraction, ceiling: Fraction) -> Surd:
+def index(reward: fmpq, pulls: int, beta: fmpq, ceiling: fmpq) -> Surd:
     r"""$Q = \min(\mathrm{fit} + b, 1)$, with $b$ the length of $\mathrm{fit} \pm \sqrt{\beta/n}$ within $[0, c]$."""
     if pulls == 0:
-        return Surd(min(ceiling, Fraction(1)))
+        return Surd(min(ceiling, ONE))
     fit, square = min(reward, ceiling), beta / pulls
     # Each half of the interval is either cut off by the range, or a whole radius long.
     cut = [room for room in (fit, ceiling - fit) if room * room <= square]
-    optimistic, cap = Surd(sum(cut, fit), (2 - len(cut)) ** 2 * square), Surd(Fraction(1))
+    optimistic, cap = Surd(sum(cut, fit), (2 - len(cut)) ** 2 * square), Surd(ONE)
     return optimistic if optimistic.compare(cap) < 0 else cap
 
 
 def arms_played(rewards: Sequence[Fraction], beta: Fraction, ceiling: Fraction, ties: Ties) -> Iterator[int]:
     """The arm of each episode, without end. Only the played arm's index moves, so a heap holds the rest."""
     sign = 1 if ties == "lowest" else -1
+    radius, top, *paid = (fmpq(x.numerator, x.denominator) for x in (beta, ceiling, *rewards))
     pulls = [0] * len(rewards)
     first_alike: dict[Fraction, int] = {}
     alike = [first_alike.setdefault(reward, arm) for arm, reward in enumerate(rewards)]
@@ -66,7 +69,7 @@ def arms_played(rewards: Sequence[Fraction], beta: Fraction, ceiling: Fraction, 
         if key not in known:
             if len(known) == MAX_INDICES:
                 raise InvalidCertificate(f"the replay needs more than the limit of {MAX_INDICES:,} distinct indices.")
-            value = index(rewards[arm], pulls[arm], beta, ceiling)
+            value = index(paid[arm], pulls[arm], radius, top)
             # Unequal floors settle the order at once; equal ones leave it to the full comparison.
             known[key] = (-value.floor(2**60), _priority(value))
         return (*known[key], sign * arm)

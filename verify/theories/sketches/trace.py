@@ -81,29 +81,30 @@ class Expectations:
                 assume(condition)
             else:
                 self.partial = True
-        integrand = sympy.Add(*(_indicator(path) * value for path, value in pieces))
-        result = sympy.Add(*(self._term(term, z) for term in _terms(integrand)))
+        # No result holds Z, so the variable of an enclosing expectation stays apart from this one.
+        integrand = sympy.Add(*(_indicator(path) * value for path, value in pieces)).xreplace({z: Z})
+        result = sympy.Add(*map(self._term, _terms(integrand)))
         if result.has(sympy.I):
             result = sympy.Add(*_terms(result.replace(sympy.exp, _euler)))
         if result.has(sympy.I):
             fail(Undecided("the integrand has no real form"))
         return Symbolic(result)
 
-    def _term(self, term: Expr, z: Expr) -> Expr:
-        coefficient, function = term.as_independent(z, as_Add=False)
-        if not function.has(z):
+    def _term(self, term: Expr) -> Expr:
+        coefficient, function = term.as_independent(Z, as_Add=False)
+        if not function.has(Z):
             return term
         if function.has(sympy.sin, sympy.cos):
             pieces = _terms(function.rewrite([sympy.sin, sympy.cos], sympy.exp))
-            if all(_power_and_rate(piece.as_independent(z, as_Add=False)[1], z) for piece in pieces):
-                return coefficient * sympy.Add(*(self._term(piece, z) for piece in pieces))
-        if found := _power_and_rate(function, z):
+            if all(_power_and_rate(piece.as_independent(Z, as_Add=False)[1]) for piece in pieces):
+                return coefficient * sympy.Add(*map(self._term, pieces))
+        if found := _power_and_rate(function):
             power, (growth, frequency) = found[0], found[1].as_real_imag()
             cosine, sine = (self._wave(Wave(power, growth, abs(frequency), sine)) for sine in (False, True))
             return coefficient * (cosine + sympy.I * sympy.sign(frequency) * sine)
-        if function.free_symbols != {z}:
+        if function.free_symbols != {Z}:
             fail(Undecided("an integrand depends on the distribution in a way that does not factor out"))
-        return coefficient * self._symbol(function.xreplace({z: Z}))
+        return coefficient * self._symbol(function)
 
     def _wave(self, wave: Wave) -> Expr:
         function = wave.function()
@@ -113,8 +114,7 @@ class Expectations:
         return self._symbol(function)
 
     def _symbol(self, function: Expr) -> Expr:
-        name = f"E[{sympy.sstr(function)}]"
-        symbol = sympy.Symbol(name, positive=True) if function.is_positive else sympy.Symbol(name, real=True)
+        symbol = _expectation_symbol(function)
         if self.integrands.setdefault(symbol, function) != function:
             fail(Undecided("two integrands print alike"))
         return symbol
@@ -204,11 +204,18 @@ def _spot_check(sketch: Sketch, traced: Trace) -> None:
             raise Undecided(f"it behaves differently on symbols than on {dist}")
 
 
+@lru_cache(maxsize=1024)
+def _expectation_symbol(function: Expr) -> Expr:
+    name = f"E[{sympy.sstr(function)}]"
+    return sympy.Symbol(name, positive=True) if function.is_positive else sympy.Symbol(name, real=True)
+
+
 def _indicator(path: Path) -> Expr:
     return sympy.Mul(*(Step(sign * expr) if sign else 1 - Step(expr) - Step(-expr) for expr, sign in path.items()))
 
 
-def _terms(expr: Expr) -> list[Expr]:
+@lru_cache(maxsize=1024)
+def _terms(expr: Expr) -> tuple[Expr, ...]:
     """The terms of the expansion. Roots and denominators stay whole: multiplied out, they would no longer factor."""
     masks: dict[Expr, Expr] = {}
 
@@ -216,21 +223,21 @@ def _terms(expr: Expr) -> list[Expr]:
         return bool(part.is_Pow and part.base.is_Add and not (part.exp.is_Integer and part.exp > 0))
 
     masked = expr.replace(is_opaque, lambda part: masks.setdefault(part, sympy.Dummy(real=True)))
-    terms = list(sympy.Add.make_args(expand(masked)))
+    terms: tuple[Expr, ...] = sympy.Add.make_args(expand(masked))
     for part, mask in reversed(masks.items()):
-        terms = [term.xreplace({mask: part}) for term in terms]
+        terms = tuple(term.xreplace({mask: part}) for term in terms)
     return terms
 
 
-def _power_and_rate(function: Expr, z: Expr) -> tuple[int, Expr] | None:
+def _power_and_rate(function: Expr) -> tuple[int, Expr] | None:
     """(l, c), if the function is z^l e^(cz) for a complex constant c."""
     power, rate = 0, sympy.S.Zero
     for factor in sympy.Mul.make_args(function):
         base, exponent = factor.as_base_exp()
-        if base == z and exponent.is_Integer and exponent > 0:
+        if base == Z and exponent.is_Integer and exponent > 0:
             power += int(exponent)
-        elif base is sympy.E and (exponent / z).is_number:
-            rate += exponent / z
+        elif base is sympy.E and (exponent / Z).is_number:
+            rate += exponent / Z
         elif factor != 1:
             return None
     return power, rate
