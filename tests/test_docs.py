@@ -37,6 +37,16 @@ def test_examples_run(page, tmp_path):
             assert done.returncode == 0, f"{code}\n{done.stdout}\n{done.stderr}"
 
 
+def test_links_to_sections_arrive():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text(encoding="utf-8")), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    for page in (ROOT / "README.md", *PAGES):
+        for file, anchor in re.findall(r"\]\(([\w./-]*)#([^)]+)\)", page.read_text(encoding="utf-8")):
+            assert anchor in anchors(page.parent / file if file else page), page.name
+
+
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
     def targets(page):
         links = re.findall(r"\]\((?!https?:)([^)#\s]+)[^)]*\)", BLOCK.sub("", page.read_text(encoding="utf-8")))

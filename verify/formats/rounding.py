@@ -1,4 +1,15 @@
-"""Reading rounded numbers as the fractions that were meant. A number written as a fraction is never changed."""
+"""Reading rounded numbers as the fractions that were meant. A number written as a fraction is never changed.
+
+The probabilities of one state and action are read as follows.
+
+- `0.33333333333333337` or `1.0000000000000002`: the simple fractions within a float's rounding.
+- `0.333` three times: the simple fractions within one unit of the last place, if there are three digits or more and
+  the fractions sum to 1.
+- `0.3333333, 0.6666667`, which sums to 1: likewise, but only from six digits on, and for denominators up to 12.
+- Any other row whose sum misses 1 by less than 1e-5, or by at most 1e-3 that rounding to four or more places
+  explains: as written, with the difference added to its largest decimal.
+- `0.5, 0.4` or `1.5, -0.5`: refused, with its state, action and line.
+"""
 
 import math
 import numbers
