@@ -3,9 +3,11 @@
 import gc
 import multiprocessing
 import os
+import signal
 import sys
 import threading
 import time
+from concurrent.futures import ProcessPoolExecutor
 from typing import Any, NoReturn
 
 
@@ -16,6 +18,15 @@ def process_context() -> Any:
     from joblib.externals.loky.backend import get_context
 
     return get_context("loky")
+
+
+def worker_pool(workers: int) -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(workers, process_context(), _start_worker, (os.getpid(),))
+
+
+def _start_worker(parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once, and without a traceback
+    work_for(parent)
 
 
 def work_for(parent: int) -> None:

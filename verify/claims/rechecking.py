@@ -1,7 +1,5 @@
 """Rechecking certificate files, each against the claim that it names."""
 
-import os
-import signal
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -41,22 +39,12 @@ def recheck(paths: Sequence[Path], load: Sequence[Path] = (), replay: bool = Fal
 
 
 def _on_all_cores(files: Sequence[Path], load: Sequence[Path]) -> Iterator[Rechecked]:
-    from concurrent.futures import ProcessPoolExecutor
-
     from joblib import cpu_count
 
-    from verify.claims.processes import process_context
+    from verify.claims.processes import worker_pool
 
-    workers = min(cpu_count(), len(files) // FILES_PER_WORKER)
-    with ProcessPoolExecutor(workers, process_context(), _start_worker, (os.getpid(),)) as pool:
+    with worker_pool(min(cpu_count(), len(files) // FILES_PER_WORKER)) as pool:
         yield from pool.map(partial(_rechecked, load=load, replay=False), files)
-
-
-def _start_worker(parent: int) -> None:
-    from verify.claims.processes import work_for
-
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once, and without a traceback
-    work_for(parent)
 
 
 def _rechecked(file: Path, load: Sequence[Path], replay: bool) -> Rechecked:

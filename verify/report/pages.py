@@ -8,21 +8,21 @@ from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
-from markupsafe import Markup
 
 from verify.claims.comparison import Change, compare
 from verify.claims.publishing import PAGE
 from verify.claims.results import ClaimResult, Results
-from verify.exhibits.model import Exhibit, Plot
+from verify.exhibits.model import Exhibit
 from verify.kernel.errors import InvalidInput
 from verify.kernel.verdicts import Finding, Verdict
 from verify.report import maths
 from verify.report.contents import Page, first_page, paper_pages
 from verify.report.decimals import with_decimals
 from verify.report.diagram import diagram_svg
+from verify.report.drawing import plot_image, with_plots_aside
 from verify.report.graph import Graph
 from verify.report.latex import snippet
-from verify.report.pictures import embedded, lightened, view_box
+from verify.report.pictures import lightened
 
 MEANINGS = {
     Verdict.PROVED: "a checked certificate covers the whole stated scope",
@@ -75,8 +75,10 @@ def report_pages(results: Results, out: Path, baseline: Results | None = None) -
             loaded=loaded,
         )
 
-    pages = {page.file: render("report.html", page) for page in papers}
-    return lightened(pages | {PAGE: render("front.html" if papers else "report.html", first)})
+    if not papers:
+        return lightened({PAGE: render("report.html", first)})
+    pages = with_plots_aside(lambda: {page.file: render("report.html", page) for page in papers})
+    return lightened(pages | {PAGE: render("front.html", first)})
 
 
 def _changes(baseline: Results | None, results: Results) -> list[Change] | str:
@@ -133,14 +135,6 @@ def _from_page(out: Path, files: Iterable[str | Path]) -> list[str]:
     return list(dict.fromkeys(seen(Path(file)) for file in files))
 
 
-def _plot_image(plot: Plot) -> Markup:
-    from verify.report.plots import plot_svg  # Matplotlib takes a second to load, and many pages have no plot
-
-    svg = plot_svg(plot)
-    image = Markup('<img alt="{}: {} against {}" width="{:.0f}" height="{:.0f}" src="{}">')
-    return image.format(plot.title, plot.y_label, plot.x_label, *view_box(svg)[2:], embedded(svg))
-
-
 @cache
 def _template(name: str) -> Template:
     environment = Environment(
@@ -150,6 +144,6 @@ def _template(name: str) -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(prose=maths.prose, inline=maths.inline, displayed=maths.displayed, plot=_plot_image)
+    environment.filters.update(prose=maths.prose, inline=maths.inline, displayed=maths.displayed, plot=plot_image)
     environment.filters.update(diagram=diagram_svg, decimals=with_decimals)
     return environment.get_template(name)
