@@ -1,6 +1,8 @@
 """CPU time of exact discounted values beside Storm's exact engine, of brackets, and of dense floats at H = 20.
 
 Run: python tests/benchmarks/discounted.py [storm PYTHON | curve | dense], where that Python has stormpy 2.
+
+Target: 50 times Storm at 300 states, counting our reading and check, and not its parsing or building.
 """
 
 import random

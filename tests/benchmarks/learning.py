@@ -3,6 +3,8 @@
     python tests/benchmarks/learning.py [PYTHON]
 
 PYTHON is the interpreter of another environment, made with `pip install rlberry==0.5.0 gymnasium==0.29.1 numba`.
+
+Target: the tabular learner at 150 times UCBVI.
 """
 
 import json

@@ -2,6 +2,8 @@
 
 Run `python tests/benchmarks/lemmas.py [z3]`. z3 is given the same symbolic runs, with up to 4 atoms, and decides each
 path in place of our identities. It gives no certificate, and says nothing of more atoms.
+
+Target: a median of at most 2 s, and none above 30 s.
 """
 
 import sys

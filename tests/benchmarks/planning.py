@@ -1,6 +1,8 @@
 """CPU time of the CVaR optimum, and of the two policies that it is held against.
 
 Run: python tests/benchmarks/planning.py [FILE ...], where each file is an MDP to plan on at H = 10.
+
+Target: 2 s for riverswim at H = 20, and 30 s for a file.
 """
 
 import sys

@@ -1,6 +1,8 @@
 """CPU time and peak memory of loading and evaluating: Taxi, and each format at two sizes a factor of ten apart.
 
 Each case runs in a process of its own. Run: python tests/benchmarks/readers.py [csv json npz mat]
+
+Target: a ratio of at most 11, start-up aside.
 """
 
 import csv
