@@ -1,6 +1,5 @@
 """Exhibits as the output of a notebook's cell, which needs no script, file or style sheet."""
 
-from base64 import b64encode
 from collections.abc import Iterable
 
 from markupsafe import Markup
@@ -8,6 +7,7 @@ from markupsafe import Markup
 from verify.exhibits.model import Diagram, Exhibit, Formula, Grid, Group, Note, Plot, Table, Venn
 from verify.report import maths
 from verify.report.diagram import diagram_svg
+from verify.report.pictures import embedded
 from verify.report.plots import plot_svg
 
 # Plots and formulas are black, so a cell brings its own paper. Its classes keep MathJax off users' text.
@@ -40,8 +40,7 @@ def _html(exhibit: Exhibit) -> Markup:
             rows = tuple((label, *(each.text for each in row)) for label, row in zip(labels, cells, strict=True))
             return _titled(title, _table((f"{y_label} \\ {x_label}", *columns), rows))
         case Plot(title):
-            picture = Markup('<img alt="{}" src="data:image/svg+xml;base64,{}">')
-            return _titled(title, picture.format(title, b64encode(plot_svg(exhibit).encode()).decode()))
+            return _titled(title, Markup('<img alt="{}" src="{}">').format(title, embedded(plot_svg(exhibit))))
         case Diagram(title):
             return _titled(title, Markup(diagram_svg(exhibit)))
         case Group(title, inside, folded):
