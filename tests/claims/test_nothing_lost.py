@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from verify.kernel.files import write_text
+from verify.output.files import write_text
 
 RUN = ("run", "-k", "variance-kernel.repaired")
 LEARN = ("riverswim", "--episodes", 2)

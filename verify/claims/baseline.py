@@ -13,9 +13,10 @@ from verify.claims.results import CertifiedResult, ClaimResult, Results
 from verify.claims.reusing import as_searched, is_reusable
 from verify.kernel.checker import Certificate, read_certificate
 from verify.kernel.errors import InvalidInput
-from verify.kernel.files import FORMAT, MAX_FILE_BYTES, parse_json, require_format, write_json, write_text
+from verify.kernel.files import FORMAT, MAX_FILE_BYTES, parse_json, require_format
 from verify.kernel.records import dump, load
 from verify.kernel.verdicts import Verdict
+from verify.output.files import write_json, write_text
 
 DEFAULT_BASELINE = Path("reports/baseline.json")
 MAX_PROOF_BYTES = 200_000  # compressed, for one claim, since they are committed

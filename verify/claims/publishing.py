@@ -21,8 +21,9 @@ from verify.claims.claim import Profile
 from verify.claims.papers import distinct, in_reading_order
 from verify.claims.results import CertifiedResult, Results
 from verify.kernel.errors import InvalidInput
-from verify.kernel.files import DRAFTS, drafted, read_json
+from verify.kernel.files import read_json
 from verify.kernel.records import load
+from verify.output.files import DRAFTS, drafted
 
 PAGE, RESULTS_FILE = "index.html", "results.json"
 

@@ -12,7 +12,7 @@ import typer
 
 from verify.cli.common import Answer, Json
 from verify.kernel.errors import InvalidInput
-from verify.kernel.files import write_text
+from verify.output.files import write_text
 
 _WORKFLOW = ".github/workflows/verify.yml"
 

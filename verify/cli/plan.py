@@ -34,7 +34,7 @@ def command(
     data = found.to_json()
     noted = notes(data["notes"])
     if out:
-        from verify.kernel.files import write_json
+        from verify.output.files import write_json
         from verify.report.pages import Section
         from verify.report.writing import certified_section, write_answer
         from verify.search.mdps.certificates import certified_plan

@@ -22,8 +22,8 @@ from verify.claims.results import CertifiedResult, Results
 from verify.exhibits.witnesses import worked
 from verify.kernel.checker import certify
 from verify.kernel.decision import Decision
-from verify.kernel.files import json_text, write_json
 from verify.kernel.records import dump
+from verify.output.files import json_text, write_json
 from verify.report.pages import Section, answer_page, report_pages
 
 ANSWER_FILE = "answer.json"

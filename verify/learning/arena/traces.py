@@ -10,8 +10,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from verify.kernel.errors import InvalidInput
-from verify.kernel.files import FORMAT, write_text
+from verify.kernel.files import FORMAT
 from verify.learning.arena.arrays import Floats
+from verify.output.files import write_text
 from verify.theories.mdps.mdp import MDP
 from verify.theories.sf_lsvi import experiment
 from verify.theories.trials.rivals import late_episodes

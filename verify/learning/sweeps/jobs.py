@@ -14,10 +14,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from verify.kernel.errors import InvalidInput
-from verify.kernel.files import FORMAT, read_json, write_text
+from verify.kernel.files import FORMAT, read_json
 from verify.learning.arena.player import Player
 from verify.learning.arena.traces import Progress, Reading, RunTrace, Tally
 from verify.learning.sweeps.user_code import fingerprint
+from verify.output.files import write_text
 
 _LIBRARIES = ("numpy", "numba", "scipy", "cvxpy", "clarabel", "highspy")
 # The `code_version` of each earlier release whose runs are the same as ours. tests/released holds us to that.

@@ -9,11 +9,12 @@ from flint import fmpz
 from verify.kernel.decision import Decision
 from verify.kernel.errors import InvalidInput, Undecided
 from verify.kernel.exact import MAX_DIGITS, exact
-from verify.kernel.files import MAX_FILE_BYTES, json_text
+from verify.kernel.files import MAX_FILE_BYTES
 from verify.kernel.real import Rational, Real
 from verify.kernel.records import MAX_ATOMS
 from verify.kernel.rules import Context, Witness, require
 from verify.kernel.verdicts import Finding, Scope, Verdict
+from verify.output.files import json_text
 from verify.theories.mdps.adaptive import write_steps
 from verify.theories.mdps.brackets import GridBounds, Verified
 from verify.theories.mdps.ends import Bracket, ends, rounded_out
