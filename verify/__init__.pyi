@@ -42,5 +42,5 @@ from .learning.arena.plugins import radius as radius
 from .theories.lemmas.lemma import assume as assume
 from .theories.lemmas.lemma import exists as exists
 from .theories.lemmas.lemma import for_all as for_all
-from .theories.mdps.mdp import MDP as MDP
+from .theories.mdps.model.mdp import MDP as MDP
 from .theories.sketches.functional import functional as functional

@@ -13,8 +13,8 @@ from verify.theories.classes.statements import (
 )
 from verify.theories.lemmas.inequality import Inequality
 from verify.theories.lemmas.lemma import Exists, Predicate
-from verify.theories.mdps.projection_error import ProjectedReturn
-from verify.theories.mdps.statements import OptimalObjective, OptimalValue, ReturnWithin
+from verify.theories.mdps.evaluation.projection_error import ProjectedReturn
+from verify.theories.mdps.evaluation.statements import OptimalObjective, OptimalValue, ReturnWithin
 from verify.theories.sf_lsvi.algorithm import (
     BonusSumIsRadiusFree,
     PinskerBeatsPrintedBound,

@@ -16,7 +16,7 @@ from verify.theories.lemmas.arguments import decode, encode
 from verify.theories.lemmas.bellman import as_dynamics, as_grid
 from verify.theories.lemmas.tables import Dynamics, Key, Table
 from verify.theories.lemmas.variables import RandomVariable, as_sample_space
-from verify.theories.mdps.mdp import MDP
+from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sketches.naming import SketchLike, as_sketch
 
 __all__ = [

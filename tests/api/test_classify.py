@@ -13,8 +13,8 @@ from theorems.cho2025.polarisation import polarised
 from verify import Distribution, InvalidInput, classify, functional, maximum
 from verify.api.classify import PROPERTIES
 from verify.strategies import distributions, mdps, mixtures
-from verify.theories.mdps.planning import optimal
-from verify.theories.mdps.returns import propagate, return_distribution
+from verify.theories.mdps.evaluation.returns import propagate, return_distribution
+from verify.theories.mdps.model.planning import optimal
 from verify.theories.sketches.notation import read_sketch
 
 

@@ -12,8 +12,8 @@ from verify.kernel.guard import exactly
 from verify.kernel.real import real
 from verify.search.mdps.closed import propose
 from verify.strategies import distributions, mdps
-from verify.theories.mdps.evaluation import evaluation
-from verify.theories.mdps.routes import Searches
+from verify.theories.mdps.evaluation.answers import evaluation
+from verify.theories.mdps.evaluation.routes import Searches
 from verify.theories.sketches.naming import as_sketch
 from verify.theories.sketches.projections import categorical_projection, quantile_projection
 from verify.theories.sketches.statistics import categorical, quantile

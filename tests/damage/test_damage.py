@@ -22,7 +22,7 @@ from verify import InvalidInput
 from verify.kernel.checker import check, read_certificate
 from verify.kernel.rules import Statement, Witness
 from verify.learning.audit import replay
-from verify.theories.mdps import limits
+from verify.theories.mdps.model import limits
 
 from . import damages
 from .oracle import is_right

@@ -24,9 +24,9 @@ from verify.kernel.verdicts import refuted, supported
 from verify.learning.audit import replay, trials
 from verify.learning.rivals import contests
 from verify.theories.classes.eluder_sequence import EluderSequence
-from verify.theories.mdps import routes
-from verify.theories.mdps.adaptive import AdaptivePolicy, Pieces
-from verify.theories.mdps.grids import GridLaw
+from verify.theories.mdps.evaluation import routes
+from verify.theories.mdps.evaluation.grids import GridLaw
+from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy, Pieces
 from verify.theories.sketches.notation import read_sketch
 
 TOSSES = verify.MDP([{"state": 0, "action": 0, "next": 0, "probability": "1/2", "reward": r} for r in (0, 1)], 2)

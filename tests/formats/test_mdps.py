@@ -6,7 +6,7 @@ import pytest
 
 from verify import InvalidInput
 from verify.formats.mdps import load_mdp
-from verify.theories.mdps.planning import optimal
+from verify.theories.mdps.model.planning import optimal
 
 ROWS = [
     {"state": "é", "action": "a", "next": "t", "probability": 0.1, "reward": "1/4"},

@@ -6,7 +6,7 @@ from hypothesis import given
 from verify import load_mdp
 from verify.formats.rescaling import unit_rewards
 from verify.strategies import mdps
-from verify.theories.mdps.planning import optimal, policy_gap
+from verify.theories.mdps.model.planning import optimal, policy_gap
 
 
 def rewards(mdp):

@@ -19,7 +19,7 @@ from verify.learning.sf_lsvi.simulator import Simulator, stream
 from verify.search.classes.regression import regression
 from verify.theories.classes.classes import Finite, Linear
 from verify.theories.classes.families import box
-from verify.theories.mdps.returns import return_distribution
+from verify.theories.mdps.evaluation.returns import return_distribution
 
 
 def bandit(*rewards):

@@ -16,7 +16,7 @@ from verify.learning.rivals.version_space import completeness_error
 from verify.learning.sf_lsvi.design import design
 from verify.learning.sf_lsvi.plain import SFLSVI
 from verify.learning.sf_lsvi.simulator import Simulator
-from verify.theories.mdps.planning import optimal
+from verify.theories.mdps.model.planning import optimal
 from verify.theories.trials.law_tables import Recipe
 from verify.theories.trials.rivals import RivalRun
 

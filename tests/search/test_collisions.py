@@ -8,8 +8,8 @@ from verify.kernel.real import real
 from verify.kernel.rules import Context
 from verify.search.sketches.investigation import Investigation
 from verify.statements import Closed
-from verify.theories.mdps.planning import optimal
-from verify.theories.mdps.returns import return_distribution
+from verify.theories.mdps.evaluation.returns import return_distribution
+from verify.theories.mdps.model.planning import optimal
 
 
 def collision(sketch, discounted=False):

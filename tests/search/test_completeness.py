@@ -15,7 +15,7 @@ from verify.theories.classes.families import lifted, monotone
 from verify.theories.classes.laws import variables_of
 from verify.theories.classes.statements import Complete
 from verify.theories.classes.targets import ceiling, control_points, demands
-from verify.theories.mdps.returns import backup
+from verify.theories.mdps.evaluation.returns import backup
 
 
 def chain(rewards, horizon=1, done=False):

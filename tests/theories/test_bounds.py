@@ -13,7 +13,7 @@ from verify.formats.mdps import load_mdp
 from verify.kernel.errors import Undecided
 from verify.learning.sf_lsvi.design import design, tensor_class
 from verify.learning.sf_lsvi.instances import random_mdp
-from verify.theories.mdps.planning import policy_gap
+from verify.theories.mdps.model.planning import policy_gap
 from verify.theories.sf_lsvi.bounds import (
     bonus_count_bound,
     bonus_sum_bound,

@@ -7,8 +7,8 @@ from hypothesis import given
 
 from verify import MDP, Distribution, InvalidInput
 from verify.strategies import mdps
-from verify.theories.mdps.planning import optimal
-from verify.theories.mdps.returns import backup, mean_return, return_distribution
+from verify.theories.mdps.evaluation.returns import backup, mean_return, return_distribution
+from verify.theories.mdps.model.planning import optimal
 
 
 def row(state="s", action="a", next="s", probability=1, reward=0, **more):

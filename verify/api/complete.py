@@ -18,7 +18,7 @@ from verify.theories.classes.completeness import Escape
 from verify.theories.classes.distbc import Measured, distbc_error
 from verify.theories.classes.laws import LawClass
 from verify.theories.classes.statements import Complete, DistBCError
-from verify.theories.mdps.mdp import require_episodic
+from verify.theories.mdps.model.mdp import require_episodic
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,15 @@ from verify.exhibits.numbers import cdf_plot
 from verify.exhibits.witnesses import worked
 from verify.kernel.distribution import Distribution
 from verify.report.notebook import cell
-from verify.theories.mdps.mdp import MDP, MOST_SPELLED_OUT
+from verify.theories.mdps.model.mdp import MDP, MOST_SPELLED_OUT
 
 if TYPE_CHECKING:
     from verify.api.classify import Classification
     from verify.claims.results import ClaimResult
     from verify.learning.audit.results import Learned
     from verify.learning.sweeps.table import SweepResult
-    from verify.theories.mdps.evaluation import Evaluation
-    from verify.theories.mdps.plans import Plan
+    from verify.theories.mdps.control.plans import Plan
+    from verify.theories.mdps.evaluation.answers import Evaluation
 
 MOST_ROWS = 24
 

@@ -12,20 +12,20 @@ from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import exact
 from verify.kernel.guard import apart, unverified
 from verify.kernel.real import Number, Real
-from verify.theories.mdps.adaptive import AdaptivePolicy
-from verify.theories.mdps.brackets import Question, Verified
-from verify.theories.mdps.equations import Equation, Vector
-from verify.theories.mdps.evaluation import Evaluation, evaluation
-from verify.theories.mdps.limits import DEFAULT_PLANNING_WORK, MAX_ATOMS, require_backups
-from verify.theories.mdps.mdp import MDP
-from verify.theories.mdps.planning import Policy
-from verify.theories.mdps.projected import MAX_PROJECTED_ATOMS, Laws
-from verify.theories.mdps.routes import Searches, UndefinedSketch
+from verify.theories.mdps.evaluation.answers import Evaluation, evaluation
+from verify.theories.mdps.evaluation.grid_bounds import Question, Verified
+from verify.theories.mdps.evaluation.projections import MAX_PROJECTED_ATOMS, Laws
+from verify.theories.mdps.evaluation.routes import Searches, UndefinedSketch
+from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy
+from verify.theories.mdps.model.equations import Equation, Vector
+from verify.theories.mdps.model.limits import DEFAULT_PLANNING_WORK, MAX_ATOMS, require_backups
+from verify.theories.mdps.model.mdp import MDP
+from verify.theories.mdps.model.planning import Policy
 from verify.theories.sketches.naming import SketchLike, as_sketch
 from verify.theories.sketches.notation import Sketch
 
 if TYPE_CHECKING:
-    from verify.theories.mdps.closed import Proposal
+    from verify.theories.mdps.evaluation.closed_sketches import Proposal
 
 
 def evaluate(

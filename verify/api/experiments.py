@@ -18,7 +18,7 @@ from verify.learning.audit import trials
 from verify.learning.rivals.contests import contest, played
 from verify.learning.rivals.simulator import RivalSimulator
 from verify.learning.rivals.version_space import completeness_error
-from verify.theories.mdps.planning import policy_gap
+from verify.theories.mdps.model.planning import policy_gap
 from verify.theories.sf_lsvi import experiment as sf_lsvi
 from verify.theories.sf_lsvi.bounds import BOUNDS, bonus_sum_bound
 from verify.theories.sf_lsvi.guarantees import Guarantee, LearnerBound, RegretRate

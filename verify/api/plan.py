@@ -15,10 +15,10 @@ from verify.kernel.real import Number, Rational, real
 from verify.kernel.rules import require
 from verify.search.mdps.plans import attempts, propose
 from verify.search.mdps.resolution import Resolution
-from verify.theories.mdps.limits import DEFAULT_PLANNING_WORK, require_backups
-from verify.theories.mdps.mdp import MDP
-from verify.theories.mdps.objectives import Objective
-from verify.theories.mdps.plans import Plan, verified
+from verify.theories.mdps.control.objectives import Objective
+from verify.theories.mdps.control.plans import Plan, verified
+from verify.theories.mdps.model.limits import DEFAULT_PLANNING_WORK, require_backups
+from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sketches.naming import Term, as_sketch
 from verify.theories.sketches.notation import Functionals, Sketch, read_sketch
 from verify.theories.sketches.statistics import BUILT_IN

@@ -27,7 +27,7 @@ from verify.learning.sf_lsvi.simulator import Simulator
 from verify.learning.sweeps.backends import Backend
 from verify.theories.classes.classes import FunctionClass
 from verify.theories.classes.laws import FiniteLaws
-from verify.theories.mdps.mdp import MDP, require_episodic
+from verify.theories.mdps.model.mdp import MDP, require_episodic
 from verify.theories.sf_lsvi.experiment import Experiment, Seed, integer_range
 from verify.theories.trials.law_tables import Recipe, Shape
 from verify.theories.trials.rivals import RivalName, RivalRun

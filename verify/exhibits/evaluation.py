@@ -10,11 +10,11 @@ from verify.kernel.budget import OverBudget
 from verify.kernel.distribution import Distribution
 from verify.kernel.exact import brief
 from verify.kernel.real import ZERO, Rational, Real
-from verify.theories.mdps.ends import rounded_out
-from verify.theories.mdps.evaluation import Evaluation, written
-from verify.theories.mdps.followed import Followed
-from verify.theories.mdps.mdp import MDP
-from verify.theories.mdps.routes import Known
+from verify.theories.mdps.evaluation.adaptive_returns import Followed
+from verify.theories.mdps.evaluation.answers import Evaluation, written
+from verify.theories.mdps.evaluation.endpoints import rounded_out
+from verify.theories.mdps.evaluation.routes import Known
+from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sketches.statistics import mean
 
 LONGEST_FRACTION = 36

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import PlainSerializer, PlainValidator
 
 from verify.kernel.records import Tagged, record
-from verify.theories.mdps.mdp import ExactMDP
+from verify.theories.mdps.model.mdp import ExactMDP
 
 
 class Exhibit(Tagged, tag="type"):

@@ -12,7 +12,7 @@ from verify.exhibits.numbers import cdf_plot
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import brief, exact
-from verify.theories.mdps.plans import Plan
+from verify.theories.mdps.control.plans import Plan
 from verify.theories.sketches.statistics import cvar
 
 NAMES = {"optimal": "optimal", "mean_optimal": "mean-optimal", "greedy": "greedy"}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from verify.exhibits.model import Plot, Series
-from verify.theories.mdps.planning import policy_gap
+from verify.theories.mdps.model.planning import policy_gap
 from verify.theories.sf_lsvi.bounds import BOUNDS
 from verify.theories.sf_lsvi.experiment import Experiment
 

@@ -10,7 +10,7 @@ import numpy as np
 from verify.formats.fields import as_lists, naming, truth
 from verify.formats.files import require_entries
 from verify.kernel.errors import InvalidInput
-from verify.theories.mdps.mdp import require_size
+from verify.theories.mdps.model.mdp import require_size
 
 # Where P has its state, its action and its next state.
 _ORDERS = {"SAS": (0, 1, 2), "ASS": (1, 0, 2), "SSA": (0, 2, 1)}

@@ -16,7 +16,7 @@ from verify.kernel.records import load
 from verify.theories.classes import families
 from verify.theories.classes.classes import MAX_ENTRIES, FunctionClass, Product
 from verify.theories.classes.laws import LawClass
-from verify.theories.mdps.mdp import MDP
+from verify.theories.mdps.model.mdp import MDP
 
 ClassSource: TypeAlias = FunctionClass | Mapping[str, Any] | str | os.PathLike[str]
 Pairs: TypeAlias = Sequence[tuple[str, str]]

@@ -17,7 +17,7 @@ from verify.formats.states import States, flat
 from verify.formats.tables import Table, from_frame, has_columns, read_rows
 from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import brief
-from verify.theories.mdps.mdp import INFINITE, MDP, require_horizon
+from verify.theories.mdps.model.mdp import INFINITE, MDP, require_horizon
 
 
 class Environment(Protocol):

@@ -9,7 +9,7 @@ from verify.formats import rounding
 from verify.formats.fields import Headings, naming, read_fields
 from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import exact
-from verify.theories.mdps.mdp import require_size
+from verify.theories.mdps.model.mdp import require_size
 
 Row: TypeAlias = dict[str, Any]
 

@@ -16,9 +16,9 @@ from verify.formats.keys import REMARKS, note_unread
 from verify.formats.tables import Table, from_frame, has_columns, read_rows
 from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import brief, exact
-from verify.theories.mdps.adaptive import AdaptivePolicy, Pieces
-from verify.theories.mdps.mdp import MAX_HORIZON, MDP
-from verify.theories.mdps.planning import Policy
+from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy, Pieces
+from verify.theories.mdps.model.mdp import MAX_HORIZON, MDP
+from verify.theories.mdps.model.planning import Policy
 
 PolicySource: TypeAlias = Mapping[Any, Any] | Sequence[Any] | str | os.PathLike[str]
 Rule: TypeAlias = Mapping[int, Fraction]

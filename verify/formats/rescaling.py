@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from verify.kernel.exact import brief, exact
-from verify.theories.mdps.mdp import MDP
+from verify.theories.mdps.model.mdp import MDP
 
 
 def unit_rewards(mdp: MDP) -> MDP:

@@ -22,7 +22,7 @@ from typing import NamedTuple
 
 from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import MAX_DIGITS, brief, exact
-from verify.theories.mdps.mdp import subtotals
+from verify.theories.mdps.model.mdp import subtotals
 
 FLOAT_ERROR = Fraction(1, 10**15)
 SINGLE_ERROR = Fraction(2, 10**7)

@@ -35,7 +35,9 @@ def homes(field: str) -> dict[str, str]:
 
 
 def load_theory(name: str) -> None:
-    import_all(f"verify.theories.{name}")
+    packages = [f"verify.theories.{name}"]
+    while packages:
+        packages += [module.__name__ for module in import_all(packages.pop()) if hasattr(module, "__path__")]
 
 
 def trusted_by(certificate: object) -> tuple[list[str], list[str]]:

@@ -14,7 +14,7 @@ from verify.learning.arena.traces import TOLERANCE
 from verify.learning.audit.chain import Link, Violation
 from verify.learning.audit.results import Learned, RegretResult
 from verify.learning.sf_lsvi.instruments import Episode
-from verify.theories.mdps.mdp import MDP
+from verify.theories.mdps.model.mdp import MDP
 
 MOMENTS_DRAWN = 3
 ROUNDING = 1e-10

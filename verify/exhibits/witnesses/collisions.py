@@ -10,7 +10,7 @@ from verify.kernel.exact import exact
 from verify.kernel.precision import precision
 from verify.kernel.real import WORKING_BITS, differ
 from verify.kernel.rules import Context, Statement
-from verify.theories.mdps.mdp import MDP
+from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sketches.collision import Collision, Mix, Move, sketch_under
 from verify.theories.sketches.interval_collision import IntervalCollision
 

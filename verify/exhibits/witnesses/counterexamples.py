@@ -18,7 +18,7 @@ from verify.theories.lemmas.lemma import AboutLemma, Exists, Lemma
 from verify.theories.lemmas.spaces import Twins
 from verify.theories.lemmas.tables import Dynamics, in_words
 from verify.theories.lemmas.tables import Table as Entries
-from verify.theories.mdps.mdp import MDP
+from verify.theories.mdps.model.mdp import MDP
 
 
 @explain.register

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verify.kernel.errors import InvalidInput
-from verify.theories.mdps.mdp import Outcome
+from verify.theories.mdps.model.mdp import Outcome
 from verify.theories.sf_lsvi.experiment import Experiment, rows, stray_reward
 
 MAX_NUMBERS = 10**8

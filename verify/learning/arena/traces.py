@@ -13,7 +13,7 @@ from verify.kernel.errors import InvalidInput
 from verify.kernel.files import FORMAT
 from verify.learning.arena.arrays import Floats
 from verify.output.files import write_text
-from verify.theories.mdps.mdp import MDP
+from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sf_lsvi import experiment
 from verify.theories.trials.rivals import late_episodes
 

@@ -67,7 +67,7 @@ class World:
 
 
 def _solve(model: Model, sign: int) -> Truth:
-    """The best policy's values, or with `sign` -1 the worst's: the float twin of `theories.mdps.planning`.
+    """The best policy's values, or with `sign` -1 the worst's: the float twin of `theories.mdps.model.planning`.
 
     Runs need $Q^*$ at every step and pair, on MDPs whose exact values have thousands of digits.
     """

@@ -13,7 +13,7 @@ from verify.kernel.rules import Statement, about
 from verify.learning.arena.traces import RunTrace
 from verify.learning.audit.replay import climb, measured, needs_instruments, traces_of
 from verify.learning.sf_lsvi.premises import witness_for
-from verify.theories.mdps.mdp import MDP
+from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sf_lsvi.experiment import Experiment
 from verify.theories.sf_lsvi.guarantees import Guarantee, StepHolds
 from verify.theories.trials.binomial import MAX_SEEDS, Binomial, Control

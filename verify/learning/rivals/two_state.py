@@ -3,7 +3,7 @@
 from fractions import Fraction
 from itertools import product
 
-from verify.theories.mdps.mdp import MDP
+from verify.theories.mdps.model.mdp import MDP
 
 NAME = "two-state"
 THIRDS = ((1, 0), (2, 3))

@@ -13,7 +13,7 @@ from verify.learning.arena.plugins import Radius
 from verify.learning.sf_lsvi.premises import eluder_bracket
 from verify.theories.classes.classes import MAX_ENTRIES, FunctionClass, Linear, Product, Tabular
 from verify.theories.classes.families import lifted
-from verify.theories.mdps.mdp import MDP
+from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sf_lsvi.bounds import RADII, rounded_up
 from verify.theories.sf_lsvi.experiment import Experiment, complete_ceiling, natural_pooling
 from verify.theories.sf_lsvi.guarantees import read_radius

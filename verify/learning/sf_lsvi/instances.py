@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import product
 from typing import Any
 
-from verify.theories.mdps.mdp import MDP
+from verify.theories.mdps.model.mdp import MDP
 
 
 def random_mdp(

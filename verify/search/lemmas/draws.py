@@ -20,7 +20,7 @@ from verify.search.sketches.subject import Subject
 from verify.search.sketches.twins import enumerated_twins, moment_twins, null_space_twins
 from verify.theories.lemmas import spaces
 from verify.theories.lemmas.spaces import End, Twins
-from verify.theories.mdps.mdp import MDP
+from verify.theories.mdps.model.mdp import MDP
 
 T = TypeVar("T")
 

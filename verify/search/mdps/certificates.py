@@ -15,18 +15,24 @@ from verify.kernel.records import MAX_ATOMS
 from verify.kernel.rules import Context, Witness, require
 from verify.kernel.verdicts import Finding, Scope, Verdict
 from verify.output.files import json_text
-from verify.theories.mdps.adaptive import write_steps
-from verify.theories.mdps.brackets import GridBounds, Verified
-from verify.theories.mdps.ends import Bracket, ends, rounded_out
-from verify.theories.mdps.equations import Vector
-from verify.theories.mdps.evaluation import Evaluation, Projection
-from verify.theories.mdps.followed import Followed
-from verify.theories.mdps.moments import FixedPoints, Solved
-from verify.theories.mdps.optimum import OptimalPolicy
-from verify.theories.mdps.plans import Plan
-from verify.theories.mdps.policies import write_rules
-from verify.theories.mdps.projection_error import ProjectedLaws, ProjectedReturn
-from verify.theories.mdps.statements import BellmanSolutions, OptimalObjective, OptimalValue, ReturnWithin, Values
+from verify.theories.mdps.control.optimum import OptimalPolicy
+from verify.theories.mdps.control.plans import Plan
+from verify.theories.mdps.evaluation.adaptive_returns import Followed
+from verify.theories.mdps.evaluation.answers import Evaluation, Projection
+from verify.theories.mdps.evaluation.endpoints import Bracket, ends, rounded_out
+from verify.theories.mdps.evaluation.grid_bounds import GridBounds, Verified
+from verify.theories.mdps.evaluation.moments import FixedPoints, Solved
+from verify.theories.mdps.evaluation.projection_error import ProjectedLaws, ProjectedReturn
+from verify.theories.mdps.evaluation.statements import (
+    BellmanSolutions,
+    OptimalObjective,
+    OptimalValue,
+    ReturnWithin,
+    Values,
+)
+from verify.theories.mdps.model.adaptive_policies import write_steps
+from verify.theories.mdps.model.equations import Vector
+from verify.theories.mdps.model.policies import write_rules
 from verify.theories.sketches.notation import Sketch, read_sketch
 
 MOST_BITS = 3 * MAX_DIGITS

@@ -9,19 +9,19 @@ from itertools import groupby
 from verify.kernel.budget import Budget, OverBudget
 from verify.kernel.exact import exact
 from verify.search.mdps.resolution import Resolution, round_number
-from verify.theories.mdps import nested
-from verify.theories.mdps.adaptive import AdaptivePolicy, Pieces
-from verify.theories.mdps.augmented import Table, Thresholds
-from verify.theories.mdps.ends import ends
-from verify.theories.mdps.enumerated import Tree
-from verify.theories.mdps.equations import ENDED
-from verify.theories.mdps.mdp import MDP
-from verify.theories.mdps.moments import greedy, optimality
-from verify.theories.mdps.objectives import Objective
-from verify.theories.mdps.optimum import Found, Planner
-from verify.theories.mdps.planning import Policy, optimal
-from verify.theories.mdps.statements import Values
-from verify.theories.mdps.unrolled import START, Unrolled, longest_episode
+from verify.theories.mdps.control import nested_risk
+from verify.theories.mdps.control.augmented_states import Table, Thresholds
+from verify.theories.mdps.control.enumeration import Tree
+from verify.theories.mdps.control.objectives import Objective
+from verify.theories.mdps.control.optimum import Found, Planner
+from verify.theories.mdps.evaluation.endpoints import ends
+from verify.theories.mdps.evaluation.moments import greedy, optimality
+from verify.theories.mdps.evaluation.statements import Values
+from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy, Pieces
+from verify.theories.mdps.model.equations import ENDED
+from verify.theories.mdps.model.layers import START, Unrolled, longest_episode
+from verify.theories.mdps.model.mdp import MDP
+from verify.theories.mdps.model.planning import Policy, optimal
 
 ADVICE = "Raise --budget, or shorten the horizon."
 MOST_TEMPERATURES = 2000
@@ -69,11 +69,11 @@ def _mean_optimal(mdp: MDP) -> tuple[Policy, Values | None]:
 def _proposed(planner: Planner, width: Fraction | None) -> Found:
     model, kind, parameter = planner.model, planner.objective.kind, planner.objective.parameter
     if kind in ("min", "max"):
-        return Found(nested.extreme(model, min if kind == "min" else max).policy)
+        return Found(nested_risk.extreme(model, min if kind == "min" else max).policy)
     if kind == "evar":
         return _evar(planner, Resolution(planner.mdp, width))
     if kind == "entropic" and (planner.grid or not model.is_exact):
-        return Found(nested.entropic_bound(model, parameter).policy)
+        return Found(nested_risk.entropic_bound(model, parameter).policy)
     if kind == "entropic" and planner.entropic_policy:
         return Found(planner.entropic_policy)
     if kind == "other":
@@ -108,7 +108,7 @@ def cvar_by_level(planner: Planner) -> dict[Fraction, float]:
     with suppress(OverBudget, OverflowError):
         for level in sorted({exact(planner.objective.parameter), *(Fraction(n, 40) for n in range(1, 41))}):
             if planner.grid:
-                from verify.theories.mdps.gridded import windows
+                from verify.theories.mdps.evaluation.array_laws import windows
 
                 below = enumerate(planner.on_grid.expectations / float(level))
                 best = windows(model)[-1][1] + Fraction(max(x - drop for drop, x in below))
@@ -183,7 +183,7 @@ def _shares(weights: Mapping[int, int]) -> dict[int, Fraction]:
 
 
 def _from_grid(planner: Planner) -> AdaptivePolicy:
-    from verify.theories.mdps.gridded import windows
+    from verify.theories.mdps.evaluation.array_laws import windows
 
     model, ceiling, steps = planner.model, planner.on_grid, list[dict[int, Pieces]]()
     for changes, (least, most) in zip(ceiling.switches[1:], windows(model)[1:], strict=False):

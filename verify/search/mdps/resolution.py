@@ -4,10 +4,10 @@ import math
 from fractions import Fraction
 
 from verify.kernel.budget import Budget
-from verify.theories.mdps.limits import MAX_WORK, distinct_tables
-from verify.theories.mdps.mdp import MDP
-from verify.theories.mdps.nested import extreme, induce
-from verify.theories.mdps.unrolled import UNROLLING_COST, Unrolled, longest_episode
+from verify.theories.mdps.control.nested_risk import extreme, induce
+from verify.theories.mdps.model.layers import UNROLLING_COST, Unrolled, longest_episode
+from verify.theories.mdps.model.limits import MAX_WORK, distinct_tables
+from verify.theories.mdps.model.mdp import MDP
 
 MOST_UNROLLED = 400_000
 """Steps × outcomes, where a discount lets us stop sooner."""
@@ -39,7 +39,7 @@ class Resolution:
 
     def coarse(self, units: int) -> tuple[int, Fraction]:
         """The tail takes a quarter of the width, and the rounding at most 0.6, if the budget allows."""
-        from verify.theories.mdps.gridded import MAX_CELLS, PER_UNIT
+        from verify.theories.mdps.evaluation.array_laws import MAX_CELLS, PER_UNIT
 
         width, discount = self.width, self.mdp.discount
         while True:

@@ -7,7 +7,7 @@ import numpy as np
 from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
 
 from verify.kernel.budget import Budget, OverBudget
-from verify.theories.mdps.equations import ENDED, Equation, Vector
+from verify.theories.mdps.model.equations import ENDED, Equation, Vector
 
 EXACT_WORK = 10**12
 """An exact solve costs its matrix's entries times its answer's bits. This is some 3,000 random sparse states."""

@@ -13,7 +13,7 @@ from verify.theories.classes.completeness import Escape
 from verify.theories.classes.families import lifted
 from verify.theories.classes.geometry import support
 from verify.theories.classes.statements import Complete, EluderAtMost, Index, LinearEluderBound, LinearMdpsComplete
-from verify.theories.mdps.mdp import MDP
+from verify.theories.mdps.model.mdp import MDP
 
 MAX_OUTCOMES = 100_000
 

@@ -18,8 +18,8 @@ from verify.theories.classes.laws import Categorical, FiniteLaws, LawClass, vari
 from verify.theories.classes.statements import DistBCError, StrictlyWeaker
 from verify.theories.classes.targets import demands, distinct_steps
 from verify.theories.mdps.distances import wasserstein
-from verify.theories.mdps.mdp import MDP, EpisodicMDP, Outcome
-from verify.theories.mdps.returns import NOTHING, backup
+from verify.theories.mdps.evaluation.returns import NOTHING, backup
+from verify.theories.mdps.model.mdp import MDP, EpisodicMDP, Outcome
 from verify.theories.sketches.statistics import mean
 
 MAX_WORK = 1_000_000

@@ -9,7 +9,7 @@ from verify.kernel.records import Exact, record
 from verify.kernel.rules import Statement
 from verify.theories.classes.classes import AnyClass, FunctionClass, positive
 from verify.theories.classes.laws import AnyLawClass
-from verify.theories.mdps.mdp import MDP, EpisodicMDP
+from verify.theories.mdps.model.mdp import MDP, EpisodicMDP
 
 Index = Annotated[int, Field(strict=True, ge=0, le=10**9)]
 

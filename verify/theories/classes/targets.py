@@ -15,7 +15,7 @@ from typing import TypeAlias
 from verify.kernel.budget import Budget
 from verify.kernel.errors import InvalidInput
 from verify.theories.classes.classes import FunctionClass, Vector, integers
-from verify.theories.mdps.mdp import MDP, Outcome
+from verify.theories.mdps.model.mdp import MDP, Outcome
 
 Variable: TypeAlias = tuple[int, int]
 Form: TypeAlias = dict[Variable, Fraction]

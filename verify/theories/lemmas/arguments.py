@@ -12,7 +12,7 @@ from verify.kernel.rules import require
 from verify.theories.lemmas.spaces import Twins
 from verify.theories.lemmas.tables import Dynamics, Table
 from verify.theories.lemmas.variables import RandomVariable
-from verify.theories.mdps.mdp import MDP, ExactMDP
+from verify.theories.mdps.model.mdp import MDP, ExactMDP
 
 _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "table": Table, "dynamics": Dynamics, "variable": RandomVariable.of}
 

@@ -10,8 +10,8 @@ from verify.kernel.real import ONE, Number, Real, real, total
 from verify.theories.lemmas.loose import mixed
 from verify.theories.lemmas.tables import Dynamics, Key, Table, as_table, in_words
 from verify.theories.lemmas.variables import law
-from verify.theories.mdps.mdp import MDP
-from verify.theories.mdps.returns import NOTHING
+from verify.theories.mdps.evaluation.returns import NOTHING
+from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sketches.statistics import mean
 
 Operator: TypeAlias = Callable[[Mapping[Any, Any]], Table[Distribution]]

@@ -10,7 +10,7 @@ from verify.kernel.errors import InvalidInput, Undecided
 from verify.kernel.exact import exact
 from verify.kernel.guard import fail
 from verify.kernel.real import ONE, ZERO, Rational, Real, real
-from verify.theories.mdps.mdp import MDP
+from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sketches.notation import Sketch
 
 T = TypeVar("T")

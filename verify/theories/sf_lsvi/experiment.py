@@ -11,7 +11,7 @@ from pydantic import AfterValidator, PlainValidator
 from verify.kernel.errors import InvalidInput
 from verify.kernel.records import Exact, record
 from verify.theories.classes.classes import AnyClass, Linear
-from verify.theories.mdps.mdp import MDP, EpisodicMDP, Outcome
+from verify.theories.mdps.model.mdp import MDP, EpisodicMDP, Outcome
 
 MAX_EPISODES = 10**12
 MAX_MOMENTS = 32

@@ -14,7 +14,7 @@ from verify.kernel.real import real
 from verify.kernel.records import record
 from verify.kernel.rules import Statement
 from verify.theories.classes.statements import Complete, EluderAtLeast, EluderAtMost
-from verify.theories.mdps.planning import policy_gap
+from verify.theories.mdps.model.planning import policy_gap
 from verify.theories.sf_lsvi.bounds import (
     BOUNDS,
     RADII,

@@ -11,7 +11,7 @@ from verify.kernel.functions import maximum, minimum, sqrt
 from verify.kernel.real import ZERO, Real, real, total
 from verify.kernel.records import record
 from verify.kernel.rules import require
-from verify.theories.mdps.mdp import MDP
+from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sf_lsvi.experiment import Chance, Experiment, NonNegative, Pooling, Ties, integer_range
 
 MAX_EPISODES = 1000

@@ -11,7 +11,7 @@ from pydantic import Field
 from verify.kernel.records import Exact, record
 from verify.kernel.rules import Context, Statement, Witness, about, require
 from verify.kernel.verdicts import Finding, refuted
-from verify.theories.mdps.mdp import MDP
+from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sf_lsvi.bandit import arms_played
 from verify.theories.sf_lsvi.bounds import exceeds, radius_is_valid
 from verify.theories.sf_lsvi.experiment import MAX_MOMENTS, Chance, Experiment, NonNegative, Ties, integer_range

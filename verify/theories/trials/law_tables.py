@@ -15,8 +15,8 @@ from verify.kernel.real import Real, real
 from verify.kernel.records import record
 from verify.theories.classes.distbc import backups
 from verify.theories.classes.laws import FiniteLaws
-from verify.theories.mdps.mdp import MDP, EpisodicMDP
-from verify.theories.mdps.returns import NOTHING
+from verify.theories.mdps.evaluation.returns import NOTHING
+from verify.theories.mdps.model.mdp import MDP, EpisodicMDP
 from verify.theories.sf_lsvi.experiment import rows, stray_reward
 from verify.theories.sketches.statistics import mean
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, TypeAlias
 from verify.kernel.precision import precision
 from verify.kernel.records import record
 from verify.theories.classes.laws import FiniteLaws
-from verify.theories.mdps.mdp import EpisodicMDP
+from verify.theories.mdps.model.mdp import EpisodicMDP
 from verify.theories.sf_lsvi.bounds import ball, radius_is_valid, rounded_up
 from verify.theories.sf_lsvi.experiment import MAX_EPISODES, Chance, Experiment, NonNegative, integer_range
 from verify.theories.trials.law_tables import Layers, Recipe, Standing, grid_unit, layers_of, standing

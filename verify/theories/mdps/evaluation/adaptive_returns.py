@@ -7,13 +7,13 @@ from typing import NamedTuple
 from verify.kernel.budget import OverBudget
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import Undecided
-from verify.theories.mdps.adaptive import AdaptivePolicy
-from verify.theories.mdps.between import Between, require_bracketable
-from verify.theories.mdps.brackets import shortened
-from verify.theories.mdps.limits import budget_for
-from verify.theories.mdps.mdp import MDP
-from verify.theories.mdps.routes import Known, Method, Return, Searches
-from verify.theories.mdps.unrolled import Unrolled, longest_episode
+from verify.theories.mdps.evaluation.enclosures import Between, require_bracketable
+from verify.theories.mdps.evaluation.grid_bounds import shortened
+from verify.theories.mdps.evaluation.routes import Known, Method, Return, Searches
+from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy
+from verify.theories.mdps.model.layers import Unrolled, longest_episode
+from verify.theories.mdps.model.limits import budget_for
+from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sketches.notation import Sketch, read_sketch
 
 
@@ -41,7 +41,7 @@ class Followed(Return):
 
     @cached_property
     def bounds(self) -> _Bounds:  # type: ignore[override]
-        from verify.theories.mdps.gridded import around  # an exact answer needs no NumPy
+        from verify.theories.mdps.evaluation.array_laws import around  # an exact answer needs no NumPy
 
         steps, grid = self._searches.resolve(self.mdp)
         steps = max(steps, len(self.adaptive.steps) - 1) if self.mdp.is_infinite else steps

@@ -15,14 +15,14 @@ from verify.kernel.real import real
 from verify.kernel.records import Exact, ExactDistribution, record
 from verify.kernel.rules import Context, Statement, Witness, about, require
 from verify.kernel.verdicts import Finding, proved
-from verify.theories.mdps.between import Between
-from verify.theories.mdps.brackets import GridBounds
-from verify.theories.mdps.ends import Bracket
-from verify.theories.mdps.intervals import Interval
-from verify.theories.mdps.mdp import MAX_HORIZON, ExactMDP
-from verify.theories.mdps.planning import Policy
-from verify.theories.mdps.policies import Rules, read_rules
-from verify.theories.mdps.projected import MAX_PROJECTED_ATOMS, Kind, Programme
+from verify.theories.mdps.evaluation.enclosures import Between
+from verify.theories.mdps.evaluation.endpoints import Bracket
+from verify.theories.mdps.evaluation.grid_bounds import GridBounds
+from verify.theories.mdps.evaluation.intervals import Interval
+from verify.theories.mdps.evaluation.projections import MAX_PROJECTED_ATOMS, Kind, Programme
+from verify.theories.mdps.model.mdp import MAX_HORIZON, ExactMDP
+from verify.theories.mdps.model.planning import Policy
+from verify.theories.mdps.model.policies import Rules, read_rules
 
 PARTS = 2**64
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 from verify.kernel.budget import Budget, OverBudget
-from verify.theories.mdps.mdp import MDP, Outcome, Table
+from verify.theories.mdps.model.mdp import MDP, Outcome, Table
 
 MAX_ATOMS = 100_000
 MAX_BACKUPS = 20_000_000

@@ -14,8 +14,8 @@ from verify.kernel.budget import Budget, OverBudget
 from verify.kernel.distribution import Distribution
 from verify.kernel.real import Rational, real
 from verify.kernel.rules import require
-from verify.theories.mdps.equations import ENDED
-from verify.theories.mdps.limits import (
+from verify.theories.mdps.model.equations import ENDED
+from verify.theories.mdps.model.limits import (
     MAX_ATOMS,
     charge,
     common_denominator,
@@ -23,7 +23,7 @@ from verify.theories.mdps.limits import (
     numerator,
     require_digits,
 )
-from verify.theories.mdps.mdp import MDP
+from verify.theories.mdps.model.mdp import MDP
 
 START = -2
 """Like ENDED, a state of our own with the one action 0. At step 0 it moves to the MDP's start."""

@@ -11,7 +11,8 @@ from flint import fmpq
 from verify.kernel.budget import OverBudget
 from verify.kernel.distribution import Distribution
 from verify.kernel.real import Number, Rational, Real, real
-from verify.theories.mdps.limits import (
+from verify.theories.mdps.evaluation.moments import Induction
+from verify.theories.mdps.model.limits import (
     MAX_ATOMS,
     budget_for,
     charge,
@@ -20,10 +21,9 @@ from verify.theories.mdps.limits import (
     numerator,
     require_digits,
 )
-from verify.theories.mdps.mdp import MDP
-from verify.theories.mdps.moments import Induction
-from verify.theories.mdps.planning import Policy
-from verify.theories.mdps.policies import reached
+from verify.theories.mdps.model.mdp import MDP
+from verify.theories.mdps.model.planning import Policy
+from verify.theories.mdps.model.policies import reached
 
 T = TypeVar("T")
 # (probability, reward, what is known of the return that follows)

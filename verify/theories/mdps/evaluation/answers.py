@@ -11,16 +11,16 @@ from verify.kernel.errors import InvalidInput, Undecided, Undefined
 from verify.kernel.exact import brief, exact
 from verify.kernel.guard import unverified
 from verify.kernel.real import Rational, Real, digits
-from verify.theories.mdps.adaptive import AdaptivePolicy
-from verify.theories.mdps.brackets import shortened
-from verify.theories.mdps.ends import Bracket, ends, rounded_out
-from verify.theories.mdps.followed import Followed
-from verify.theories.mdps.mdp import MDP
-from verify.theories.mdps.planning import Policy
-from verify.theories.mdps.policies import write_rules
-from verify.theories.mdps.projected import Projected, clips, parameters, projected_returns
-from verify.theories.mdps.projection_error import distances
-from verify.theories.mdps.routes import Known, Method, Return, Searches, UndefinedSketch
+from verify.theories.mdps.evaluation.adaptive_returns import Followed
+from verify.theories.mdps.evaluation.endpoints import Bracket, ends, rounded_out
+from verify.theories.mdps.evaluation.grid_bounds import shortened
+from verify.theories.mdps.evaluation.projection_error import distances
+from verify.theories.mdps.evaluation.projections import Projected, clips, parameters, projected_returns
+from verify.theories.mdps.evaluation.routes import Known, Method, Return, Searches, UndefinedSketch
+from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy
+from verify.theories.mdps.model.mdp import MDP
+from verify.theories.mdps.model.planning import Policy
+from verify.theories.mdps.model.policies import write_rules
 from verify.theories.sketches.notation import Sketch
 
 _PROBES = ({1: "1/10", 2: "1/5", 3: "3/10", 7: "2/5"}, {"-3/4": "1/3", "1/2": "2/3"}, {0: 1})

@@ -11,9 +11,9 @@ from verify.kernel.errors import Undecided
 from verify.kernel.precision import precision
 from verify.kernel.real import ONE, WORKING_BITS, Ball, Real, real, total
 from verify.kernel.rules import require
-from verify.theories.mdps.adaptive import AdaptivePolicy, Pieces
-from verify.theories.mdps.equations import ENDED
-from verify.theories.mdps.unrolled import START, Moves, Unrolled
+from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy, Pieces
+from verify.theories.mdps.model.equations import ENDED
+from verify.theories.mdps.model.layers import START, Moves, Unrolled
 
 Backup: TypeAlias = Callable[[Moves, Mapping[int, Any]], Any]
 

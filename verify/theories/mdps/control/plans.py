@@ -11,16 +11,16 @@ from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput, Undecided
 from verify.kernel.guard import apart, unverified
 from verify.kernel.real import ZERO, Rational, Real
-from verify.theories.mdps.adaptive import AdaptivePolicy, Pieces
-from verify.theories.mdps.ends import Bracket, ends, rounded_out
-from verify.theories.mdps.enumerated import greedy_policy, markov_laws
-from verify.theories.mdps.evaluation import Evaluation, written
-from verify.theories.mdps.mdp import MDP
-from verify.theories.mdps.optimum import Found, Planner, attains
-from verify.theories.mdps.planning import Policy, optimal
-from verify.theories.mdps.returns import return_distribution
-from verify.theories.mdps.routes import Known, UndefinedSketch
-from verify.theories.mdps.unrolled import Unrolled, longest_episode
+from verify.theories.mdps.control.enumeration import greedy_policy, markov_laws
+from verify.theories.mdps.control.optimum import Found, Planner, attains
+from verify.theories.mdps.evaluation.answers import Evaluation, written
+from verify.theories.mdps.evaluation.endpoints import Bracket, ends, rounded_out
+from verify.theories.mdps.evaluation.returns import return_distribution
+from verify.theories.mdps.evaluation.routes import Known, UndefinedSketch
+from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy, Pieces
+from verify.theories.mdps.model.layers import Unrolled, longest_episode
+from verify.theories.mdps.model.mdp import MDP
+from verify.theories.mdps.model.planning import Policy, optimal
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 from verify.kernel.errors import Undecided
 from verify.kernel.guard import fail
 from verify.kernel.real import ONE, RELATIONS, Elementary, Rational, Real
-from verify.theories.mdps.ends import ends
+from verify.theories.mdps.evaluation.endpoints import ends
 
 MAX_BRANCHES = 64
 

@@ -9,7 +9,7 @@ from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput, Undefined
 from verify.kernel.formula import FUNCTIONS, Namespace
 from verify.kernel.real import ONE, ZERO, Rational, Real
-from verify.theories.mdps.routes import UndefinedSketch
+from verify.theories.mdps.evaluation.routes import UndefinedSketch
 from verify.theories.sketches.notation import Sketch
 
 Kind: TypeAlias = Literal["mean", "min", "max", "entropic", "evar", "cvar", "quantile", "utility", "other"]

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 from verify.kernel.budget import Budget
 from verify.kernel.precision import precision
 from verify.kernel.real import WORKING_BITS, Rational, Real, total
-from verify.theories.mdps.equations import ENDED
-from verify.theories.mdps.limits import charge, in_integers
-from verify.theories.mdps.unrolled import START, Unrolled
+from verify.theories.mdps.model.equations import ENDED
+from verify.theories.mdps.model.layers import START, Unrolled
+from verify.theories.mdps.model.limits import charge, in_integers
 
 UTILITY_COST = 100
 

@@ -16,8 +16,8 @@ from typing import NamedTuple, TypeAlias
 from flint import fmpq, fmpz
 
 from verify.kernel.real import Rational
-from verify.theories.mdps.limits import in_integers, require_digits
-from verify.theories.mdps.mdp import Outcome
+from verify.theories.mdps.model.limits import in_integers, require_digits
+from verify.theories.mdps.model.mdp import Outcome
 
 ENDED = -1
 """The place of the next state, for an outcome that ends the episode."""

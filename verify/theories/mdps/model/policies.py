@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 from verify.kernel.records import Exact
 from verify.kernel.rules import require
-from verify.theories.mdps.mdp import MDP
-from verify.theories.mdps.planning import Policy
+from verify.theories.mdps.model.mdp import MDP
+from verify.theories.mdps.model.planning import Policy
 
 # For each step, each state's chance of each action. A single step repeats.
 Rules: TypeAlias = tuple[dict[str, dict[str, Exact]], ...]

@@ -20,11 +20,11 @@ from pydantic import PlainSerializer, PlainValidator
 from verify.kernel.budget import Budget
 from verify.kernel.errors import InvalidInput
 from verify.kernel.rules import require
-from verify.theories.mdps.equations import ENDED
-from verify.theories.mdps.limits import distinct_tables, in_integers
-from verify.theories.mdps.mdp import MDP
-from verify.theories.mdps.planning import Policy
-from verify.theories.mdps.policies import reached
+from verify.theories.mdps.model.equations import ENDED
+from verify.theories.mdps.model.limits import distinct_tables, in_integers
+from verify.theories.mdps.model.mdp import MDP
+from verify.theories.mdps.model.planning import Policy
+from verify.theories.mdps.model.policies import reached
 
 TOTAL = 2**48
 """The masses of a `GridLaw` sum to this."""

@@ -10,11 +10,11 @@ from flint import arb, fmpq, fmpz
 from verify.kernel.precision import precision
 from verify.kernel.real import WORKING_BITS, Ball, Rational, Real
 from verify.kernel.rules import require
-from verify.theories.mdps.equations import Choice, Choices, Equation, Vector, mixed, sure
-from verify.theories.mdps.limits import budget_for, charge
-from verify.theories.mdps.mdp import MDP, Outcome
-from verify.theories.mdps.planning import Policy
-from verify.theories.mdps.policies import reached
+from verify.theories.mdps.model.equations import Choice, Choices, Equation, Vector, mixed, sure
+from verify.theories.mdps.model.limits import budget_for, charge
+from verify.theories.mdps.model.mdp import MDP, Outcome
+from verify.theories.mdps.model.planning import Policy
+from verify.theories.mdps.model.policies import reached
 
 Chooser: TypeAlias = Callable[[Mapping[int, Sequence[Outcome]], Mapping[int, Fraction]], list[Choice]]
 # Asked for a solution by its name: "value", "max", "min", or a moment's order. Its answer is not believed.

@@ -9,13 +9,13 @@ from typing import NamedTuple, TypeAlias
 
 from verify.kernel.budget import Budget, OverBudget
 from verify.kernel.distribution import Distribution
-from verify.theories.mdps.equations import ENDED
-from verify.theories.mdps.mdp import MDP
-from verify.theories.mdps.objectives import Objective
-from verify.theories.mdps.planning import Policy
-from verify.theories.mdps.policies import reached
-from verify.theories.mdps.returns import NOTHING, backup
-from verify.theories.mdps.unrolled import START, Unrolled
+from verify.theories.mdps.control.objectives import Objective
+from verify.theories.mdps.evaluation.returns import NOTHING, backup
+from verify.theories.mdps.model.equations import ENDED
+from verify.theories.mdps.model.layers import START, Unrolled
+from verify.theories.mdps.model.mdp import MDP
+from verify.theories.mdps.model.planning import Policy
+from verify.theories.mdps.model.policies import reached
 
 ATOM_COST = 40
 """To make an atom of a law, and to read it for the objective."""

@@ -9,9 +9,9 @@ from flint import fmpq, fmpz_mat
 
 from verify.kernel.exact import exact
 from verify.kernel.real import Rational, Real
-from verify.theories.mdps.equations import Choice
-from verify.theories.mdps.limits import budget_for, charge, common_denominator, distinct_tables, numerator
-from verify.theories.mdps.mdp import MDP
+from verify.theories.mdps.model.equations import Choice
+from verify.theories.mdps.model.limits import budget_for, charge, common_denominator, distinct_tables, numerator
+from verify.theories.mdps.model.mdp import MDP
 
 # policy[step][state] maps actions to probabilities; it is empty where the state has no action.
 # With an infinite horizon there is one step, which repeats.

@@ -15,23 +15,23 @@ from verify.kernel.real import WORKING_BITS, Constant, Real, real
 from verify.kernel.records import Exact, record
 from verify.kernel.rules import Context, Statement, Witness, about, require
 from verify.kernel.verdicts import Finding
-from verify.theories.mdps import nested
-from verify.theories.mdps.adaptive import AdaptivePolicy, WrittenPieces, read_steps
-from verify.theories.mdps.augmented import Table, Thresholds, Weighed, expected_utility
-from verify.theories.mdps.ends import ends
-from verify.theories.mdps.enumerated import Tree, history_laws
-from verify.theories.mdps.limits import MAX_WORK, require_backups
-from verify.theories.mdps.mdp import MDP
-from verify.theories.mdps.objectives import Objective
-from verify.theories.mdps.planning import optimal
-from verify.theories.mdps.policies import read_rules
-from verify.theories.mdps.statements import BellmanSolutions, OptimalObjective, Values
-from verify.theories.mdps.unrolled import Unrolled
+from verify.theories.mdps.control import nested_risk
+from verify.theories.mdps.control.augmented_states import Table, Thresholds, Weighed, expected_utility
+from verify.theories.mdps.control.enumeration import Tree, history_laws
+from verify.theories.mdps.control.objectives import Objective
+from verify.theories.mdps.evaluation.endpoints import ends
+from verify.theories.mdps.evaluation.statements import BellmanSolutions, OptimalObjective, Values
+from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy, WrittenPieces, read_steps
+from verify.theories.mdps.model.layers import Unrolled
+from verify.theories.mdps.model.limits import MAX_WORK, require_backups
+from verify.theories.mdps.model.mdp import MDP
+from verify.theories.mdps.model.planning import optimal
+from verify.theories.mdps.model.policies import read_rules
 from verify.theories.sketches.notation import read_sketch
 
 if TYPE_CHECKING:
-    from verify.theories.mdps.between import Between
-    from verify.theories.mdps.gridded import Ceiling
+    from verify.theories.mdps.control.ceilings import Ceiling
+    from verify.theories.mdps.evaluation.enclosures import Between
 
 
 class Planner:
@@ -39,7 +39,7 @@ class Planner:
 
     def __init__(self, mdp: MDP, objective: Objective, steps: int, grid: Fraction | None, budget: Budget) -> None:
         self.mdp, self.objective, self.steps, self.grid, self.budget = mdp, objective, steps, grid, budget
-        self._entropic_bounds: dict[Fraction, nested.Induced] = {}
+        self._entropic_bounds: dict[Fraction, nested_risk.Induced] = {}
 
     @cached_property
     def model(self) -> Unrolled:
@@ -51,7 +51,7 @@ class Planner:
 
     @cached_property
     def on_grid(self) -> "Ceiling":
-        from verify.theories.mdps.gridded import ceiling  # an exact answer needs no NumPy
+        from verify.theories.mdps.control.ceilings import ceiling  # an exact answer needs no NumPy
 
         return ceiling(self.model, self.objective)
 
@@ -72,7 +72,7 @@ class Planner:
     def entropic_policy(self) -> AdaptivePolicy | None:
         """An exactly optimal one, if balls can find it."""
         with suppress(Undecided):
-            return nested.entropic_optimum(self.model, self.objective.parameter)
+            return nested_risk.entropic_optimum(self.model, self.objective.parameter)
         return None
 
     @cached_property
@@ -81,10 +81,10 @@ class Planner:
         scored = [(self.objective(self.model.law(dict(law))), tree) for law, tree in history_laws(self.model).items()]
         return max(scored, key=lambda pair: pair[0])
 
-    def at_temperature(self, u: Fraction) -> nested.Induced:
+    def at_temperature(self, u: Fraction) -> nested_risk.Induced:
         """Above the best entropic risk at the rate -1/u."""
         if u not in self._entropic_bounds:
-            self._entropic_bounds[u] = nested.entropic_bound(self.model, real(-1 / u))
+            self._entropic_bounds[u] = nested_risk.entropic_bound(self.model, real(-1 / u))
         return self._entropic_bounds[u]
 
     def evar_bounds(self, temperatures: Sequence[Fraction]) -> list[Real]:
@@ -100,10 +100,10 @@ class Planner:
 
     @cached_property
     def _greatest(self) -> Real:
-        return real(nested.extreme(self.model, max).value * self.model.unit + self.model.high)
+        return real(nested_risk.extreme(self.model, max).value * self.model.unit + self.model.high)
 
     def around(self, policy: AdaptivePolicy) -> "Between":
-        from verify.theories.mdps.gridded import around
+        from verify.theories.mdps.evaluation.array_laws import around
 
         return around(self.model, policy)
 
@@ -114,17 +114,19 @@ class Planner:
             return self._mean_ends(found)
         model = self.model
         if kind in ("min", "max"):
-            low, high = (nested.extreme(model, min if kind == "min" else max, p).value for p in (policy, None))
+            low, high = (nested_risk.extreme(model, min if kind == "min" else max, p).value for p in (policy, None))
             return real(low * model.unit + model.low), real(high * model.unit + model.high)
         if kind == "evar":
             high = max(self.evar_bounds(points))
             require(points, "EVaR needs a temperature, at which the policy is judged.")
             with precision(WORKING_BITS):
-                low = nested.entropic_bound(model, real(-1 / points[0]), policy).value + parameter.log() * points[0]
-            worst = real(nested.extreme(model, min, policy).value * model.unit + model.low)
+                low = (
+                    nested_risk.entropic_bound(model, real(-1 / points[0]), policy).value + parameter.log() * points[0]
+                )
+            worst = real(nested_risk.extreme(model, min, policy).value * model.unit + model.low)
             return max(ends(low)[0], worst), high
         if kind == "entropic" and (self.grid or not model.is_exact):
-            return tuple(nested.entropic_bound(model, parameter, p).value for p in (policy, None))
+            return tuple(nested_risk.entropic_bound(model, parameter, p).value for p in (policy, None))
         if kind == "entropic" and (best := self.entropic_policy):
             high = self._entropic_risk(best)
             return high if policy == best else self._entropic_risk(policy), high
@@ -144,7 +146,7 @@ class Planner:
         with suppress(OverBudget):
             short = Unrolled(self.mdp, self.steps, None, Budget(50_000))
             return self.objective(policy.law(short))
-        return nested.entropic_risk(self.model, self.objective.parameter, policy)
+        return nested_risk.entropic_risk(self.model, self.objective.parameter, policy)
 
     def _mean_ends(self, found: "Found") -> tuple[Real, Real]:
         mdp, steps = self.mdp, found.policy.steps

@@ -13,11 +13,11 @@ from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput
 from verify.kernel.records import Exact, record
 from verify.kernel.rules import require
-from verify.theories.mdps.equations import ENDED
-from verify.theories.mdps.limits import MAX_ATOMS, charge, common_denominator, numerator
-from verify.theories.mdps.mdp import MDP
-from verify.theories.mdps.planning import Policy
-from verify.theories.mdps.unrolled import START, Unrolled
+from verify.theories.mdps.model.equations import ENDED
+from verify.theories.mdps.model.layers import START, Unrolled
+from verify.theories.mdps.model.limits import MAX_ATOMS, charge, common_denominator, numerator
+from verify.theories.mdps.model.mdp import MDP
+from verify.theories.mdps.model.planning import Policy
 
 
 class Pieces(NamedTuple):

@@ -14,12 +14,12 @@ from verify.kernel.errors import Undecided
 from verify.kernel.formula import evaluate
 from verify.kernel.real import Number, Rational, Real, real, total
 from verify.kernel.rules import Context, require
-from verify.theories.mdps.limits import IRRATIONAL_COST, RATIONAL_COST, budget_for, charge
-from verify.theories.mdps.mdp import MDP
-from verify.theories.mdps.moments import Induction
-from verify.theories.mdps.planning import Policy
-from verify.theories.mdps.returns import NOTHING, Successor, propagate
-from verify.theories.mdps.summaries import determined
+from verify.theories.mdps.evaluation.moments import Induction
+from verify.theories.mdps.evaluation.returns import NOTHING, Successor, propagate
+from verify.theories.mdps.evaluation.summaries import determined
+from verify.theories.mdps.model.limits import IRRATIONAL_COST, RATIONAL_COST, budget_for, charge
+from verify.theories.mdps.model.mdp import MDP
+from verify.theories.mdps.model.planning import Policy
 from verify.theories.sketches.coordinates import Coordinates, named, require_identities
 from verify.theories.sketches.notation import Sketch
 from verify.theories.sketches.operators import pooled

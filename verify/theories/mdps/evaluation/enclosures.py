@@ -12,9 +12,9 @@ from verify.kernel.errors import Undecided, Undefined
 from verify.kernel.guard import apart, fail
 from verify.kernel.precision import precision
 from verify.kernel.real import ONE, WORKING_BITS, ZERO, Constant, Number, Real, returned, total
-from verify.theories.mdps.ends import Bracket
-from verify.theories.mdps.intervals import Interval, either_way
-from verify.theories.mdps.summaries import Summarised, Summary, determined
+from verify.theories.mdps.evaluation.endpoints import Bracket
+from verify.theories.mdps.evaluation.intervals import Interval, either_way
+from verify.theories.mdps.evaluation.summaries import Summarised, Summary, determined
 from verify.theories.sketches.notation import Sketch
 from verify.theories.sketches.statistics import BUILT_IN
 

@@ -14,15 +14,15 @@ from verify.kernel.real import Real, real
 from verify.kernel.records import Exact, record
 from verify.kernel.rules import Context, Statement, Witness, about, require
 from verify.kernel.verdicts import Finding, proved, refuted
-from verify.theories.mdps.ends import Bracket, ends
-from verify.theories.mdps.equations import Equation, Vector
-from verify.theories.mdps.limits import require_backups
-from verify.theories.mdps.mdp import MDP, ExactMDP
-from verify.theories.mdps.moments import FixedPoints, Induction, Solved, optimality
-from verify.theories.mdps.planning import Policy, optimal
-from verify.theories.mdps.policies import Rules, read_rules
-from verify.theories.mdps.returns import return_distribution
-from verify.theories.mdps.summaries import determined
+from verify.theories.mdps.evaluation.endpoints import Bracket, ends
+from verify.theories.mdps.evaluation.moments import FixedPoints, Induction, Solved, optimality
+from verify.theories.mdps.evaluation.returns import return_distribution
+from verify.theories.mdps.evaluation.summaries import determined
+from verify.theories.mdps.model.equations import Equation, Vector
+from verify.theories.mdps.model.limits import require_backups
+from verify.theories.mdps.model.mdp import MDP, ExactMDP
+from verify.theories.mdps.model.planning import Policy, optimal
+from verify.theories.mdps.model.policies import Rules, read_rules
 from verify.theories.sketches.notation import Sketch, read_sketch
 
 

@@ -16,15 +16,15 @@ from verify.kernel.errors import InvalidInput
 from verify.kernel.formula import Namespace
 from verify.kernel.real import ONE, Rational, Real, real
 from verify.kernel.rules import require
-from verify.theories.mdps.brackets import Question, greatest_returns
-from verify.theories.mdps.ends import rounded_out
-from verify.theories.mdps.equations import ENDED
-from verify.theories.mdps.grids import moves
-from verify.theories.mdps.limits import MAX_WORK, RATIONAL_COST, budget_for, charge
-from verify.theories.mdps.mdp import MDP
-from verify.theories.mdps.planning import Policy
-from verify.theories.mdps.policies import reached
-from verify.theories.mdps.returns import NOTHING, Successor, backup
+from verify.theories.mdps.evaluation.endpoints import rounded_out
+from verify.theories.mdps.evaluation.grid_bounds import Question, greatest_returns
+from verify.theories.mdps.evaluation.grids import moves
+from verify.theories.mdps.evaluation.returns import NOTHING, Successor, backup
+from verify.theories.mdps.model.equations import ENDED
+from verify.theories.mdps.model.limits import MAX_WORK, RATIONAL_COST, budget_for, charge
+from verify.theories.mdps.model.mdp import MDP
+from verify.theories.mdps.model.planning import Policy
+from verify.theories.mdps.model.policies import reached
 from verify.theories.sketches.notation import Sketch
 from verify.theories.sketches.projections import categorical_projection, quantile_projection
 

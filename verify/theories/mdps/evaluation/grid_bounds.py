@@ -17,18 +17,25 @@ from verify.kernel.real import Ball, Rational, Real, real
 from verify.kernel.records import Exact, record
 from verify.kernel.rules import Context, Statement, Witness, about, require
 from verify.kernel.verdicts import Finding
-from verify.theories.mdps.between import Between
-from verify.theories.mdps.ends import Bracket, ends, rounded_out
-from verify.theories.mdps.equations import ENDED
-from verify.theories.mdps.grids import MAX_PUSHED, StoredLaw, largest_reward, moves, rounded_pass, subsolution
-from verify.theories.mdps.intervals import Interval
-from verify.theories.mdps.limits import require_backups
-from verify.theories.mdps.mdp import MDP
-from verify.theories.mdps.moments import FixedPoints, Induction
-from verify.theories.mdps.planning import Policy
-from verify.theories.mdps.policies import read_rules
-from verify.theories.mdps.statements import BellmanSolutions, ReturnWithin, Values
-from verify.theories.mdps.summaries import Summary
+from verify.theories.mdps.evaluation.enclosures import Between
+from verify.theories.mdps.evaluation.endpoints import Bracket, ends, rounded_out
+from verify.theories.mdps.evaluation.grids import (
+    MAX_PUSHED,
+    StoredLaw,
+    largest_reward,
+    moves,
+    rounded_pass,
+    subsolution,
+)
+from verify.theories.mdps.evaluation.intervals import Interval
+from verify.theories.mdps.evaluation.moments import FixedPoints, Induction
+from verify.theories.mdps.evaluation.statements import BellmanSolutions, ReturnWithin, Values
+from verify.theories.mdps.evaluation.summaries import Summary
+from verify.theories.mdps.model.equations import ENDED
+from verify.theories.mdps.model.limits import require_backups
+from verify.theories.mdps.model.mdp import MDP
+from verify.theories.mdps.model.planning import Policy
+from verify.theories.mdps.model.policies import read_rules
 from verify.theories.sketches.notation import Sketch, read_sketch
 
 MAX_UNROLLED = 20_000_000

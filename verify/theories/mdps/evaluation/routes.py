@@ -11,20 +11,20 @@ from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput, Undecided, Undefined
 from verify.kernel.real import Constant, Rational, Real
 from verify.kernel.rules import require
-from verify.theories.mdps.between import require_bracketable
-from verify.theories.mdps.brackets import Question, Verified
-from verify.theories.mdps.ends import Bracket, ends, rounded_out
-from verify.theories.mdps.equations import Equation, Vector
-from verify.theories.mdps.mdp import MDP
-from verify.theories.mdps.moments import FixedPoints, Induction, Solved, Solver, greedy, optimality
-from verify.theories.mdps.planning import Policy, optimal
-from verify.theories.mdps.projected import FixedPointSearch
-from verify.theories.mdps.returns import return_distribution
-from verify.theories.mdps.summaries import determined
+from verify.theories.mdps.evaluation.enclosures import require_bracketable
+from verify.theories.mdps.evaluation.endpoints import Bracket, ends, rounded_out
+from verify.theories.mdps.evaluation.grid_bounds import Question, Verified
+from verify.theories.mdps.evaluation.moments import FixedPoints, Induction, Solved, Solver, greedy, optimality
+from verify.theories.mdps.evaluation.projections import FixedPointSearch
+from verify.theories.mdps.evaluation.returns import return_distribution
+from verify.theories.mdps.evaluation.summaries import determined
+from verify.theories.mdps.model.equations import Equation, Vector
+from verify.theories.mdps.model.mdp import MDP
+from verify.theories.mdps.model.planning import Policy, optimal
 from verify.theories.sketches.notation import Sketch
 
 if TYPE_CHECKING:
-    from verify.theories.mdps.closed import ClosedSketch, Proposal
+    from verify.theories.mdps.evaluation.closed_sketches import ClosedSketch, Proposal
 
 Known: TypeAlias = Real | Bracket
 Proposer: TypeAlias = Callable[[Sketch, bool], "Proposal | None"]
@@ -168,7 +168,7 @@ def _known(number: Real) -> Known:
 
 @lru_cache(maxsize=256)
 def _verified(sketch: Sketch, extended: bool, propose: Proposer) -> "ClosedSketch | None":
-    from verify.theories.mdps.closed import ClosedSketch  # SymPy is slow to load
+    from verify.theories.mdps.evaluation.closed_sketches import ClosedSketch  # SymPy is slow to load
 
     with suppress(ArithmeticError, LookupError, ValueError):
         if (proposal := propose(sketch, extended)) and (extended or proposal.closed == str(sketch)):

@@ -1,0 +1,1 @@
+"""The best value of an objective over all policies."""

@@ -1,0 +1,1 @@
+"""The return of a given policy: its law, its sketches and brackets of them."""

@@ -1,0 +1,1 @@
+"""Finite MDPs, their policies, and backward induction for the mean."""
