@@ -17,10 +17,10 @@ from .api.prove import supremum as supremum
 from .api.regret import regret as regret
 from .api.settle import settle as settle
 from .api.sweep import sweep as sweep
-from .claims.claim import Catalogue as Catalogue
 from .claims.claim import Evidence as Evidence
 from .claims.claim import Run as Run
-from .claims.claim import claim as claim
+from .claims.decorator import Catalogue as Catalogue
+from .claims.decorator import claim as claim
 from .formats.classes import load_class as load_class
 from .formats.mdps import load_mdp as load_mdp
 from .kernel.distribution import Distribution as Distribution

@@ -81,12 +81,26 @@ def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> 
     return ClaimFile.from_parent(parent, path=module_path) if _only_claims(module_path, parent) else None
 
 
-def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: object) -> pytest.Item | None:
-    """Claims among ordinary tests."""
+def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: Any) -> list[pytest.Item] | None:
+    """Claims among ordinary tests: each that has a name, and in the module's list those that have none."""
     claims = sys.modules.get("verify.claims.claim")
     if claims and isinstance(obj, claims.Claim):
-        return ClaimItem.from_parent(collector, name=obj.id, claim=obj)
+        return [ClaimItem.from_parent(collector, name=obj.id, claim=obj)]
+    if claims and name == claims.MADE and isinstance(collector, pytest.Module):
+        return [ClaimItem.from_parent(collector, name=each.id, claim=each) for each in _unnamed(obj, collector)]
     return None
+
+
+def _unnamed(made: list[Claim], module: pytest.Module) -> list[Claim]:
+    from verify.claims.catalogues import id_taken
+
+    firsts: dict[str, Claim] = {}
+    for claim in made:
+        if (first := firsts.setdefault(claim.id, claim)) is not claim:
+            raise module.CollectError(id_taken(claim, module.path, first, module.path))
+    values = list(vars(module.obj).values())
+    values += [member for value in values if isinstance(value, type) for member in vars(value).values()]
+    return [claim for claim in made if not any(claim is value for value in values)]
 
 
 def _only_claims(path: Path, parent: pytest.Collector) -> bool:

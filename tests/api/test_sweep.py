@@ -10,7 +10,7 @@ import pytest
 from joblib import parallel_config
 
 import verify
-from verify.learning.sweeps import jobs
+from verify.learning.sweeps import store
 
 OWN = """
 import os, pathlib, signal, numpy as np, verify
@@ -56,13 +56,12 @@ def test_the_table_is_that_of_regret_for_any_local_back_end(own):
     assert [row["regret"] for row in alone.rows[3:6]] == verify.regret("two-state", 50, seeds=3).regret
 
 
-def test_a_failed_cell_is_reported_and_leaves_no_mean(own, tmp_path):
-    result = small(load=own, beta=[1, 2], seeds=8, cache=tmp_path / "cells")
+def test_a_failed_cell_is_reported_and_leaves_no_mean(own):
+    result = small(load=own, beta=[1, 2], seeds=8)
     good, bad = result.summary()
     assert (len(result.rows), good["failed"], bad["regret"]) == (16, 0, None)
     assert 0 < bad["failed"] == len(result.failures) < 8
     assert "=unlucky" in result.failures[0]["error"]
-    assert small(load=own, beta=[1, 2], seeds=8, cache=tmp_path / "cells").reused == 16 - bad["failed"]
 
 
 def test_a_killed_worker_loses_nothing_and_a_deadly_cell_fails(own):
@@ -71,8 +70,8 @@ def test_a_killed_worker_loses_nothing_and_a_deadly_cell_fails(own):
     assert result.rows[0]["regret"] == small(load=own, seeds=1).rows[0]["regret"]
 
 
-def test_only_unchanged_and_undamaged_cells_are_reused(own, tmp_path, monkeypatch):
-    options = {"load": own, "cache": tmp_path / "cells"}
+def test_only_unchanged_and_undamaged_cells_are_reused(tmp_path, monkeypatch):
+    options = {"learner": "sf-lsvi", "cache": tmp_path / "cells"}
     first = small(**options)
     file = next(options["cache"].glob("*.json"))
     assert json.loads(file.read_text())["format"] == 1
@@ -81,13 +80,29 @@ def test_only_unchanged_and_undamaged_cells_are_reused(own, tmp_path, monkeypatc
     assert (again, again.reused) == (first, 3)
     for change in ({"seed": 1}, {"episodes": 31}, {"beta": 1}, {"moments": 3}, {"delta": 0.2}, {"horizon": 2}):
         assert small(**options, **change).reused == 0
-    for path in (own, tmp_path / "sweep_neighbour.py"):
-        path.write_text(path.read_text() + "# edited\n")
-        assert small(**options).reused == 0
-    monkeypatch.setattr(jobs, "code_version", lambda: "next")
-    assert small(**options).reused == 0
-    with pytest.raises(verify.InvalidInput, match="load="):
-        small(**options, learner=lambda task: None)
+    monkeypatch.setattr(store, "code_version", lambda: "next")
+    other = small(**options)
+    assert (other.reused, "other settings, data or versions" in other.notes[0]) == (0, True)
+
+
+def test_a_learner_that_reads_a_file_starts_again_and_says_so(tmp_path, capsys):
+    class Configured:
+        def __init__(self, task):
+            self.actions = [[int((tmp_path / "action").read_text())]] * task.H
+
+        def policy(self):
+            return self.actions
+
+        def observe(self, *seen):
+            pass
+
+    rows = [{"state": 0, "action": a, "next": 0, "probability": 1, "reward": 1 - a} for a in (0, 1)]
+    for action, regret in ((0, 0), (1, 40)):
+        (tmp_path / "action").write_text(str(action))
+        result = verify.sweep(rows, 20, horizon=2, learner=Configured, seeds=1, workers=1, cache=tmp_path / "cells")
+        assert (result.rows[0]["regret"], result.reused) == (regret, 0)
+        assert "cannot know" in result.notes[-1]
+        assert "cannot know" in capsys.readouterr().err
 
 
 def test_a_cached_audit_is_the_same_audit(tmp_path):
@@ -96,8 +111,8 @@ def test_a_cached_audit_is_the_same_audit(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_killed_sweep_resumes_and_opens_no_socket(own, tmp_path):
-    options = {"episodes": 1000, "learner": "Random", "seeds": 12, "load": str(own), "cache": str(tmp_path / "cells")}
+def test_a_killed_sweep_resumes_and_opens_no_socket(tmp_path):
+    options = {"episodes": 300_000, "learner": "sf-lsvi", "seeds": 12, "cache": str(tmp_path / "cells")}
     code = (
         "import os, sys; sys.addaudithook(lambda event, _: event == 'socket.__new__' and os._exit(3));"
         f"import verify; verify.sweep('two-state', workers=1, **{options!r})"

@@ -1,87 +1,122 @@
 import gzip
 import json
+import sqlite3
+from contextlib import closing
+from functools import reduce
 from pathlib import Path
 
 import pytest
 
 CLAIMS = """
-from pathlib import Path
+import runpy, sqlite3
 from verify import claim, for_all, settle
-from verify.kernel.notes import Figure
-from verify.statements import Closed
-from verify.strategies import integers
+from verify.evidence import Figure, Note, cross_check
+from verify.statements import PSI, Closed, EverySketch, Inequality
+from verify.strategies import integers, rationals
 
-from .helper import EFFORT
+def setting(name):
+    return sqlite3.connect("settings.db").execute(f"select {name} from settings").fetchone()[0]
 
 @claim(expect="proved", id="mean", says=Closed("mean"))
 def closed(run):
-    Path("searched").touch()
-    yield Figure("effort", EFFORT + sum(int(file.read_text()) for file in Path("data").iterdir()))
+    yield Figure("effort", setting("effort"))
+    yield Note(f"The effort is {setting('effort')}.")
     yield from settle(run)
+    most = setting("most")
+    yield cross_check(run, for_all(n=integers(0, 3))(lambda n: n <= most), "a second road", 4)
 
 @claim(expect="refuted", id="small")
 @for_all(n=integers(0, 9))
 def small(n):
     return n < 2
 
+@claim(expect="proved", id="square")
+@for_all(x=rationals(1, 2))
+def square(x):
+    return x * x <= 3 * x
+
+@claim(expect="proved", id="line", says=Inequality("mean^2 + 1 >= 2*mean"))
+def line(run):
+    return settle(run)
+
 @claim(expect="supported", id="sampled", budget=3, prove=False)
 @for_all(n=integers(0, 9))
 def sampled(n):
     return n < 10
+
+@claim(expect="supported", id="every", says=EverySketch(Closed(PSI)))
+def every(run):
+    return settle(run, runpy.run_path("cases.py")["CASES"])
 """
 PROOF = Path("reports/baseline-proofs/mean.json.gz")
 
 
+def set_up(**settings):
+    with closing(sqlite3.connect("settings.db")) as database, database:
+        database.execute("create table if not exists settings as select 1 as effort, 3 as most")
+        for name, value in settings.items():
+            database.execute(f"update settings set {name} = ?", [value])
+
+
 @pytest.fixture
 def run(cli, tmp_path, monkeypatch):
-    """Runs the accepted claims again, and returns their results by id."""
+    """Runs the accepted claims again, in this process, and returns their results by id."""
     monkeypatch.chdir(tmp_path)
-    Path("data").mkdir()
-    for name, text in {"mine.py": CLAIMS, "helper.py": "EFFORT = 1", "data/a.txt": "1"}.items():
-        Path(name).write_text(text)
+    Path("mine.py").write_text(CLAIMS)
+    Path("cases.py").write_text('CASES = ["mean"]')
+    set_up()
 
     def run(*options):
-        Path("searched").unlink(missing_ok=True)
-        results = {each["id"]: each for each in cli("run", "mine.py", *options)[1]["claims"]}
-        assert Path("searched").exists() != results["mean"]["reused"]
-        return results
+        return {each["id"]: each for each in cli("run", "mine.py", "--timeout", 0, *options)[1]["claims"]}
 
     run.first = run()
     assert cli("accept")[0] == 0
     return run
 
 
-def test_a_rerun_reuses_certificates_but_not_samples_and_changes_nothing(cli, run):
+def test_a_rerun_skips_the_search_for_what_is_decided_and_changes_nothing(cli, run, monkeypatch):
     kept = {file: file.read_bytes() for file in Path("reports").glob("baseline*/*")}
-    again = run()
-    assert {name: each["reused"] for name, each in again.items()} == {"mean": True, "small": True, "sampled": False}
-    note, *exhibits = again["mean"]["exhibits"]
-    assert (note["text"].startswith("Reused"), exhibits) == (True, run.first["mean"]["exhibits"])
-    assert cli("diff", "reports/baseline.json", "reports/latest")[1]["changes"] == []
-    assert cli("check", "reports/latest", "--load", "mine.py")[1]["accepted"] == 2
+    with monkeypatch.context() as without:
+        without.setattr("verify.search.lemmas.settle.prove", None)
+        without.setattr("verify.search.sketches.settle.Settler.settle", None)
+        again = run()
+    assert [name for name, each in again.items() if each["reused"]] == ["mean", "small", "square", "line"]
+    for name, first in run.first.items():
+        exhibits = [each for each in again[name]["exhibits"] if not each.get("text", "").startswith("Reused")]
+        assert again[name] | {"seconds": first["seconds"], "reused": False, "exhibits": exhibits} == first
+    assert cli("check", "reports/latest", "--load", "mine.py")[1]["accepted"] == 5
     cli("accept")
-    assert (len(kept), kept) == (2, {file: file.read_bytes() for file in Path("reports").glob("baseline*/*")})
+    assert (len(kept), kept) == (4, {file: file.read_bytes() for file in Path("reports").glob("baseline*/*")})
     for options in (["--fresh"], ["--seed", 1], ["--budget", 4]):
         assert not run("-k", "mean", *options)["mean"]["reused"]
 
 
-def test_an_edit_to_anything_that_the_search_used_brings_a_new_search(run):
-    for name, text, reused in (
-        ("mine.py", CLAIMS.replace("n < 2", "n < 3"), True),
-        ("mine.py", CLAIMS.replace('Closed("mean")', 'Closed("median")'), False),
-        ("mine.py", CLAIMS.replace("EFFORT +", "EFFORT -"), False),
-        ("helper.py", "EFFORT = 2", False),
-        ("data/a.txt", "2", False),
-        ("data/b.txt", "1", False),
-    ):
-        before = Path(name).read_text() if Path(name).exists() else ""
-        Path(name).write_text(text)
-        assert run("-k", "mean")["mean"]["reused"] == reused, text
-        Path(name).write_text(before)
+def test_what_is_shown_with_a_reused_certificate_is_new(run):
+    set_up(effort=7)
+    result = run("-k", "mean")["mean"]
+    assert (result["reused"], result["figures"][0]["value"]) == (True, 7)
+    assert result["exhibits"][1]["text"] == "The effort is 7."
+    set_up(most=2)
+    result = run("-k", "mean")["mean"]
+    assert (result["verdict"], "cross-check" in result["scope"]["text"]) == ("error", True)
+
+
+def test_an_edit_gets_the_verdict_that_it_earns(run):
+    Path("cases.py").write_text('CASES = ["mean", "median"]')
+    edits = {'Closed("mean")': 'Closed("median")', "n < 2": "n < 20", "(1, 2)": "(1, 4)", "2*mean": "3*mean"}
+    Path("mine.py").write_text(reduce(lambda text, edit: text.replace(*edit), edits.items(), CLAIMS))
+    assert {name: (each["verdict"], each["reused"]) for name, each in run().items()} == {
+        **dict.fromkeys(["mean", "square", "line", "every"], ("refuted", False)),
+        "small": ("proved", False),
+        "sampled": ("supported", False),
+    }
+    Path("mine.py").write_text(CLAIMS.replace('id="square"', 'id="square", prove=False, budget=3'))
+    assert run("-k", "square")["square"]["verdict"] == "supported"
 
 
 def test_a_damaged_or_forged_proof_is_not_believed(run):
     whole = PROOF.read_bytes()
+    other = json.loads(Path("reports/latest/certificates/square.1.json").read_text())
 
     def forged(change):
         data = json.loads(gzip.decompress(whole))
@@ -92,8 +127,7 @@ def test_a_damaged_or_forged_proof_is_not_believed(run):
         whole[:50],
         gzip.compress(b"[1]"),
         forged(lambda kept: kept.update(certificates=[])),
-        forged(lambda kept: kept["certificates"][0].update(verdict="refuted")),
-        forged(lambda kept: kept["result"].update(verdict="refuted")),
+        forged(lambda kept: kept["certificates"][0].update(witness=other["witness"])),
         PROOF.with_name("small.json.gz").read_bytes(),
     ):
         PROOF.write_bytes(content)
@@ -125,7 +159,7 @@ def fails(run):
 """
 
 
-def test_a_statistical_record_is_reused_only_as_support_and_with_the_same_learners(cli, tmp_path, monkeypatch):
+def test_a_statistical_record_is_never_reused(cli, tmp_path, monkeypatch):
     def run():
         claims = cli("run", "mine.py", "--timeout", 0)[1]["claims"]
         assert [(each["verdict"], each["statistical"]) for each in claims] == [("supported", True), ("refuted", True)]
@@ -133,6 +167,4 @@ def test_a_statistical_record_is_reused_only_as_support_and_with_the_same_learne
 
     monkeypatch.chdir(tmp_path)
     Path("mine.py").write_text(TRIALS)
-    assert (run(), cli("accept")[0], run()) == ([False, False], 0, [True, False])
-    monkeypatch.setattr("verify.learning.sweeps.jobs.code_version", lambda folder="": "another")
-    assert run() == [False, False]
+    assert (run(), cli("accept")[0], run()) == ([False, False], 0, [False, False])

@@ -9,6 +9,7 @@ from verify.kernel.decision import Decision
 from verify.kernel.errors import InvalidInput
 from verify.kernel.guard import unverified
 from verify.kernel.rules import Statement
+from verify.kernel.verdicts import Verdict
 from verify.search.lemmas.laws import prove_law
 from verify.search.sketches.settle import Settler
 from verify.theories.classes import statements as classes
@@ -19,22 +20,20 @@ from verify.theories.sketches.general import EverySketch
 from verify.theories.trials.comparison import AllLearn, ShapesMislead
 
 
-def settle(
-    run: Run, cases: Iterable[Any] | None = None, count: int | None = None, *, sketches: Iterable[Any] | None = None
-) -> Evidence:
+def settle(run: Run, cases: Iterable[Any] | None = None, count: int | None = None) -> Evidence:
     """Look for a proof or a counterexample of the claim's statement.
 
-    A general statement is tried on `cases`, or on the first `count` of them. `sketches` is another word for `cases`.
+    A general statement is tried on `cases`, or on the first `count` of them.
     """
     require_run(run, "settle(run)")
     unverified("evidence that has not been checked")
-    statement, given = run.statement, sketches if cases is None else cases
+    statement = run.statement
     settler = _Settler(run.context, run.seed, run.budget, prove_law)
 
     def tried(what: str) -> Iterable[Any]:
-        if given is None or isinstance(given, str) or not isinstance(given, Iterable):
+        if isinstance(cases, str) or not isinstance(cases, Iterable):
             raise InvalidInput(f"a general statement needs a list of {what} to try: settle(run, [...]).")
-        return islice(_distinct(given) if isinstance(statement, EverySketch) else given, count)
+        return islice(_distinct(cases) if isinstance(statement, EverySketch) else cases, count)
 
     match statement:
         case EverySketch():
@@ -42,7 +41,11 @@ def settle(
         case Inequality():
             from verify.search.lemmas.extremes import settle_inequality
 
-            return settle_inequality(statement, run.context, run.profile, run.seed, run.budget)
+            if counterexample := run.kept(Verdict.REFUTED):
+                return [counterexample]
+            return settle_inequality(
+                statement, run.context, run.profile, run.seed, run.budget, run.kept(Verdict.PROVED)
+            )
         case Guarantee() | RegretRate() | AllLearn() | ShapesMislead():
             from verify.api.experiments import try_experiments
 
@@ -59,6 +62,8 @@ def settle(
             from verify.search.classes.instances import compare_completeness
 
             return compare_completeness(count or 6, run.seed)
+        case _ if kept := run.kept(Verdict.PROVED, Verdict.REFUTED):  # the general statements try their cases again
+            return [kept]
         case algorithm.PoolingIsSound() | algorithm.SketchesAreMoments() | algorithm.BonusSumIsRadiusFree():
             from verify.search.sf_lsvi.one_state import break_step
 

@@ -76,10 +76,11 @@ def sweep(
         jobs += [Job(player, options.seed, run) for run in range(options.seeds)]
         settings += [dict(zip(SETTING, values, strict=True))] * options.seeds
 
+    notes = [f"{name}: {note}" for name, problem in problems for note in problem.mdp.notes] + backend.notes(jobs)
     results = run_jobs(jobs, backend, options.progress)
     return SweepResult(
         rows=list(map(table_row, settings, jobs, results)),
-        notes=[f"{name}: {note}" for name, problem in problems for note in problem.mdp.notes],
+        notes=notes,
         seeds=options.seeds,
         traces=[result.trace for result in results],
         cpu_seconds=[result.cpu_seconds for result in results],

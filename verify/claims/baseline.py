@@ -10,12 +10,11 @@ from pathlib import Path
 
 from verify.claims.publishing import read_results
 from verify.claims.results import CertifiedResult, ClaimResult, Results
-from verify.claims.reusing import as_searched, is_reusable
+from verify.claims.reusing import is_decided
 from verify.kernel.checker import Certificate, read_certificate
 from verify.kernel.errors import InvalidInput
 from verify.kernel.files import FORMAT, MAX_FILE_BYTES, parse_json, require_format
 from verify.kernel.records import dump, load
-from verify.kernel.verdicts import Verdict
 from verify.output.files import write_json, write_text
 
 DEFAULT_BASELINE = Path("reports/baseline.json")
@@ -50,23 +49,24 @@ class Baseline:
             ):
                 write_json(self._file(outcome.result.id), dump(found))
 
-    def proof(self, claim: str) -> CertifiedResult | None:
-        """The accepted result in full, with its certificates, if it was kept. Nothing here is trusted."""
-        if (entry := self.entry(claim)) is None or not (file := self._proof_file(claim)).is_file():
-            return None
+    def certificates(self, claim: str) -> tuple[Certificate, ...]:
+        """Those of its accepted proof or refutation, if they were kept. Nothing here is trusted."""
+        if (entry := self.entry(claim)) is None or not is_decided(entry):
+            return ()
+        if not (file := self._proof_file(claim)).is_file():
+            return ()
         try:
             require_format(data := dict(parse_json(_unpacked(file))))
-            proof = load(CertifiedResult, data.get("accepted"))
+            return load(CertifiedResult, data.get("accepted")).certificates
         except (InvalidInput, ValueError, TypeError) as error:
             print(f"Searching again for {claim}, as {file} cannot be read: {error}", file=sys.stderr)
-            return None
-        return proof if _essentials(proof.result) == entry else None
+            return ()
 
     def keep_proofs(self, outcomes: Iterable[CertifiedResult]) -> None:
         """These replace all that were kept. A file is rewritten only if its content changes."""
         stale = set(self.proofs.glob("*.json.gz"))
         for outcome in outcomes:
-            data = {"format": FORMAT, "accepted": dump(replace(outcome, result=as_searched(outcome.result)))}
+            data = {"format": FORMAT, "accepted": dump(replace(outcome, result=_essentials(outcome.result)))}
             content, file = json.dumps(data, separators=(",", ":")).encode(), self._proof_file(outcome.result.id)
             if len(packed := gzip.compress(content, mtime=0)) <= MAX_PROOF_BYTES:
                 if _unpacked(file) != content:
@@ -103,12 +103,12 @@ def accept(source: Path, path: Path, *, drop: bool = False) -> Results:
     outcomes = [
         CertifiedResult(claim, tuple(read_certificate(folder / file) for file in claim.certificates))
         for claim in results.claims
-        if claim.verdict == Verdict.REFUTED or is_reusable(claim)
+        if is_decided(claim)
     ]
     slim = replace(results, claims=tuple(map(_essentials, results.claims)), provenance={})
     baseline = Baseline(path, slim)
     baseline.keep(outcomes)
-    baseline.keep_proofs(outcome for outcome in outcomes if is_reusable(outcome.result))
+    baseline.keep_proofs(outcomes)
     write_json(path, dump(slim))
     return slim
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from verify.claims.claim import Catalogue, Claim
+from verify.claims.claim import CatalogueContents, Claim
 from verify.claims.loading import THEOREMS, claim_files, claims_in, defined_in, first_line, namespace
 from verify.claims.papers import Paper, Unrun, distinct, in_reading_order
 from verify.claims.sniff import holds_claims
@@ -25,13 +25,20 @@ def located_claims(paths: Sequence[Path] = ()) -> list[tuple[Claim, Path]]:
             first, home = found.setdefault(claim.id, (claim, file))
             # A claim that one file imports from another is loaded twice, and is still one claim.
             if _place(first) != _place(claim) or (first is not claim and home.samefile(file)):
-                raise InvalidInput(f"{file}: the id {claim.id!r} is already taken by a claim in {home}.")
+                raise InvalidInput(id_taken(claim, file, first, home))
     papers = {own: paper_of(own) for own in dict.fromkeys(claim.catalogue for claim, _ in found.values())}
     distinct(papers.values())
     return in_reading_order(found.values(), lambda entry: (papers[entry[0].catalogue], entry[1], entry[0].id))
 
 
-def paper_of(catalogue: Catalogue | None) -> Paper | None:
+def id_taken(claim: Claim, file: Path, first: Claim, home: Path) -> str:
+    return (
+        f"{file}, line {first_line(claim)}: the id {claim.id!r} is already taken by a claim in {home}, "
+        f"line {first_line(first)}. Give one of them another name or id."
+    )
+
+
+def paper_of(catalogue: CatalogueContents | None) -> Paper | None:
     if catalogue is None:
         return None
     full = _full_ids(catalogue)
@@ -50,7 +57,7 @@ def with_full_ids(claim: Claim) -> Claim:
 def shipped_claim(name: str) -> Claim | None:
     """Loads only the catalogue whose map lists this id, and first the files that mention it."""
     for home in sorted(THEOREMS.glob("*/catalogue.py")):
-        for catalogue in defined_in([home], Catalogue).values():
+        for catalogue in defined_in([home], CatalogueContents).values():
             listed = {catalogue.full_id(own): own for passage in catalogue.passages for own in passage.claims}
             if name in listed:
                 mention = f'id="{listed[name]}"'.encode()
@@ -71,7 +78,7 @@ def unrun(steps: Iterable[str], ran: Iterable[str]) -> tuple[Unrun, ...]:
     return tuple(found)
 
 
-def _full_ids(catalogue: Catalogue) -> dict[str, str]:
+def _full_ids(catalogue: CatalogueContents) -> dict[str, str]:
     """Its claims' ids, by their names without the prefix. They are the same whichever of its files is run."""
     if not catalogue.prefix:
         return {}
@@ -80,7 +87,7 @@ def _full_ids(catalogue: Catalogue) -> dict[str, str]:
     return {name.removeprefix(f"{catalogue.prefix}."): name for name in own}
 
 
-def _files(catalogue: Catalogue) -> list[Path]:
+def _files(catalogue: CatalogueContents) -> list[Path]:
     """The files of claims beside its home that import from it."""
     if not catalogue.home.is_file():  # as in a notebook
         return []

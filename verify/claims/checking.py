@@ -6,11 +6,11 @@ from typing import Any, get_args
 from verify.claims.claim import Claim, Profile
 from verify.claims.quiet import quiet_libraries
 from verify.claims.results import ClaimResult
+from verify.claims.reusing import is_decided
 from verify.claims.runner import run_claim
 from verify.kernel.errors import InvalidInput
 from verify.kernel.guard import apart, unverified
 from verify.kernel.records import record
-from verify.kernel.verdicts import Verdict
 from verify.theories.lemmas.counterexample import Counterexample
 
 
@@ -32,7 +32,6 @@ def check(claim: Claim, profile: Profile, seed: int, budget: int | None) -> Chec
     unverified("the run of another claim")
     with quiet_libraries():
         outcome = apart(lambda: run_claim(claim, profile, seed, budget))
-    is_decided = outcome.result.verdict in (Verdict.PROVED, Verdict.REFUTED)
-    witnesses = (certificate.witness for certificate in outcome.certificates if is_decided)
+    witnesses = (certificate.witness for certificate in outcome.certificates if is_decided(outcome.result))
     witness = next((each.decoded() for each in witnesses if isinstance(each, Counterexample)), None)
     return Checked(**vars(replace(outcome.result, certificates=())), witness=witness)

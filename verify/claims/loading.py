@@ -1,27 +1,29 @@
 """Loading claims and functionals from Python files, by path."""
 
+import ast
+import hashlib
 import inspect
 import os
 import pkgutil
 import re
 import sys
+import textwrap
 import traceback
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
-from verify.claims.claim import Catalogue, Claim
-from verify.claims.inputs import digest, noting_reads
+from verify.claims.claim import MADE, Claim
 from verify.claims.sniff import holds_claims
 from verify.kernel.errors import InvalidInput
 from verify.kernel.files import read_bytes
-from verify.kernel.rules import Context
+from verify.kernel.rules import Context, Statement
 from verify.search.lemmas.redrawing import redraw
 from verify.theories.lemmas.lemma import Lemma
-from verify.theories.lemmas.pinning import definition
 from verify.theories.sketches.functional import Functional
 from verify.theories.sketches.statistics import BUILT_IN
 
@@ -32,21 +34,23 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 THEOREMS = _PACKAGE / "theorems" if (_PACKAGE / "theorems").is_dir() else _PACKAGE.parent / "theorems"
 
 _folders: set[Path] = set()
+# The claims that each module made while it was loaded, by its name. One that a generator makes later is not the file's.
+_made: dict[str, tuple[Claim, ...]] = {}
 
 
 def load_module(path: Path) -> ModuleType:
     """Run a Python file once. Its module name comes from its path and content, so it can shadow nothing."""
     source, resolved = read_bytes(path), path.resolve()
-    name = _module_name(resolved, source)
+    name = _unique_name("verify_loaded", os.fsencode(resolved) + source)
     if name in sys.modules:
         return sys.modules[name]
     module = sys.modules[name] = ModuleType(name)
+    _made[name] = ()
     module.__file__, module.__package__ = str(resolved), _package(resolved.parent)
     _forget_namesakes(resolved.parent)
     sys.path.append(str(resolved.parent))  # so that it can import its neighbours
     try:
-        with noting_reads():
-            exec(compile(source, resolved, "exec", dont_inherit=True), module.__dict__)
+        exec(compile(source, resolved, "exec", dont_inherit=True), module.__dict__)
     except (Exception, SystemExit) as error:
         del sys.modules[name]
         lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(resolved)]
@@ -54,22 +58,17 @@ def load_module(path: Path) -> ModuleType:
         raise InvalidInput(f"{place}: {type(error).__name__}: {error}") from error
     finally:
         sys.path.remove(str(resolved.parent))
+    _made[name] = tuple(vars(module).get(MADE, ()))
     return module
 
 
-def _module_name(path: Path, source: bytes) -> str:
-    return "verify_loaded_" + digest(os.fsencode(path) + source)
-
-
-def is_as_loaded(claim: Claim) -> bool:
-    """Whether `load_module` ran the claim's file, and that has not been edited since."""
-    path = Path(namespace(claim).get("__file__", ""))
-    return path.is_file() and namespace(claim).get("__name__") == _module_name(path, read_bytes(path))
+def _unique_name(prefix: str, content: bytes) -> str:
+    return f"{prefix}_{hashlib.sha256(content).hexdigest()[:16]}"
 
 
 def _package(folder: Path) -> str:
     """A package for the folder, so that `from .helpers import ...` means that folder's file."""
-    spec = ModuleSpec("verify_folder_" + digest(os.fsencode(folder)), None)
+    spec = ModuleSpec(_unique_name("verify_folder", os.fsencode(folder)), None)
     spec.submodule_search_locations = [str(folder)]
     sys.modules.setdefault(spec.name, module_from_spec(spec))
     return spec.name
@@ -91,9 +90,8 @@ def defined_in(paths: Iterable[Path], kind: type[T]) -> dict[str, T]:
 
 
 def claims_in(file: Path) -> list[Claim]:
-    """Those that it names, and those that it makes for a catalogue without naming them, as in a loop."""
-    names, papers = vars(load_module(file)), defined_in([file], Catalogue).values()
-    made = [claim for paper in papers for claim in paper.claims if namespace(claim) is names]
+    """Those that it names, and those that it makes without a name of their own, as in a loop."""
+    made = _made[load_module(file).__name__]
     return list({id(claim): claim for claim in (*made, *defined_in([file], Claim).values())}.values())
 
 
@@ -128,8 +126,20 @@ def topic(claim: Claim) -> str:
     return str(namespace(claim).get("__doc__") or "").strip().partition("\n")[0].rstrip(".")
 
 
-def checked_as(claim: Claim) -> str:
-    return (isinstance(claim.function, Lemma) and definition(claim.function.function)) or str(claim.says)
+def checked_as(claim: Claim, statement: Statement) -> str:
+    return (isinstance(claim.function, Lemma) and _definition(claim.function.function)) or str(statement)
+
+
+def _definition(function: Callable[..., Any]) -> str:
+    """Its source, from `@for_all` on. The docstring and the `@claim` line are shown elsewhere."""
+    with suppress(OSError, SyntaxError, IndexError, TypeError):
+        node: Any = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
+        if isinstance(node, ast.FunctionDef):
+            node.body = node.body[ast.get_docstring(node) is not None :]
+            node.decorator_list = node.decorator_list[-1:]
+            return ast.unparse(node)
+        return inspect.getsource(function).strip()
+    return ""
 
 
 def first_line(claim: Claim) -> int:

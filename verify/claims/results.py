@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import field, replace
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -15,7 +15,14 @@ from verify.kernel.display import Displayed
 from verify.kernel.notes import Figure
 from verify.kernel.records import record
 from verify.kernel.rules import AnyStatement
-from verify.kernel.verdicts import NoTruthValue, Scope, Verdict
+from verify.kernel.verdicts import Finding, NoTruthValue, Scope, Verdict
+
+
+class CertifiedWitness(NamedTuple):
+    """A witness that the checker has accepted, and what it found."""
+
+    certificate: Certificate
+    finding: Finding
 
 
 @record
@@ -48,9 +55,9 @@ class ClaimResult(NoTruthValue, Displayed):
     exhibits: tuple[AnyExhibit, ...] = ()
     seconds: float = 0.0
     inputs: dict[str, str] = field(default_factory=dict)
-    """Digests of the code and the data files that its search depended on."""
+    """Digests that results of release 0.1.0 hold. Nothing reads them."""
     reused: bool = False
-    """The baseline's certificates were rechecked in place of a search."""
+    """A certificate of the baseline was rechecked in place of a search for one."""
 
     @property
     def as_expected(self) -> bool:

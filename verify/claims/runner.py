@@ -12,10 +12,9 @@ from typing import NamedTuple, TypeVar
 
 from verify.claims.catalogues import paper_of, with_full_ids
 from verify.claims.claim import Claim, Profile, Run
-from verify.claims.inputs import CODE, data_read, noting_reads
 from verify.claims.loading import checked_as, context_of, topic, user_file
-from verify.claims.results import CertifiedResult, ClaimResult
-from verify.claims.reusing import REUSED, code_digest, still_stands, with_simulators
+from verify.claims.results import CertifiedResult, CertifiedWitness, ClaimResult
+from verify.claims.reusing import REUSED, rechecked
 from verify.exhibits.model import Diagram, Exhibit, Group, Note, Table
 from verify.exhibits.witnesses import explain, key_figures
 from verify.kernel.checker import Certificate, certify
@@ -28,14 +27,9 @@ from verify.kernel.verdicts import Finding, Scope, Verdict
 T = TypeVar("T")
 
 
-class _Checked(NamedTuple):
-    certificate: Certificate
-    finding: Finding
-
-
 @dataclass
 class _Gathered:
-    sequence: list[_Checked | Exhibit] = field(default_factory=list)
+    sequence: list[CertifiedWitness | Exhibit] = field(default_factory=list)
     notes: list[Searched | GaveUp | Figure] = field(default_factory=list)
 
     def only(self, kind: type[T]) -> list[T]:
@@ -47,7 +41,6 @@ class _Found(NamedTuple):
     certificates: Sequence[Certificate]
     figures: Sequence[Figure]
     exhibits: Sequence[Exhibit]
-    inputs: dict[str, str]
     reused: bool = False
 
 
@@ -58,29 +51,26 @@ def run_claim(
     budget: int | None = None,
     load: Sequence[Path] = (),
     earlier: Certificate | None = None,
-    accepted: CertifiedResult | None = None,
+    accepted: Sequence[Certificate] = (),
     accepted_figures: Sequence[Figure] = (),
 ) -> CertifiedResult:
     """A claim that crashes, or offers a witness that the checker rejects, gets the verdict `error`.
 
     An `earlier` counterexample is replayed first, so that a luckier search is never needed to find it again.
-    An `accepted` result that still stands is reused, and nothing is searched.
+    An `accepted` certificate that still decides the statement is offered to the search in place of its work.
     """
     claim, paper = with_full_ids(claim), paper_of(claim.catalogue)
-    started = time.perf_counter()
+    started, statement = time.perf_counter(), claim.says
     try:
-        run = Run(claim.says, context_of([claim], load), profile, seed, budget, accepted_figures)
-        code, replayed = code_digest(claim, run, load), _replayed(claim, earlier, run.context)
-        overturned = accepted and replayed and not accepted.counterexample
-        if accepted and not overturned and still_stands(accepted, claim, run, code):
-            found = _reused(accepted)
-        else:
-            found = _searched(claim, run, replayed, code)
+        context = context_of([claim], load)
+        known = rechecked(claim.id, statement, accepted, context)
+        run = Run(statement, context, profile, seed, budget, accepted_figures, known.certificate if known else None)
+        found = _searched(claim, run, _replayed(claim, run, earlier), known)
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # also sys.exit and pytest.fail
         crashed = Finding(Verdict.ERROR, Scope(f"{type(error).__name__}: {error}"))
-        found = _Found(crashed, (), (), [Note(_where(error, claim))], {})
+        found = _Found(crashed, (), (), [Note(_where(error, claim))])
     result = ClaimResult(
         id=claim.id,
         verdict=found.finding.verdict,
@@ -90,8 +80,8 @@ def run_claim(
         certificates=tuple(f"certificates/{claim.id}.{n}.json" for n in range(1, len(found.certificates) + 1)),
         title=claim.title,
         text=claim.text,
-        statement=claim.says,
-        checked_as=checked_as(claim),
+        statement=statement,
+        checked_as=checked_as(claim, statement),
         source=claim.source,
         hypotheses=claim.hypotheses,
         seriousness=claim.seriousness,
@@ -104,18 +94,16 @@ def run_claim(
         figures=tuple({figure.name: figure for figure in found.figures}.values()),
         exhibits=tuple(_with_files(found.exhibits, claim)),
         seconds=round(time.perf_counter() - started, 2),
-        inputs=found.inputs,
         reused=found.reused,
     )
     return CertifiedResult(result, tuple(found.certificates), paper)
 
 
-def _searched(claim: Claim, run: Run, replayed: _Checked | None, code: str) -> _Found:
-    with noting_reads():
-        gathered = _gather(claim, run)
+def _searched(claim: Claim, run: Run, replayed: CertifiedWitness | None, known: CertifiedWitness | None) -> _Found:
+    gathered = _gather(claim, run, known)
     if replayed and replayed not in gathered.sequence:
         gathered.sequence.insert(0, replayed)
-    kept = gathered.only(_Checked)
+    kept = gathered.only(CertifiedWitness)
     finding = conclude([checked.finding for checked in kept], gathered.only(Searched), gathered.only(GaveUp))
     if finding.verdict == Verdict.REFUTED:  # the cases met on the way to a counterexample no longer matter
         kept = [checked for checked in kept if checked.finding.verdict == Verdict.REFUTED]
@@ -123,39 +111,36 @@ def _searched(claim: Claim, run: Run, replayed: _Checked | None, code: str) -> _
     certificates = [checked.certificate for checked in kept]
     figures = [*gathered.only(Figure), *_key_figures(certificates)]
     exhibits = list(_exhibits(gathered.sequence, kept, run.context))
-    inputs = {CODE: with_simulators(code, (checked.finding for checked in kept)), **data_read()} if code else {}
-    return _Found(finding, certificates, figures, exhibits, inputs)
-
-
-def _reused(accepted: CertifiedResult) -> _Found:
-    was, certificates = accepted.result, accepted.certificates
-    figures = [*was.figures, *_key_figures(certificates)]
-    finding = Finding(was.verdict, was.scope, was.statistical)
-    return _Found(finding, certificates, figures, [REUSED, *was.exhibits], was.inputs, True)
+    if any(checked is known for checked in kept):
+        return _Found(finding, certificates, figures, [REUSED, *exhibits], reused=True)
+    return _Found(finding, certificates, figures, exhibits)
 
 
 def _key_figures(certificates: Iterable[Certificate]) -> list[Figure]:
     return [figure for each in certificates for figure in key_figures(each.witness, each.statement)]
 
 
-def _replayed(claim: Claim, earlier: Certificate | None, context: Context) -> _Checked | None:
+def _replayed(claim: Claim, run: Run, earlier: Certificate | None) -> CertifiedWitness | None:
     """Checked against the claim as it now stands. Once that has been mended, the old witness shows nothing."""
     if earlier:
         with suppress(InvalidCertificate):
-            checked = _Checked(*certify(claim.says, earlier.witness, context, claim.id))
+            checked = CertifiedWitness(*certify(run.statement, earlier.witness, run.context, claim.id))
             if checked.finding.verdict == Verdict.REFUTED and not checked.finding.statistical:
                 return checked
     return None
 
 
-def _gather(claim: Claim, run: Run) -> _Gathered:
+def _gather(claim: Claim, run: Run, known: CertifiedWitness | None) -> _Gathered:
     gathered = _Gathered()
     evidence = claim.generate(run)
     if not isinstance(evidence, Iterable):
         raise InvalidInput(f"the claim's function returned {evidence!r}. Return evidence, such as settle(run).")
     for item in evidence:
         if isinstance(item, Witness):
-            checked = _Checked(*certify(claim.says, item, run.context, claim.id))
+            if known and item is known.certificate.witness:
+                checked = known
+            else:
+                checked = CertifiedWitness(*certify(run.statement, item, run.context, claim.id))
             if checked not in gathered.sequence:
                 gathered.sequence.append(checked)
         elif isinstance(item, Exhibit):
@@ -167,7 +152,9 @@ def _gather(claim: Claim, run: Run) -> _Gathered:
     return gathered
 
 
-def _exhibits(sequence: list[_Checked | Exhibit], kept: list[_Checked], context: Context) -> Iterator[Exhibit]:
+def _exhibits(
+    sequence: list[CertifiedWitness | Exhibit], kept: list[CertifiedWitness], context: Context
+) -> Iterator[Exhibit]:
     """The first witness of each rule is worked through, where the generator gave it. The others are listed."""
     firsts = {checked.certificate.witness.name: checked for checked in reversed(kept)}
     for item in sequence:

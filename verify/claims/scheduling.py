@@ -47,9 +47,17 @@ class Settings:
 
     def run(self, claim: Claim) -> CertifiedResult:
         with _naming([claim]), quiet_libraries(namespace(claim).get("__name__", "")):
-            earlier, accepted = self.baseline.kept(claim.id), None if self.fresh else self.baseline.proof(claim.id)
+            earlier = self.baseline.kept(claim.id)
+            accepted = self.baseline.certificates(claim.id) if self._reuses else ()
             figures = () if (entry := self.baseline.entry(claim.id)) is None else entry.figures
             return run_claim(claim, self.profile, self.seed, self.budget, self.load, earlier, accepted, figures)
+
+    @property
+    def _reuses(self) -> bool:
+        """Another profile or seed, or a budget, asks what a search finds under it."""
+        accepted = self.baseline.results
+        is_same = accepted is not None and (accepted.profile, accepted.seed) == (self.profile, self.seed)
+        return is_same and self.budget is None and not self.fresh
 
     def fail(self, claim: Claim, error: Exception) -> CertifiedResult:
         def generate(run: object) -> NoReturn:

@@ -73,7 +73,7 @@ def command(
     accepted.keep(outcomes)
     results = write_report(out, outcomes, profile.value, seed, accepted)
     reused = sum(result.reused for result in results.claims)
-    reuse = f"{reused} reused the baseline's certificates, which were rechecked. --fresh searches again.\n"
+    reuse = f"{reused} reused the baseline's certificates, which were rechecked.\n"
     last = f"{tally(results.claims)}\n{reuse if reused else ''}Report: {out / 'index.html'}"
     unexpected = not all(result.as_expected for result in results.claims)
     return Answer(dump(results), lambda console: console.print(last, soft_wrap=True), int(unexpected))

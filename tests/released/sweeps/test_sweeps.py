@@ -3,9 +3,11 @@
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import verify
+from verify.learning.sweeps.store import read_run
 
 HERE = Path(__file__).parent
 
@@ -23,28 +25,27 @@ def cache(tmp_path):
     return shutil.copytree(HERE / "cells", tmp_path / "cells")
 
 
-def test_a_released_sweep_resumes(cache):
-    assert (sweep(cache=cache).reused, sweep(cache=cache, seeds=2).reused, sweep(cache=cache, seed=1).reused) == (
-        2,
-        2,
-        0,
-    )
-    assert sweep(cache=cache).to_csv().encode() == (HERE / "sweep.csv").read_bytes()
+def test_released_runs_are_computed_again_and_left_in_place(cache):
+    result = sweep(cache=cache)
+    assert (result.reused, sweep(cache=cache).reused) == (0, 2)
+    assert result.notes[-1].startswith("3 of the runs")
+    assert all((cache / file.name).read_bytes() == file.read_bytes() for file in (HERE / "cells").iterdir())
 
 
-def test_a_released_audit_is_read_whole(cache, tmp_path):
-    kept = audit(cache=cache)
-    kept.save_traces(tmp_path / "traces.csv")
-    assert (kept.learning_seconds, kept.first_broken) == (0, audit().first_broken)
-    assert (tmp_path / "traces.csv").read_bytes() == (HERE / "traces.csv").read_bytes()
-
-
-def test_released_runs_are_what_we_would_compute(cache):
-    """If a learner is meant to change, take the release out of `_EARLIER_VERSIONS`, so that its runs are redone."""
-    kept, fresh = (sweep(cache=folder).traces + audit(cache=folder).traces for folder in (cache, None))
-    for old, new in zip(kept, fresh, strict=True):
+def test_released_runs_are_read_whole_and_are_what_we_compute():
+    kept = [read_run(file).trace for file in (HERE / "cells").iterdir()]
+    for new in sweep().traces + audit().traces:
         # Processors may round differently.
-        assert old.columns == {name: pytest.approx(column, abs=1e-9) for name, column in new.columns.items()}
+        columns = {name: pytest.approx(column, abs=1e-9) for name, column in new.columns.items()}
+        (old,) = [trace for trace in kept if trace.columns == columns]
         assert [(t.failures, t.first) for t in old.tallies.values()] == [
             (t.failures, pytest.approx(t.first)) for t in new.tallies.values()
         ]
+
+
+def test_released_tables_are_what_we_write(tmp_path):
+    audit().save_traces(tmp_path / "traces.csv")
+    sweep().to_csv(tmp_path / "sweep.csv")
+    for name in ("traces.csv", "sweep.csv"):
+        old, new = (pd.read_csv(folder / name).drop(columns="format") for folder in (HERE, tmp_path))
+        pd.testing.assert_frame_equal(old, new)

@@ -1,6 +1,7 @@
 """Running jobs: on this machine through joblib, or on a Dask cluster. The traces are the same either way."""
 
 import pickle
+import sys
 import threading
 import warnings
 from collections import Counter, defaultdict
@@ -13,7 +14,8 @@ from typing import Any, NamedTuple, TypeAlias
 from verify.kernel.errors import InvalidInput
 from verify.learning.arena.player import Player
 from verify.learning.arena.traces import Progress, RunTrace
-from verify.learning.sweeps.jobs import Job, JobResult, Stopped, Store, code_version, described, play
+from verify.learning.sweeps.jobs import Job, JobResult, Stopped, described, play
+from verify.learning.sweeps.store import Store, code_version
 from verify.learning.sweeps.user_code import pack
 
 CONNECT_SECONDS = 10
@@ -27,6 +29,9 @@ class Backend(NamedTuple):
     """By default those of an enclosing `joblib.parallel_config`, or else one a core."""
     scheduler: str | None = None
     cache: Path | None = None
+
+    def notes(self, jobs: Sequence[Job]) -> list[str]:
+        return list(Store(self.cache).notes(jobs)) if self.cache else []
 
 
 class Batch(NamedTuple):
@@ -42,6 +47,8 @@ def run_jobs(
     jobs: Sequence[Job], backend: Backend = LOCAL, progress: Progress | None = None, *, strict: bool = False
 ) -> list[JobResult]:
     """One result a job, in order. With `strict` the first failure raises, and otherwise it is a result."""
+    for note in backend.notes(jobs):  # at once, since a long sweep may be killed before it reports
+        print(f"Note: {note}", file=sys.stderr)
     store = Store(backend.cache) if backend.cache else None
     results = {number: found for number, job in enumerate(jobs) if store and (found := store.get(job))}
     report = progress or (lambda episodes: None)

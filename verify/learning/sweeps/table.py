@@ -25,7 +25,7 @@ class SweepResult(Displayed):
     """One row a run, in the order of the grid. Timings stand apart, so that the rows are reproducible."""
 
     rows: list[dict[str, Any]]
-    notes: list[str]
+    notes: list[str] = field(compare=False)
     seeds: int
     traces: list[RunTrace | None] = field(repr=False)
     cpu_seconds: list[float] = field(repr=False, compare=False)

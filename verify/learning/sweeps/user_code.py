@@ -1,21 +1,14 @@
-"""Users' code in a sweep: sending it to other processes, and noticing that it has changed."""
+"""Users' code in a sweep: sending it to other processes."""
 
-import hashlib
 import pickle
 import sys
 import sysconfig
 from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
-from weakref import WeakKeyDictionary
 
 from verify.kernel.errors import InvalidInput
 from verify.learning.arena.plugins import Plugin
-
-# How `--load` names a file's module. The rest of the name is a hash of its path and content.
-LOADED = "verify_loaded_"
-
-_first_seen: WeakKeyDictionary[ModuleType, bytes] = WeakKeyDictionary()
 
 
 def pack(player: object, code: Iterable[Plugin]) -> bytes:
@@ -35,22 +28,6 @@ def pack(player: object, code: Iterable[Plugin]) -> bytes:
             cloudpickle.unregister_pickle_by_value(module)
 
 
-def fingerprint(own: Plugin) -> str:
-    """Of the loaded file that defines `own`, and of the modules imported from its folder."""
-    if not own.origin:
-        raise InvalidInput(
-            f"a cache could not tell when {own.name} changes. Define it in a file, give that file with load=, "
-            "and name it."
-        )
-    digest = hashlib.sha256(repr(own.origin).encode())
-    for module in _modules(own):
-        if not module.__name__.startswith(LOADED):
-            # Python keeps running a module as it was imported, even after its file has changed.
-            source = _source(module)
-            digest.update(repr((module.__name__, _first_seen.setdefault(module, source), source)).encode())
-    return digest.hexdigest()
-
-
 def _modules(own: Plugin) -> list[ModuleType]:
     """Its home and the modules beside and below it, unless they are installed libraries."""
     home = sys.modules.get(own.origin[0] if own.origin else getattr(own.function, "__module__", ""))
@@ -67,10 +44,3 @@ def _modules(own: Plugin) -> list[ModuleType]:
         if Path(path).is_relative_to(folder) and not any(map(Path(path).is_relative_to, libraries)):
             found.append(module)
     return found
-
-
-def _source(module: ModuleType) -> bytes:
-    try:
-        return Path(module.__file__ or "").read_bytes()
-    except OSError:
-        return b""

@@ -35,7 +35,12 @@ MARGINS = ((fmpq(0), fmpq(1, 10**6)), (fmpq(2, 10**5), fmpq(9, 10**5)))
 
 
 def settle_inequality(
-    statement: Inequality, context: Context, profile: str = "quick", seed: int = 0, budget: int | None = None
+    statement: Inequality,
+    context: Context,
+    profile: str = "quick",
+    seed: int = 0,
+    budget: int | None = None,
+    kept_proof: Witness | None = None,
 ) -> Iterator[Witness | Searched | GaveUp | Figure | Exhibit]:
     from hypothesis import strategies as st
 
@@ -48,7 +53,7 @@ def settle_inequality(
 
     lemma = statement.lemma(context)
     strategies = {name: drawing(strategy.space) for name, strategy in lemma.strategies.items()}
-    return settle_lemma(Lemma(lemma.function, strategies), profile, seed, budget)
+    return settle_lemma(Lemma(lemma.function, strategies), profile, seed, budget, kept_proof=kept_proof)
 
 
 class Reached(NamedTuple):

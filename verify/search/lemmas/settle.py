@@ -17,6 +17,7 @@ from verify.search.progress import Progress
 from verify.theories.lemmas.arguments import decode
 from verify.theories.lemmas.counterexample import Counterexample
 from verify.theories.lemmas.lemma import Lemma
+from verify.theories.lemmas.proof import Proof
 
 FIRST_CASES = 12
 SHORT = 1 / 8
@@ -74,6 +75,7 @@ def settle_lemma(
     budget: int | None = None,
     seek_proof: bool = True,
     accepted: Sequence[Figure] = (),
+    kept_proof: Witness | None = None,
 ) -> Iterator[Witness | Searched | GaveUp | Figure | Exhibit]:
     """A budget is the number of sampled cases. The hunt's work grows in proportion, and the prover's as its root."""
     cases = budget or CASES[profile]
@@ -83,6 +85,8 @@ def settle_lemma(
         found = _Inquiry(lemma, seed, progress)
         if not seek_proof:
             found.proving = Proving(reason="none was sought")
+        elif isinstance(kept_proof, Proof):
+            found.proving = Proving(kept_proof, reason="")
         found.hunt(SHORT * evaluations)  # first, since it tidies a counterexample far sooner than Hypothesis does
         found.sample(min(cases, FIRST_CASES))
         found.prove(work)
