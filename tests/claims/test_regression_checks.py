@@ -129,11 +129,11 @@ def test_a_killed_run_leaves_the_previous_report_whole(project, kill):
     # The kill comes at the worst moment: the new certificates are written, and the page is being written.
     script = f"""
 import os, sys
-from verify.claims import publishing
 from verify.cli import main
-drafted = publishing.drafted
+from verify.output import folders
+drafted = folders.drafted
 die = lambda: os.kill(os.getpid(), {int(kill)})
-publishing.drafted = lambda path, text: die() if path.suffix == ".html" else drafted(path, text)
+folders.drafted = lambda path, *rest: die() if path.suffix == ".html" else drafted(path, *rest)
 sys.exit(main(["run", "mine.py", "--budget", "5", "--seed", "9"]))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

@@ -1,3 +1,4 @@
+import matplotlib
 from markupsafe import escape
 
 from verify.evidence import Plot, Series
@@ -16,3 +17,10 @@ def test_plots_drawn_on_other_cores_give_the_same_pages(monkeypatch):
     aside = with_plots_aside(pages)
     assert aside == pages()
     assert [page.count("<img") for page in aside.values()] == [2, 0, 1]
+
+
+def test_a_users_matplotlib_settings_change_nothing():
+    plain = plot_image(PLOTS[0])
+    with matplotlib.rc_context({"text.usetex": True, "axes.facecolor": "black", "savefig.bbox": "tight"}):
+        assert plot_image(PLOTS[0]) == plain
+        assert matplotlib.rcParams["text.usetex"]

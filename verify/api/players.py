@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeAlias, TypeVar, get_args
 
 from verify.claims.loading import as_paths, defined_in, load_module
-from verify.claims.publishing import require_writable
 from verify.formats.builtin import built_in
 from verify.formats.classes import load_any_class, load_class
 from verify.formats.mdps import Reading, Source, known_options, load_mdp
@@ -25,6 +24,7 @@ from verify.learning.rivals.simulator import RivalSimulator
 from verify.learning.sf_lsvi.design import design, one_hot, tensor_class
 from verify.learning.sf_lsvi.simulator import Simulator
 from verify.learning.sweeps.backends import Backend
+from verify.output.files import require_writable
 from verify.theories.classes.classes import FunctionClass
 from verify.theories.classes.laws import FiniteLaws
 from verify.theories.mdps.model.mdp import MDP, require_episodic

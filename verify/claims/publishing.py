@@ -1,19 +1,17 @@
-"""Results on disk: `results.json`, the certificates that it names, and any pages beside them."""
+"""What a folder of output holds: the results of a run or the answer of a command, with its pages and certificates."""
 
-import glob
+import os
 import platform
 import re
-import shutil
-import signal
 import subprocess
-import tempfile
-import threading
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 from unicodedata import normalize
 
 from verify.claims.catalogues import unrun
@@ -23,14 +21,19 @@ from verify.claims.results import CertifiedResult, Results
 from verify.kernel.errors import InvalidInput
 from verify.kernel.files import read_json
 from verify.kernel.records import load
-from verify.output.files import DRAFTS, drafted
+from verify.output import ownership
+from verify.output.files import require_writable
+from verify.output.folders import locked, replace_files
 
-PAGE, RESULTS_FILE = "index.html", "results.json"
+PAGE, RESULTS_FILE, ANSWER_FILE, POLICY_FILE = "index.html", "results.json", "answer.json", "policy.json"
 
-# Every release ends a page with its provenance, and begins a data file with its format.
-_OWN_PAGE = re.compile(rb"<footer[^>]*>[^<]*bellman-verify \S+ \S+ python-flint ")
-_OWN_DATA = re.compile(rb'\{\r?\n "format": \d+,|format,(seed,run|learner,mdp),')
-
+_LINKED_DATA = re.compile(r'<a href="(\w+\.csv|certificates/[\w.-]+\.json)"')  # users' text has its quotes escaped
+_RECOGNISERS = {
+    RESULTS_FILE: ownership.is_results,
+    ANSWER_FILE: ownership.is_answer,
+    "sweep.csv": ownership.is_sweep_table,
+    "traces.csv": ownership.is_traces,
+}
 _FOLDERS = ("certificates", "mdps")
 _PICTURES = "pictures"
 _LIBRARIES = ("bellman-verify", "python-flint", "sympy", "mpmath", "hypothesis", "cvxpy", "numpy", "numba")
@@ -78,23 +81,13 @@ def require_portable_ids(ids: Iterable[str]) -> None:
             )
 
 
-def require_writable(folder: Path) -> None:
-    """Fail before a long run rather than after it."""
-    try:
-        tempfile.TemporaryFile(dir=next(part for part in (folder, *folder.parents) if part.exists())).close()
-    except OSError as error:
-        raise InvalidInput(f"cannot write to the folder {folder}: {error.strerror}.") from None
-
-
 def require_own(out: Path, patterns: Iterable[str]) -> None:
     """Refuse a folder in which writing these files would destroy one that this program did not write."""
     require_writable(out)
     require_writable(out / "certificates")
+    present = _Contents(out)
     for file in (file for pattern in patterns for file in out.glob(pattern)):
-        if file.is_dir() or (file.is_file() and not _is_own(file)):
-            raise InvalidInput(
-                f"{file} was not written by verify, and is left as it is. Move it, or choose another folder."
-            )
+        ownership.require_replaceable(file, present.is_own)
 
 
 def require_room(out: Path, ids: Collection[str]) -> None:
@@ -103,27 +96,65 @@ def require_room(out: Path, ids: Collection[str]) -> None:
     require_own(out, (PAGE, RESULTS_FILE, *(f"{kind}/{name}.[0-9]*.json" for name in ids for kind in _FOLDERS)))
 
 
-def _is_own(file: Path) -> bool:
-    content = file.read_bytes()
-    if file.suffix == ".svg":
-        return Path(picture_file(content)).name == file.name
-    return not content or bool(_OWN_PAGE.search(content) if file.suffix == ".html" else _OWN_DATA.match(content))
+def publish(out: Path, files: Mapping[str, str], inputs: Iterable[str] = ()) -> None:
+    """Put these files in place of the folder's last report or answer, of which only the command's `inputs` stay."""
+    with locked(out):
+        present = _Contents(out)
+        for path in files:
+            ownership.require_replaceable(out / path, present.is_own)
+        kept = {os.path.realpath(path) for path in inputs}
+        stale = [path for path in present.names() if path not in files and os.path.realpath(out / path) not in kept]
+        (out / "certificates").mkdir(exist_ok=True)
+        replace_files(out, files, [path for path in stale if (out / path).is_file() and present.is_own(out / path)])
 
 
-def publish(out: Path, files: Mapping[str, str], stale: Iterable[str] = ()) -> None:
-    """Write everything aside, and only then move it in, so that a killed run leaves the previous report whole."""
-    require_own(out, map(glob.escape, files))
-    (out / "certificates").mkdir(parents=True, exist_ok=True)
-    for abandoned in [draft for folder in ("", _PICTURES, *_FOLDERS) for draft in (out / folder).glob(f"{DRAFTS}*")]:
-        shutil.rmtree(abandoned, ignore_errors=True)
-    with ExitStack() as drafts:
-        moves = [drafts.enter_context(drafted(out / path, text)) for path, text in files.items()]
-        with _uninterrupted():
-            for path in set(stale) - set(files):
-                if (out / path).is_file() and _is_own(out / path):
-                    (out / path).unlink()
-            for move_in in moves:
-                move_in()
+class _Contents:
+    """The report or the answer that a folder holds now."""
+
+    def __init__(self, out: Path) -> None:
+        self.out = out
+
+    def names(self) -> list[str]:
+        """The files that may be part of it. A copy that the user has made under another name is not."""
+        names = [RESULTS_FILE, ANSWER_FILE, POLICY_FILE, *self._drawn]
+        names += [f"{_PICTURES}/{file.name}" for file in (self.out / _PICTURES).glob("*.svg")]
+        if ownership.is_page(self.out / PAGE):
+            names += _LINKED_DATA.findall((self.out / PAGE).read_text("utf-8", "replace"))
+        if results := self._results:
+            names += paper_files(results).values()
+            names += [f"certificates/{Path(path).name}" for claim in results.claims for path in claim.certificates]
+        return names
+
+    def is_own(self, file: Path) -> bool:
+        """Users write policies and MDPs in our formats, so one of those must be just what the folder's data records."""
+        path = file.relative_to(self.out).as_posix()
+        if path == POLICY_FILE:
+            answer = ownership.written_json(self.out / ANSWER_FILE)
+            return "ranges_over" in answer and ownership.written_json(file) == policy_contents(answer)
+        if path.startswith("mdps/"):
+            return ownership.written_json(file) == self._drawn.get(path)
+        if file.suffix == ".svg":
+            return picture_file(file.read_bytes()) == path
+        if file.suffix == ".html":
+            return ownership.is_page(file)
+        return _RECOGNISERS.get(path, ownership.is_certificate)(file)
+
+    @cached_property
+    def _results(self) -> Results | None:
+        with suppress(InvalidInput):
+            if (self.out / RESULTS_FILE).is_file():
+                return read_results(self.out)
+        return None
+
+    @cached_property
+    def _drawn(self) -> dict[str, dict[str, Any]]:
+        diagrams = [diagram for claim in self._results.claims for diagram in claim.diagrams] if self._results else []
+        return {f"mdps/{Path(diagram.file).name}": diagram.contents() for diagram in diagrams}
+
+
+def policy_contents(answer: Mapping[str, Any]) -> dict[str, Any]:
+    """What `plan` writes to `POLICY_FILE` beside this answer."""
+    return {"format": 1, "policy": answer.get("policy")}
 
 
 def paper_files(results: Results) -> dict[str | None, str]:
@@ -138,30 +169,3 @@ def paper_files(results: Results) -> dict[str | None, str]:
 def picture_file(svg: bytes) -> str:
     """Named after its content, which is also how it is known to be ours."""
     return f"{_PICTURES}/{sha256(svg).hexdigest()[:16]}.svg"
-
-
-def files_in(out: Path) -> list[str]:
-    """The pictures of the folder's present report, and the pages, certificates and MDPs that its results name."""
-    files = [f"{_PICTURES}/{file.name}" for file in (out / _PICTURES).glob("*.svg")]
-    with suppress(InvalidInput):
-        if (out / RESULTS_FILE).is_file():
-            results = read_results(out)
-            files += paper_files(results).values()
-            files += [f"mdps/{Path(diagram.file).name}" for claim in results.claims for diagram in claim.diagrams]
-            files += [f"certificates/{Path(path).name}" for claim in results.claims for path in claim.certificates]
-    return files
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Hold Ctrl-C and a polite kill until the block, which takes milliseconds, is over."""
-    received: list[int] = []
-    held = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    handlers = {kind: signal.signal(kind, lambda number, _: received.append(number)) for kind in held}
-    try:
-        yield
-    finally:
-        for kind, handler in handlers.items():
-            signal.signal(kind, handler)
-        for number in received:
-            signal.raise_signal(number)

@@ -37,7 +37,7 @@ def command(
         from verify.report.pages import Section
         from verify.report.writing import certified_section, write_answer
 
-        sections = [certified_section(out, *named) for named in found._decisions.items()]
+        sections = [certified_section(*named) for named in found._decisions.items()]
         sections += [Section("Notes on the MDP", list(map(Note, found.notes)))] * bool(found.notes)
-        write_answer(out, f"Completeness on {mdp}", sections, found.to_json())
+        write_answer(out, f"Completeness on {mdp}", sections, found.to_json(), inputs=[mdp])
     return Answer(found.to_json(), lambda console: draw(completeness(found), console))

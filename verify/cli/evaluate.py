@@ -56,10 +56,8 @@ def command(
         if found.projected:
             sections.append(Section("The error of projecting", projections(found)))
         decisions, gaps = certified(found)
-        sections += [certified_section(out, *named) for named in decisions.items()]
+        sections += [certified_section(*named) for named in decisions.items()]
         sections += [Section("What has no certificate", notes(gaps))] * bool(gaps)
         noted += notes(gaps)
-        for name in (name for name in _CERTIFICATES if name not in decisions):
-            (out / f"certificates/{name}.json").unlink(missing_ok=True)
-        write_answer(out, f"The return on {mdp}", sections, found.to_json(), load or ())
+        write_answer(out, f"The return on {mdp}", sections, found.to_json(), load or (), inputs=[mdp, policy])
     return Answer(found.to_json(), lambda console: draw(summary(found) + projections(found) + noted, console))

@@ -58,8 +58,5 @@ def _write(out: Path, found: "Ruling | Bracket", shown: list["Exhibit"], load: S
     from verify.report.pages import Section
     from verify.report.writing import certified_section, write_answer
 
-    for pattern in WRITES[1:]:  # an earlier answer's certificate must not pass for this one's
-        for stale in list(out.glob(pattern)):
-            stale.unlink()
-    sections = [certified_section(out, *named) for named in found._decisions.items()]
+    sections = [certified_section(*named) for named in found._decisions.items()]
     write_answer(out, found.statement, [Section("The answer", shown), *sections], found.to_json(), load)

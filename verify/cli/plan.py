@@ -34,7 +34,8 @@ def command(
     data = found.to_json()
     noted = notes(data["notes"])
     if out:
-        from verify.output.files import write_json
+        from verify.claims.publishing import POLICY_FILE, policy_contents
+        from verify.output.files import json_text
         from verify.report.pages import Section
         from verify.report.writing import certified_section, write_answer
         from verify.search.mdps.certificates import certified_plan
@@ -45,9 +46,9 @@ def command(
         sections = [
             Section("The answer", summary(found) + noted),
             Section("The returns", pictures(found, cvar_by_level(found._planner))),
-            certified_section(out, "optimum", decision),
+            certified_section("optimum", decision),
             Section("The policy", policy_table(found, ROWS_ON_PAGE)),
         ]
-        write_json(out / "policy.json", {"format": 1, "policy": data["policy"]})
-        write_answer(out, f"Planning for {found.objective} on {mdp}", sections, data, load or (), ["policy.json"])
+        beside = {POLICY_FILE: json_text(policy_contents(data))}
+        write_answer(out, f"Planning for {found.objective} on {mdp}", sections, data, load or (), beside, [mdp])
     return Answer(data, lambda console: draw(summary(found) + policy_table(found, ROWS_IN_TERMINAL) + noted, console))

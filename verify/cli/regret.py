@@ -52,9 +52,8 @@ def command(
     """Run a learner on an MDP. For SF-LSVI, audit the proof of its regret bound step by step."""
     options = given(locals(), but=("mdp", "trace", "replay"))
     from verify.api.regret import regret
-    from verify.claims.publishing import require_writable
     from verify.exhibits.model import Note
-    from verify.learning.arena.traces import require_trace_file
+    from verify.learning.arena.traces import require_trace_file, traces_csv
     from verify.report.regret import plots, sections
 
     if replay is not None:
@@ -65,8 +64,6 @@ def command(
         return _replayed(mdp, replay, options)
     if trace:
         require_trace_file(trace)
-        if not trace.exists():  # a pipe needs no room beside it
-            require_writable(trace.parent)
     with progress_bar(episodes * seeds) as advance:
         result = regret(mdp, progress=advance, **options)
     title, parts = f"{result.learner} on {mdp}", sections(result)
@@ -78,8 +75,7 @@ def command(
 
         page = [Section(name, part) for name, part in parts.items()]
         page.insert(1, Section("The runs", plots(result)))
-        write_answer(out, title, page, result.to_json(), beside=["traces.csv"])
-        result.save_traces(out / "traces.csv")
+        write_answer(out, title, page, result.to_json(), beside={"traces.csv": traces_csv(result.traces)}, inputs=[mdp])
     return Answer(result.to_json(), partial(draw, [Note(title), *(one for part in parts.values() for one in part)]))
 
 

@@ -41,14 +41,11 @@ def command(
     """Run a grid of learners and settings. Repeat --episodes, --learner, --class, --moments or --beta to vary it."""
     options = given(locals(), but=("mdps", "table"))
     from verify.api.sweep import sweep
-    from verify.claims.publishing import require_writable
-    from verify.kernel.errors import InvalidInput
+    from verify.output.ownership import is_sweep_table, require_replaceable
     from verify.report.sweep import plots, summary
 
-    if table and table.is_dir():
-        raise InvalidInput(f"--csv needs a file, and {table} is a folder.")
-    if table and not table.exists():  # a pipe needs no room beside it
-        require_writable(table.parent)
+    if table:
+        require_replaceable(table, is_sweep_table)
     with progress_bar(None) as advance:
         result = sweep(mdps, progress=advance, **options)
     shown = summary(result)
@@ -58,8 +55,7 @@ def command(
         from verify.report.pages import Section
         from verify.report.writing import write_answer
 
-        result.to_csv(out / "sweep.csv")
         title = f"A sweep on {', '.join(mdps)}"
         sections = [Section("Regret", shown), Section("Curves", plots(result))]
-        write_answer(out, title, sections, result.to_json(), beside=["sweep.csv"])
+        write_answer(out, title, sections, result.to_json(), beside={"sweep.csv": result.to_csv()}, inputs=mdps)
     return Answer(result.to_json(), partial(draw, shown))

@@ -45,6 +45,8 @@ class Section:
     exhibits: Sequence[Exhibit]
     finding: Finding | None = None
     certificate: str | None = None
+    """Its path in the folder."""
+    certificate_text: str = ""
 
 
 def report_pages(results: Results, out: Path, baseline: Results | None = None) -> dict[str, str]:

@@ -1,11 +1,11 @@
-"""Plots as SVG. The same data gives the same bytes."""
+"""Plots as SVG. The same data gives the same bytes, whatever the user's matplotlibrc says."""
 
 import io
 import re
 import warnings
 from typing import Any
 
-import matplotlib
+import matplotlib.style
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -31,7 +31,7 @@ _STYLE = {
 
 
 def plot_svg(plot: Plot) -> str:
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):  # type: ignore[arg-type]
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings(action="ignore"):
         long_legend = len(plot.series) > 2 or any(len(series.label) > 24 for series in plot.series)
         figure = Figure(figsize=(4.6, 2.7 + 0.18 * len(plot.series) * long_legend), layout="constrained")
         axes = figure.subplots()

@@ -8,25 +8,23 @@ from typing import Any
 from verify.claims.baseline import Baseline
 from verify.claims.claim import Profile
 from verify.claims.publishing import (
+    ANSWER_FILE,
     PAGE,
     RESULTS_FILE,
     collect,
-    files_in,
     provenance,
     publish,
     require_distinct_ids,
-    require_own,
     require_portable_ids,
 )
 from verify.claims.results import CertifiedResult, Results
 from verify.exhibits.witnesses import worked
+from verify.formats.files import with_options
 from verify.kernel.checker import certify
 from verify.kernel.decision import Decision
 from verify.kernel.records import dump
-from verify.output.files import json_text, write_json
+from verify.output.files import json_text
 from verify.report.pages import Section, answer_page, report_pages
-
-ANSWER_FILE = "answer.json"
 
 
 def write_report(
@@ -43,7 +41,7 @@ def write_report(
     }
     files |= {drawn.file: json_text(drawn.contents()) for claim in results.claims for drawn in claim.diagrams}
     files |= report_pages(results, out, baseline.results) | {RESULTS_FILE: json_text(dump(stored))}
-    publish(out, files, stale=files_in(out))
+    publish(out, files)
     return stored
 
 
@@ -53,26 +51,30 @@ def write_answer(
     sections: Sequence[Section],
     data: dict[str, Any],
     load: Sequence[Path] = (),
-    beside: Sequence[str] = (),
+    beside: Mapping[str, str] | None = None,
+    inputs: Sequence[str | None] = (),
 ) -> None:
-    """A command's page and its JSON object. The page also links the files that the command writes `beside` them."""
-    page = answer_page(title, sections, provenance(), out, load, [ANSWER_FILE, *beside])
-    publish(out, {PAGE: page, ANSWER_FILE: json_text({"format": 1, **data})})
+    """Write a command's page, its JSON object, its certificates and the files `beside` them, all or none.
+
+    They take the place of whatever answer the folder held, except for any of its files that were this one's `inputs`.
+    """
+    files = {section.certificate: section.certificate_text for section in sections if section.certificate}
+    linked = {ANSWER_FILE: json_text({"format": 1, **data}), **(beside or {})}
+    page = answer_page(title, sections, provenance(), out, load, list(linked))
+    read = [str(with_options(source, "axes", "model")[0]) for source in inputs if source]
+    publish(out, files | linked | {PAGE: page}, read)
 
 
-def certified_section(out: Path, name: str, decision: Decision) -> Section:
-    """A section that works a decision through. Its witness, if it has one, goes to certificates/NAME.json."""
-    title, path = str(decision.statement), f"certificates/{name}.json"
-    require_own(out, [path])
+def certified_section(name: str, decision: Decision) -> Section:
+    """A section that works a decision through. Its witness, if it has one, is for certificates/NAME.json."""
+    title = str(decision.statement)
     if decision.witness is None:
-        (out / path).unlink(missing_ok=True)  # an earlier answer's certificate must not pass for this one's
         return Section(title, [], decision.finding)
     certificate, finding = certify(decision.statement, decision.witness, decision.context)
-    write_json(out / path, dump(certificate))
-    return Section(title, worked(decision), finding, path)
+    return Section(title, worked(decision), finding, f"certificates/{name}.json", json_text(dump(certificate)))
 
 
 def write_decisions(
     out: Path, title: str, decisions: Mapping[str, Decision], data: dict[str, Any], load: Sequence[Path] = ()
 ) -> None:
-    write_answer(out, title, [certified_section(out, *named) for named in decisions.items()], data, load)
+    write_answer(out, title, [certified_section(*named) for named in decisions.items()], data, load)

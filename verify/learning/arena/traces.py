@@ -13,6 +13,7 @@ from verify.kernel.errors import InvalidInput
 from verify.kernel.files import FORMAT
 from verify.learning.arena.arrays import Floats
 from verify.output.files import write_text
+from verify.output.ownership import is_traces, require_replaceable
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sf_lsvi import experiment
 from verify.theories.trials.rivals import late_episodes
@@ -140,21 +141,25 @@ def row_of(totals: Totals, beta: float, start: Floats) -> dict[str, float]:
 def require_trace_file(path: Path) -> None:
     if path.suffix.lower() not in (".csv", ".npz"):
         raise InvalidInput(f"{path}: traces are saved as .csv or .npz.")
+    require_replaceable(path, is_traces)
+
+
+def traces_csv(traces: Sequence[RunTrace]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["format", "seed", "run", *traces[0].columns])
+    for trace in traces:
+        writer.writerows((FORMAT, trace.seed, trace.run, *row) for row in zip(*trace.columns.values(), strict=True))
+    return text.getvalue()
 
 
 def save_traces(traces: Sequence[RunTrace], path: Path) -> None:
     """CSV has a row for each run and checkpoint. In a NumPy file each column is an array of runs by checkpoints."""
     require_trace_file(path)
-    names = list(traces[0].columns)
     if path.suffix.lower() == ".csv":
-        text = io.StringIO()
-        writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(["format", "seed", "run", *names])
-        for trace in traces:
-            writer.writerows((FORMAT, trace.seed, trace.run, *row) for row in zip(*trace.columns.values(), strict=True))
-        write_text(path, text.getvalue())
+        write_text(path, traces_csv(traces))
         return
-    arrays = {name: np.array([trace.columns[name] for trace in traces]) for name in names}
+    arrays = {name: np.array([trace.columns[name] for trace in traces]) for name in traces[0].columns}
     labels = {"format": FORMAT, "seed": np.uint64(traces[0].seed), "run": [trace.run for trace in traces]}
     content = io.BytesIO()
     np.savez(content, **labels, **arrays)  # type: ignore[arg-type]

@@ -14,6 +14,7 @@ from verify.kernel.files import FORMAT
 from verify.learning.arena.traces import RunTrace
 from verify.learning.sweeps.jobs import Job, JobResult
 from verify.output.files import write_text
+from verify.output.ownership import is_sweep_table, require_replaceable
 
 SETTING = ("learner", "mdp", "class", "moments", "radius", "beta", "delta", "episodes")
 MEASURED = ("regret", "late_regret", "bonus_sum")
@@ -59,6 +60,7 @@ class SweepResult(Displayed):
         writer.writerow(["format", *COLUMNS])
         writer.writerows([FORMAT, *(_inert(row[name]) for name in COLUMNS)] for row in self.rows)
         if path is not None:
+            require_replaceable(Path(path), is_sweep_table)
             write_text(Path(path), text.getvalue())
         return text.getvalue()
 
