@@ -66,7 +66,7 @@ def test_diff_tells_regressions_from_other_changes(cli, project):
     assert changed(cli, second(), first=figure(1.0)) == (1, [("figure", 1.0, None)])
     assert changed(cli, second(text="New."), first=second(text="Old.")) == (0, [("statement", "Old.", "New.")])
     assert changed(cli, lambda results: results.update(profile="full"))[0] == 2
-    assert changed(cli, lambda results: results.update(format=2))[0] == 2
+    assert changed(cli, lambda results: results.update(format=3))[0] == 2
 
 
 def test_diff_shows_a_predicate_that_was_weakened_in_its_code_alone(cli, project):

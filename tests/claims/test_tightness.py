@@ -26,7 +26,7 @@ def result(lemma, at=None):
 
 
 def changes(old, new):
-    return [(c.what, c.regression) for c in compare(*(Results(1, "quick", 0, (each,)) for each in (old, new)))]
+    return [(c.what, c.regression) for c in compare(*(Results(2, "quick", 0, (each,)) for each in (old, new)))]
 
 
 def test_the_accepted_arguments_are_revisited():

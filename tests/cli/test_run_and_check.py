@@ -57,7 +57,7 @@ def test_a_damaged_or_relabelled_certificate_is_rejected(cli, kernels, tmp_path,
 
 
 def test_a_newer_format_is_refused_not_rejected(cli, tmp_path):
-    (tmp_path / "future.json").write_text('{"format": 2}')
+    (tmp_path / "future.json").write_text('{"format": 3}')
     status, answer = cli("check", tmp_path)
     assert status == 2
     assert "newer" in answer["error"]

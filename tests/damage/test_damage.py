@@ -19,9 +19,10 @@ from contextlib import contextmanager
 import pytest
 
 from verify import InvalidInput
-from verify.kernel.checker import check, read_certificate
+from verify.kernel.checker import check
 from verify.kernel.rules import Statement, Witness
 from verify.learning.audit import replay
+from verify.migrations.certificates import read_certificate
 from verify.theories.mdps.model import limits
 
 from . import damages

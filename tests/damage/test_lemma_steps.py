@@ -37,7 +37,7 @@ def damaged(steps, rng):
 def is_accepted(lemma, witness, verdict, pin):
     try:
         with cpu_limit(HANG_SECONDS):
-            certificate = Certificate(1, None, Predicate("lemma"), verdict, witness, (), pin)
+            certificate = Certificate(2, None, Predicate("lemma"), verdict, witness, (), pin)
             return check(certificate, Context(lemmas={"lemma": lemma})).verdict == verdict
     except InvalidCertificate:
         return False

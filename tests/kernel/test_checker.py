@@ -7,11 +7,12 @@ from dataclasses import replace
 import pytest
 
 from verify.kernel import checker
-from verify.kernel.checker import Certificate, certify, check, examine, read_certificate
+from verify.kernel.checker import Certificate, certify, check, examine
 from verify.kernel.errors import InvalidCertificate
 from verify.kernel.rules import Context
 from verify.learning.sf_lsvi.design import design
 from verify.learning.sf_lsvi.instances import random_mdp
+from verify.migrations.certificates import read_certificate
 from verify.theories.sf_lsvi.guarantees import RegretBound
 from verify.theories.sketches.span import Inspection
 from verify.theories.sketches.statements import SpansBlocks
@@ -35,7 +36,7 @@ def test_an_endless_check_is_stopped_even_if_its_code_catches_everything(monkeyp
                 continue
 
     monkeypatch.setattr(checker, "MAX_SECONDS", 0.05)
-    certificate = Certificate(1, None, SpansBlocks("endless", "zero"), "proved", Inspection(), ("endless",))
+    certificate = Certificate(2, None, SpansBlocks("endless", "zero"), "proved", Inspection(), ("endless",))
     with pytest.raises(InvalidCertificate, match=r"limit of 0\.05 s"):
         check(certificate, Context({"endless": endless}))
 

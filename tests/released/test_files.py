@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from verify.claims.publishing import read_results
-from verify.kernel.checker import read_certificate
 from verify.kernel.records import dump
+from verify.migrations.certificates import read_certificate
 
 HERE = Path(__file__).parent
 CERTIFICATES = sorted((HERE / "certificates").iterdir())
@@ -26,7 +26,10 @@ def holds(new, old):
 
 
 def stored(file):
-    return json.loads(file.read_text(encoding="utf-8"))
+    """As the file is read today: only its format's number has risen."""
+    data = json.loads(file.read_text(encoding="utf-8"))
+    assert data["format"] == 1
+    return data | {"format": 2}
 
 
 def test_released_certificates_are_accepted(cli):

@@ -11,10 +11,13 @@ from pathlib import Path
 from verify.claims.publishing import read_results
 from verify.claims.results import CertifiedResult, ClaimResult, Results
 from verify.claims.reusing import is_decided
-from verify.kernel.checker import Certificate, read_certificate
+from verify.kernel.checker import Certificate
 from verify.kernel.errors import InvalidInput
-from verify.kernel.files import FORMAT, MAX_FILE_BYTES, parse_json, require_format
+from verify.kernel.files import MAX_FILE_BYTES, parse_json, require_format
 from verify.kernel.records import dump, load
+from verify.kernel.rules import Context
+from verify.migrations.certificates import read_certificate
+from verify.migrations.results import RESULTS_FORMAT, migrate_kept_proof
 from verify.output.files import write_json, write_text
 
 DEFAULT_BASELINE = Path("reports/baseline.json")
@@ -34,9 +37,9 @@ class Baseline:
     def entry(self, claim: str) -> ClaimResult | None:
         return next((each for each in self.results.claims if each.id == claim), None) if self.results else None
 
-    def kept(self, claim: str) -> Certificate | None:
+    def kept(self, claim: str, context: Context | None = None) -> Certificate | None:
         file = self._file(claim)
-        return read_certificate(file) if file.is_file() else None
+        return read_certificate(file, context) if file.is_file() else None
 
     def keep(self, outcomes: Iterable[CertifiedResult]) -> None:
         """Save the counterexample of each accepted claim. One that was replayed comes first, and so stays."""
@@ -49,15 +52,15 @@ class Baseline:
             ):
                 write_json(self._file(outcome.result.id), dump(found))
 
-    def certificates(self, claim: str) -> tuple[Certificate, ...]:
+    def certificates(self, claim: str, context: Context | None = None) -> tuple[Certificate, ...]:
         """Those of its accepted proof or refutation, if they were kept. Nothing here is trusted."""
         if (entry := self.entry(claim)) is None or not is_decided(entry):
             return ()
         if not (file := self._proof_file(claim)).is_file():
             return ()
         try:
-            require_format(data := dict(parse_json(_unpacked(file))))
-            return load(CertifiedResult, data.get("accepted")).certificates
+            require_format(data := dict(parse_json(_unpacked(file))), newest=RESULTS_FORMAT)
+            return load(CertifiedResult, migrate_kept_proof(data, context or Context()).get("accepted")).certificates
         except (InvalidInput, ValueError, TypeError) as error:
             print(f"Searching again for {claim}, as {file} cannot be read: {error}", file=sys.stderr)
             return ()
@@ -66,7 +69,7 @@ class Baseline:
         """These replace all that were kept. A file is rewritten only if its content changes."""
         stale = set(self.proofs.glob("*.json.gz"))
         for outcome in outcomes:
-            data = {"format": FORMAT, "accepted": dump(replace(outcome, result=_essentials(outcome.result)))}
+            data = {"format": RESULTS_FORMAT, "accepted": dump(replace(outcome, result=_essentials(outcome.result)))}
             content, file = json.dumps(data, separators=(",", ":")).encode(), self._proof_file(outcome.result.id)
             if len(packed := gzip.compress(content, mtime=0)) <= MAX_PROOF_BYTES:
                 if _unpacked(file) != content:

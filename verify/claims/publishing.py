@@ -21,6 +21,7 @@ from verify.claims.results import CertifiedResult, Results
 from verify.kernel.errors import InvalidInput
 from verify.kernel.files import read_json
 from verify.kernel.records import load
+from verify.migrations.results import RESULTS_FORMAT, migrate_results
 from verify.output import ownership
 from verify.output.files import require_writable
 from verify.output.folders import locked, replace_files
@@ -43,7 +44,7 @@ def collect(outcomes: Sequence[CertifiedResult], profile: Profile, seed: int) ->
     ordered = in_reading_order(outcomes, lambda outcome: (outcome.paper, outcome.result.topic, outcome.result.id))
     claims, papers = tuple(outcome.result for outcome in ordered), distinct(outcome.paper for outcome in ordered)
     beneath = unrun((step for claim in claims for step in claim.rests_on), (claim.id for claim in claims))
-    return Results(1, profile, seed, claims, provenance(), papers, beneath, sampler=2)
+    return Results(RESULTS_FORMAT, profile, seed, claims, provenance(), papers, beneath, sampler=2)
 
 
 def provenance() -> dict[str, str]:
@@ -56,7 +57,7 @@ def provenance() -> dict[str, str]:
 
 def read_results(path: Path) -> Results:
     file = path / RESULTS_FILE if path.is_dir() else path
-    data = read_json(file)
+    data = migrate_results(read_json(file, RESULTS_FORMAT))
     try:
         results = load(Results, data)
         require_distinct_ids(results)

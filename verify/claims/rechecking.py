@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from verify.kernel.checker import Certificate, check, read_certificate
+from verify.kernel.checker import CERTIFICATE_FORMAT, check, load_certificate
 from verify.kernel.errors import InvalidInput
-from verify.kernel.files import NewerFormat
+from verify.kernel.files import NewerFormat, read_json
 from verify.kernel.records import dump
 from verify.kernel.rules import Context, Statement, Witness, require
 from verify.kernel.theories import trusted_by
+from verify.migrations.certificates import migrate_certificate
 
 FILES_PER_WORKER = 8  # each worker imports the theories anew, which fewer files would not repay
 
@@ -49,8 +50,11 @@ def _on_all_cores(files: Sequence[Path], load: Sequence[Path]) -> Iterator[Reche
 
 def _rechecked(file: Path, load: Sequence[Path], replay: bool) -> Rechecked:
     try:
-        certificate = read_certificate(file)
-        finding = check(certificate, replace(_context(certificate, load), replay=_replay if replay else None))
+        data = read_json(file, CERTIFICATE_FORMAT)
+        says, context = _claimed(data.get("claim"), load)
+        certificate = load_certificate(migrate_certificate(data, context))
+        require(says in (None, certificate.statement), f"its statement is not that of the claim {certificate.claim}.")
+        finding = check(certificate, replace(context, replay=_replay if replay else None))
     except NewerFormat:
         raise
     except InvalidInput as error:
@@ -59,18 +63,16 @@ def _rechecked(file: Path, load: Sequence[Path], replay: bool) -> Rechecked:
     return Rechecked(str(file), status, f"{finding.verdict}: {certificate.statement}", *trusted_by(dump(certificate)))
 
 
-def _context(certificate: Certificate, load: Sequence[Path]) -> Context:
-    """The code that it may name. One that names no claim and no file loads none."""
-    if not certificate.claim and not load:
-        return Context()
+def _claimed(name: object, load: Sequence[Path]) -> tuple[Statement | None, Context]:
+    """The statement of the claim of this name, and the code that a certificate of it may name."""
+    if not name and not load:
+        return None, Context()
     from verify.claims.catalogues import shipped_claim
     from verify.claims.loading import claims_in, context_of
 
     own = {claim.id: claim for file in load for claim in claims_in(file)}
-    claim = (own.get(certificate.claim) or shipped_claim(certificate.claim)) if certificate.claim else None
-    if claim:
-        require(certificate.statement == claim.says, f"its statement is not that of the claim {claim.id}.")
-    return context_of([claim] if claim else [], load)
+    claim = (own.get(name) or shipped_claim(name)) if name and isinstance(name, str) else None
+    return (claim.says, context_of([claim], load)) if claim else (None, context_of([], load))
 
 
 def _replay(statement: Statement, witness: Witness) -> Witness:

@@ -93,7 +93,7 @@ class CertifiedResult:
 
 @record
 class Results:
-    format: Literal[1]
+    format: Literal[2]
     profile: Profile
     seed: int
     claims: tuple[ClaimResult, ...]

@@ -21,7 +21,7 @@ from typing import Any, NoReturn
 
 from verify.claims.baseline import Baseline
 from verify.claims.claim import Claim, Profile
-from verify.claims.loading import claims_in, namespace
+from verify.claims.loading import claims_in, context_of, namespace
 from verify.claims.processes import process_context, work_for
 from verify.claims.quiet import quiet_libraries
 from verify.claims.results import CertifiedResult
@@ -47,8 +47,9 @@ class Settings:
 
     def run(self, claim: Claim) -> CertifiedResult:
         with _naming([claim]), quiet_libraries(namespace(claim).get("__name__", "")):
-            earlier = self.baseline.kept(claim.id)
-            accepted = self.baseline.certificates(claim.id) if self._reuses else ()
+            context = context_of([claim], self.load)
+            earlier = self.baseline.kept(claim.id, context)
+            accepted = self.baseline.certificates(claim.id, context) if self._reuses else ()
             figures = () if (entry := self.baseline.entry(claim.id)) is None else entry.figures
             return run_claim(claim, self.profile, self.seed, self.budget, self.load, earlier, accepted, figures)
 

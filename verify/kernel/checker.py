@@ -4,16 +4,15 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 from importlib import import_module
-from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 from verify.kernel.errors import InvalidCertificate, InvalidInput
-from verify.kernel.files import read_json
 from verify.kernel.records import dump, load, record
 from verify.kernel.rules import AnyStatement, AnyWitness, Context, Pin, Statement, Witness, require
 from verify.kernel.stopwatch import limited, paused
 from verify.kernel.verdicts import Finding, Verdict
 
+CERTIFICATE_FORMAT: Final = 2
 MAX_SECONDS = 60
 
 import_module("verify.kernel.facts")  # compound statements and their rule belong to no theory
@@ -21,7 +20,7 @@ import_module("verify.kernel.facts")  # compound statements and their rule belon
 
 @record
 class Certificate:
-    format: Literal[1]
+    format: Literal[2]
     claim: str | None
     statement: AnyStatement
     verdict: Verdict
@@ -61,8 +60,8 @@ def certify(
     context = context or Context()
     functionals = _Watched(context.functionals)
     finding = examine(statement, witness, replace(context, functionals=functionals))
-    uses = tuple(sorted(functionals.read))
-    return Certificate(1, claim, statement, finding.verdict, witness, uses, statement.pin(context)), finding
+    uses, pin = tuple(sorted(functionals.read)), statement.pin(context)
+    return Certificate(CERTIFICATE_FORMAT, claim, statement, finding.verdict, witness, uses, pin), finding
 
 
 def check(certificate: Certificate, context: Context | None = None) -> Finding:
@@ -85,14 +84,14 @@ def check(certificate: Certificate, context: Context | None = None) -> Finding:
     return finding
 
 
-def read_certificate(path: Path) -> Certificate:
-    data = read_json(path)
+def load_certificate(data: Mapping[str, Any]) -> Certificate:
+    """A certificate of the present format, from its JSON."""
     try:
         json.dumps(data, ensure_ascii=False).encode()  # JSON can escape half a character, which nothing can print
         return load(Certificate, data)
     except UnicodeError:
-        raise InvalidCertificate(f"{path}: it holds text that is not valid Unicode.") from None
+        raise InvalidCertificate("it holds text that is not valid Unicode.") from None
     except RecursionError:
-        raise InvalidCertificate(f"{path}: the data is nested too deeply.") from None
+        raise InvalidCertificate("the data is nested too deeply.") from None
     except InvalidInput as error:
-        raise InvalidCertificate(f"{path}: {error}") from None
+        raise InvalidCertificate(str(error)) from None

@@ -11,6 +11,7 @@ from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import MAX_DIGITS
 
 FORMAT = 1
+"""Of every kind of file but certificates and results."""
 MAX_FILE_BYTES = 100_000_000
 
 
@@ -30,12 +31,12 @@ def read_bytes(path: Path) -> bytes:
     return content
 
 
-def read_json(path: Path) -> dict[str, Any]:
-    """A JSON object of a format that this release knows."""
+def read_json(path: Path, newest: int = FORMAT) -> dict[str, Any]:
+    """A JSON object whose format is `newest` or an earlier one."""
     data = parse_json(read_bytes(path), f"{path}: ")
     if not isinstance(data, dict):
         raise InvalidInput(f"{path}: expected a JSON object, found {type(data).__name__}.")
-    require_format(data, f"{path}: ")
+    require_format(data, f"{path}: ", newest)
     return data
 
 
@@ -60,11 +61,11 @@ def parse_json(content: str | bytes, prefix: str = "", *, decimals: bool = False
         raise InvalidInput(f"{prefix}a number has more than {MAX_DIGITS} digits.") from None
 
 
-def require_format(data: dict[str, Any], prefix: str = "") -> None:
-    version = data.get("format", FORMAT)
+def require_format(data: dict[str, Any], prefix: str = "", newest: int = FORMAT) -> None:
+    version = data.get("format", newest)
     if type(version) is not int or version < 1:
         raise InvalidInput(f"{prefix}the format is {version!r}, not a format number.")
-    if version > FORMAT:
+    if version > newest:
         raise NewerFormat(
-            f"{prefix}format {version} is newer than this release reads ({FORMAT}). Upgrade bellman-verify."
+            f"{prefix}format {version} is newer than this release reads ({newest}). Upgrade bellman-verify."
         )
