@@ -39,7 +39,8 @@ def test_the_forest_is_exact_as_lists_and_as_sparse_matrices():
     for P in (FOREST, FOREST.tolist(), [sparse.csr_matrix(matrix) for matrix in FOREST]):
         # Wait twice, and then earn 4 in the oldest state, or 1 in the middle one.
         assert evaluate({"P": P, "R": PAYS}, horizon=3).value == Fraction(81, 100) * 4 + Fraction(9, 100)
-    ended = evaluate({"P": FOREST, "R": [1, 1, 1], "done": [0, 1, 0], "start": [1, 0, 0]}, policy=[0, 0, 0], horizon=2)
+    ending = {"P": FOREST, "R": [1, 1, 1], "done": [0, 1, 0], "start": [1, 0, 0]}
+    ended = evaluate(ending, policy=[0, 0, 0], horizon=2, terminal_reward="never")
     assert ended.value == Fraction(11, 10)
 
 

@@ -26,6 +26,7 @@ ROWS = [
 ]
 MDP = {"format": 1, "horizon": 2, "start": {"s": 1}, "transitions": ROWS}
 ARRAYS = {"P": [[[0.5, 0.5]], [[0, 1]]], "R": [1, 2], "done": [0, 1], "start": [1, 0], "horizon": 2, "axes": "SAS"}
+ARRAYS["terminal_reward"] = "once"
 
 
 def binary(save, *arrays, **named):

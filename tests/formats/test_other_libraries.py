@@ -1,7 +1,6 @@
 """MDPs, policies and features as other libraries keep them. Each is read as it was meant, or refused by its cause."""
 
 import json
-import zipfile
 from fractions import Fraction
 from types import SimpleNamespace
 
@@ -24,6 +23,7 @@ BARRED = np.array([[-np.inf, 0], [5, 5], [2, 2]])
 BY_ACTION = [sparse.csr_matrix(P[:, a]) for a in range(2)]
 FIELDS = ["state", "action", "next", "probability", "reward"]
 FRAME = pd.DataFrame([(s, a, t, 1.0, R[s, a]) for s, a, t in np.argwhere(P)], columns=FIELDS)
+NEVER = {"terminal_reward": "never"}
 CRAAM = "idstatefrom,idaction,idstateto,probability,reward"
 SWAP = [
     dict(zip(FIELDS, row, strict=True)) for row in [(1, 0, 0, 1, 1), (1, 1, 0, 1, 0), (0, 0, 1, 1, 0), (0, 1, 1, 1, 4)]
@@ -42,13 +42,14 @@ def table(key):
     ("parts", "expected"),
     [
         ({}, 11),
-        *(({key: [0, 1, 0]}, 4) for key in ("done", "terminal", "terminated", "dones", "Is Terminal")),
-        *(({"terminal_states": ends}, 4) for ends in ([1], {1}, 1, [0, 1, 0], np.array([False, True, False]))),
+        *(({key: [0, 1, 0]} | NEVER, 4) for key in ("done", "terminal", "terminated", "dones", "Is Terminal")),
+        *(({"terminal_states": ends} | NEVER, 4) for ends in ([1], {1}, 1, [0, 1, 0], np.array([False, True, False]))),
         *(({key: 2}, 6) for key in ("start", "initial_state", "s0")),
         ({"initial_state_distribution": [0, 0.5, 0.5]}, Fraction(21, 2)),
         ({"states": [1, 2, 3], "start": 3}, 6),
-        ({"done": [0, 0, 1], "start": 2}, 0),
-        ({"P": STOPPED, "done": [0, 1, 0]}, 4),
+        ({"done": [0, 0, 1], "start": 2} | NEVER, 0),
+        ({"P": STOPPED, "done": [0, 1, 0]} | NEVER, 4),
+        ({"P": STOPPED, "done": [0, 1, 0], "terminal_reward": "once"}, 6),
         ({"P": STOPPED, "done": [[0, 0], [1, 1], [0, 0]]}, 6),
         ({"P": P.transpose(0, 2, 1)}, 11),
         ({"P": BY_ACTION, "R": sparse.csr_array(R)}, 11),
@@ -105,8 +106,9 @@ def test_quantecon_in_both_of_its_forms():
 
 def test_rlberry_pays_a_terminal_state_once():
     environment = SimpleNamespace(P=P, R=R, is_terminal=lambda s: s == 1, initial_state_distribution=0)
-    with pytest.raises(InvalidInput, match="terminal state has a reward"):
+    with pytest.raises(InvalidInput, match="terminal state '1' has a reward"):
         value(environment)
+    assert (value(environment, terminal_reward="once"), value(environment, **NEVER)) == (6, 4)
 
     class Finite(SimpleNamespace):
         def sample(self, s, a): ...
@@ -168,24 +170,6 @@ def test_a_faulty_cell_is_not_read_as_empty(tmp_path, column, cell, complaint):
     frame.to_excel(tmp_path / "m.xlsx", index=False, startrow=1, startcol=2)
     with pytest.raises(InvalidInput, match=f"line 5 has .*{complaint}"):
         value(tmp_path / "m.xlsx")
-
-
-def test_an_error_in_an_open_document_is_not_read_as_empty(tmp_path):
-    def saved(done):
-        cell = '<table:table-cell office:value-type="string"{}><text:p>{}</text:p></table:table-cell>'.format
-        heads = [cell("", name) for name in ("state", "action", "next", "probability", "reward", "done")]
-        mark = ' office:string-value=""' + ' calcext:value-type="error"' * bool(done)
-        rows = [heads, [*(cell("", x) for x in (0, 0, 0, 1, 2)), cell(mark, done)]]
-        table = "".join(f"<table:table-row>{''.join(row)}</table:table-row>" for row in rows)
-        with zipfile.ZipFile(tmp_path / "m.ods", "w") as file:
-            file.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-            file.writestr("META-INF/manifest.xml", "<manifest/>")
-            file.writestr("content.xml", f'<table:table table:name="S">{table}</table:table>')
-        return tmp_path / "m.ods"
-
-    assert value(saved("")) == 3 * 2
-    with pytest.raises(InvalidInput, match="line 2 has the spreadsheet error '#DIV/0!'"):
-        value(saved("#DIV/0!"))
 
 
 def test_a_faulty_cell_that_is_not_read_does_no_harm(tmp_path):

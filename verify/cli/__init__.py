@@ -7,7 +7,7 @@ import io
 import json
 import sys
 from collections.abc import Sequence
-from contextlib import redirect_stdout
+from contextlib import nullcontext, redirect_stdout
 from functools import wraps
 from types import ModuleType
 from typing import Annotated, Any
@@ -18,6 +18,7 @@ from verify.claims.quiet import quiet_libraries
 from verify.cli.common import ANNOUNCEMENTS, Answer
 from verify.kernel.discovery import import_all
 from verify.kernel.errors import InvalidInput
+from verify.search.progress import heartbeat
 
 app = typer.Typer(
     help="Check the theory of distributional reinforcement learning, with certificates.",
@@ -46,13 +47,19 @@ class _Interrupted(Exception):
     """Ctrl-C, with what was running. Typer would drop the text of a `KeyboardInterrupt`."""
 
 
+_WITH_OWN_PROGRESS = ("run", "new", "regret", "sweep")
+
+
 def _register(module: ModuleType) -> None:
+    name = module.__name__.rpartition(".")[2]
+
     @wraps(module.command)
     def quietly(**options: Any) -> Answer:
         ANNOUNCEMENTS.set(sys.stderr if options["as_json"] else sys.stdout)
         try:
+            progress = nullcontext() if name in _WITH_OWN_PROGRESS else heartbeat(name)
             # Whatever users' code prints must not land inside the answer.
-            with redirect_stdout(sys.stderr), quiet_libraries():
+            with redirect_stdout(sys.stderr), quiet_libraries(), progress:
                 if out := options.get("out"):
                     from verify.claims.publishing import PAGE, require_own
 
@@ -63,7 +70,7 @@ def _register(module: ModuleType) -> None:
         answer.print(options["as_json"])
         return answer
 
-    app.command(module.__name__.rpartition(".")[2], context_settings=getattr(module, "SETTINGS", None))(quietly)
+    app.command(name, context_settings=getattr(module, "SETTINGS", None))(quietly)
 
 
 for _module in import_all(__name__):

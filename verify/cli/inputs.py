@@ -22,6 +22,7 @@ _READING = {
     "axes": (str, "SAS|ASS|SSA", "The order of an array P: rlberry's, pymdptoolbox's or MATLAB's."),
     "columns": (str, "FIELD=HEADING,...", "Headings that are not understood, as in state=origin,ignore=goal."),
     "model": (str, "NAME", "Chooses among the models of a file that holds several."),
+    "terminal_reward": (str, "once|never", "Whether a terminal state pays its own reward before the episode ends."),
 }
 
 CLASS_HELP = "JSON describes any class. A table or .npy file is a finite class, or with FILE:radius=R, linear features."
@@ -31,7 +32,7 @@ def reads_mdps(command: Command) -> Command:
     """Gives a command the options of `load_mdp`, which it receives as `**reading`."""
     *own, _ = inspect.signature(command).parameters.values()
     for name, (kind, metavar, text) in _READING.items():
-        option = Annotated[kind | None, Option(f"--{name}", metavar=metavar, help=text)]  # type: ignore[valid-type]
+        option = Annotated[kind | None, Option(f"--{name.replace('_', '-')}", metavar=metavar, help=text)]  # type: ignore[valid-type]
         own.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option))
     vars(command)["__signature__"] = inspect.Signature(own)
     return command

@@ -42,11 +42,13 @@ def transitions(parts: Mapping[str, Any], axes: object) -> list[dict[str, Any]]:
         return _listed_pairs(P, by_pair, parts)
     if len(P.shape) == 4:
         return _by_step(P, by_pair, axes)
-    if len(P.shape) == 2 and 0 not in P.shape and P.shape[0] % P.shape[1] == 0:
+    if len(P.shape) == 2 and min(P.shape) == 1:  # one state, whose last axes MATLAB drops
+        P, axes = P._replace(shape=(1, max(P.shape), 1)), _order_named(axes) and "SAS"
+    elif len(P.shape) == 2 and 0 not in P.shape and P.shape[0] % P.shape[1] == 0:
         S, A = P.shape[1], P.shape[0] // P.shape[1]
         if A > 1 and (axes := _order_named(axes)) not in ("SAS", "ASS"):
             raise InvalidInput(f"P stacks {A} actions. Give --axes SAS if its rows go state by state, or --axes ASS.")
-        if A > 1 or by_pair["R"].shape in ((S,), (S, 1)):
+        if A > 1 or by_pair["R"].shape in ((S,), (S, 1), (1, S)):
             P = P._replace(shape=(A, S, S) if axes == "ASS" else (S, A, S))
     return _from_block(P, by_pair, axes)
 
@@ -67,8 +69,8 @@ def _from_block(P: _Array, by_pair: dict[str, _Array], axes: object) -> list[dic
             return array.at(s, a) if array.shape == (S, A) else array.at(a, s)
         if key == "R" and array.shape in ((S,), (S, 1), (1, S)):  # a state pays when it is left
             return array._replace(shape=(S,)).at(s)
-        if array.shape == (S, A, 1) and order == _ORDERS["SAS"]:
-            return array._replace(shape=(S, A)).at(s, a)
+        if array.shape == tuple(1 if axis == order[2] else size for axis, size in enumerate(P.shape)):
+            return array.at(*(0 * after if axis == order[2] else index for axis, index in enumerate(where)))
         raise InvalidInput(f"{key} has the shape {array.shape}, not {(S,)}, {(S, A)} or {P.shape}.")
 
     place = {0: "P[{0}, {1}]" if order[2] == 2 else "P[{0}, :, {1}]", 1: "P[{1}, {0}]"}[order[0]]
@@ -95,6 +97,8 @@ def _rows(s: Any, a: Any, after: Any, chances: list[Any], given: dict[str, Any],
 def _listed_pairs(P: _Array, by_pair: dict[str, _Array], parts: Mapping[str, Any]) -> list[dict[str, Any]]:
     """QuantEcon's second form: one row of P and one reward for each pair that is available."""
     s, a = (np.asarray(parts.get(key, ())) for key in ("s_indices", "a_indices"))
+    if by_pair["R"].shape in ((s.size, 1), (1, s.size)):
+        by_pair["R"] = by_pair["R"]._replace(shape=(s.size,))
     shapes = {s.shape, a.shape, P.shape[:-1], *(array.shape for array in by_pair.values())}
     if len(shapes) > 1 or s.ndim != 1 or s.dtype.kind not in "iu" or a.dtype.kind not in "iu":
         raise InvalidInput("s_indices and a_indices need a whole number, R a reward and P a row, for each pair.")

@@ -99,15 +99,13 @@ def _arrays(model: Any) -> dict[str, Any]:
 
     rows = listed(data, "SAS")
     ends = {s: bool(model.is_terminal(int(s))) for s in {row["state"] for row in rows}}
-    if not hasattr(model, "sample") and any(ends[row["state"]] and row["reward"] for row in rows):
-        raise InvalidInput(
-            "a terminal state has a reward, which rlberry pays once and Gymnasium never. "
-            "Pass a mapping with P, R and done: by pair (S, A) for the first, or by state (S,) for the second."
-        )
+    if hasattr(model, "reward_fn"):
+        for row in rows:
+            row["reward"] = _repeatable(model.reward_fn, *(int(row[key]) for key in ("state", "action", "next")))
+    if not hasattr(model, "sample"):
+        return {"transitions": rows, "terminal_states": ends}
     for row in rows:  # as in rlberry, the episode ends when it leaves a terminal state
         row["done"] = ends[row["state"]]
-        if hasattr(model, "reward_fn"):
-            row["reward"] = _repeatable(model.reward_fn, *(int(row[key]) for key in ("state", "action", "next")))
     return {"transitions": rows, "terminal_states": None}
 
 

@@ -54,7 +54,7 @@ def read_file(
     content, suffix = read_bytes(path), path.suffix.lower()
     if suffix in WORKBOOKS:
         with _library_errors(suffix):
-            return read_sheet(content, suffix, sheet, fits, notes)
+            return read_sheet(content, sheet, fits, notes)
     if sheet is not None:
         raise InvalidInput("only a workbook has sheets.")
     if read := {".npy": _npy, ".npz": _npz, ".mat": _mat}.get(suffix):
@@ -135,11 +135,12 @@ def _npz(file: IO[bytes], most: int) -> dict[str, Any]:
 
 
 def _mat(file: Any, most: int) -> dict[str, Any]:
-    from scipy.io import loadmat, whosmat
+    from verify.formats import matlab
 
-    shapes = [shape for _, shape, kind in whosmat(file) if kind != "sparse"]
-    require_entries(max(map(math.prod, shapes), default=0), most)
-    return {key: value for key, value in loadmat(file, simplify_cells=True).items() if not key.startswith("__")}
+    if file.getvalue().startswith((b"# Created by Octave", b"# name:", b"Octave-1-", b"\x89HDF")):
+        raise InvalidInput("it is in one of Octave's own formats. In Octave, save it with -v7: save -v7 FILE.mat P R")
+    require_entries(matlab.largest_array(file), most)
+    return matlab.variables(file)
 
 
 @contextmanager
@@ -153,4 +154,5 @@ def _library_errors(suffix: str) -> Iterator[None]:
         advice = "In MATLAB, save it with -v7" if suffix == ".mat" else error
         raise InvalidInput(f"this version of {suffix} files is not read. {advice}.") from None
     except Exception as error:  # each library raises its own on a damaged file
-        raise InvalidInput(f"not a readable {suffix} file ({error}).") from None
+        advice = " In MATLAB or Octave, save it with -v7." if suffix == ".mat" else ""
+        raise InvalidInput(f"not a readable {suffix} file ({error}).{advice}") from None

@@ -16,6 +16,7 @@ NAMES = {
     "R": "reward rewards reward_matrix",
     "done": "dones terminal terminals terminated is_terminal terminal_mask",
     "terminal_states": "terminal_state done_states",
+    "terminal_reward": "",
     "start": "start_state start_distribution initial initial_state initial_distribution initial_state_distribution "
     "initial_state_distrib initial_state_dist init init_state isd s0 p0 mu0 rho0 d0",
     "horizon": "H max_steps max_episode_steps time_limit episode_length",

@@ -7,12 +7,14 @@ from contextlib import contextmanager, suppress
 from fractions import Fraction
 from typing import Any, Protocol, TypeAlias, TypedDict
 
-from verify.formats import environments, outcomes, rounding
+from verify.formats import environments, outcomes, rounding, terminal_rewards
 from verify.formats.builtin import BUILT_IN, built_in
+from verify.formats.comments import Setting
 from verify.formats.fields import USUAL, Headings, as_lists, in_order, name, naming, whole
 from verify.formats.files import read_file, with_options
 from verify.formats.keys import part_named, parts_of
 from verify.formats.outcomes import OPTIONAL, REQUIRED, Row
+from verify.formats.spelling import Spelling
 from verify.formats.states import States, flat
 from verify.formats.tables import Table, from_frame, has_columns, read_rows
 from verify.kernel.errors import InvalidInput
@@ -37,6 +39,7 @@ class Reading(TypedDict, total=False):
     axes: str | None
     columns: str | Mapping[str, str] | None
     model: str | int | None
+    terminal_reward: str | None
 
 
 def known_options(reading: Reading) -> Reading:
@@ -54,15 +57,18 @@ def load_mdp(
     discount: Fraction | float | str | None = None,
     columns: str | Mapping[str, str] | None = None,
     model: str | int | None = None,
+    terminal_reward: str | None = None,
 ) -> MDP:
     """A built-in name, `gym:NAME`, a file, its contents, a DataFrame, arrays `(P, R)`, an environment or an MDP.
 
     `horizon`, `discount` and `start` replace the source's own. With a discount and no horizon, the horizon is infinite.
     `axes` is the order of an array P: "SAS", "ASS" or "SSA".
     `columns` maps fields to a table's headings, and `model` chooses among several in one file.
+    `terminal_reward` says whether a terminal state pays a reward of its own "once" or "never".
     The result's `notes` say what was repaired, assumed or left unread.
     """
-    if isinstance(source, MDP) and all(option is None for option in (horizon, discount, start, axes, columns, model)):
+    options = (horizon, discount, start, axes, columns, model, terminal_reward)
+    if isinstance(source, MDP) and all(option is None for option in options):
         return source
     steps = None if horizon is None else _read_horizon(horizon)
     loader = _Loader(
@@ -72,6 +78,7 @@ def load_mdp(
         axes,
         Headings(columns),
         None if model is None else name(model),
+        terminal_rewards.read_convention(terminal_reward),
     )
     if not isinstance(source, str | os.PathLike):
         return loader.build(source)
@@ -103,9 +110,11 @@ class _Loader:
         axes: object,
         headings: Headings,
         model: str | None,
+        terminal_reward: str | None,
     ) -> None:
         self.horizon, self.start, self.axes, self.headings, self.model = horizon, start, axes, headings, model
-        self.discount = discount
+        self.discount, self.terminal_reward = discount, terminal_reward
+        self.remarked: list[Setting] = []
         self.notes: list[str] = []
         self.repairs = rounding.Repairs()
         self.suffix, self.is_craam = "", False
@@ -131,7 +140,14 @@ class _Loader:
         if self.is_craam and (idle := set(states.all) - set(states.acting) - terminal):
             self.notes.append(f"As in craam2, a state without actions, such as {min(idle)!r}, ends the episode.")
             terminal |= idle
-        rows = outcomes.made_exact(rows, terminal, self.repairs, self.notes)
+        convention = self.terminal_reward or terminal_rewards.read_convention(parts.get("terminal_reward"))
+        paying = terminal_rewards.paying(rows, terminal)
+        if convention == "once":
+            terminal -= paying
+            rows = [row | {"done": True} if row["state"] in paying else row for row in rows]
+        in_doubt = paying if convention is None else set()
+        ending = {id(row) for row in rows if row.get("done")} if in_doubt else set()
+        rows = outcomes.made_exact(rows, terminal, self.repairs)
         horizon = self._horizon(parts, rows, discount)
         if len(kept := [row for row in rows if (row.get("step") or 0) <= horizon]) < len(rows) and self.horizon:
             rows = kept
@@ -144,7 +160,34 @@ class _Loader:
         actions = list(dict.fromkeys(row["action"] for row in rows))
         if "R" in parts and actions != in_order(actions):
             self.notes.append(f"Ties and class files take the actions as they first appear: {', '.join(actions[:20])}.")
-        return MDP(rows, horizon, start, discount=discount, notes=dict.fromkeys(self.notes + self.repairs.notes()))
+        self.notes += [
+            f"Line {line} is a title or a comment, so its terminal state {value} is not read. Use a column done."
+            for line, setting, value in self.remarked
+            if setting == "terminal" and not terminal and not any(row.get("done") for row in rows)
+        ]
+        mdp = MDP(rows, horizon, start, discount=discount, notes=dict.fromkeys(self.notes + self.repairs.notes()))
+        if in_doubt:
+            terminal_rewards.require_unreached(mdp, (row for row in rows if id(row) not in ending), in_doubt)
+        self._require_as_remarked(mdp)
+        return mdp
+
+    def _require_as_remarked(self, mdp: MDP) -> None:
+        """A comment is no setting. But where one disagrees with a default, the default is unlikely to be meant."""
+        for line, setting, value in self.remarked:
+            if setting == "terminal" or getattr(self, setting) is not None:
+                continue
+            if setting == "start":
+                used = mdp.states[next(iter(mdp.start))]
+                differs = value in mdp.states and value != used
+            else:
+                used, differs = getattr(mdp, setting), False
+                with suppress(InvalidInput):
+                    differs = rounding.reward(Spelling((), ",")(value, small=setting == "discount")) != used
+            if differs:
+                raise InvalidInput(
+                    f"line {line} is a title or a comment that gives the {setting} as {value}, and it would otherwise "
+                    f"be {used}. Choose with --{setting}; in Python, {setting}=."
+                )
 
     def _named_parts(self, source: Any) -> Mapping[Any, Any]:
         if isinstance(source, MDP):
@@ -194,7 +237,8 @@ class _Loader:
         if hasattr(listed, "columns"):
             listed = from_frame(listed)
         if isinstance(table := listed, Table):
-            listed, headings = read_rows(table, REQUIRED, OPTIONAL, self.notes, headings), USUAL
+            listed, self.remarked = read_rows(table, REQUIRED, OPTIONAL, self.notes, headings)
+            headings = USUAL
             self.is_craam = "idstatefrom" in table.text[:10_000]
         if not isinstance(listed, list | tuple):
             raise InvalidInput("an MDP needs 'transitions', with one entry an outcome, or the arrays 'P' and 'R'.")

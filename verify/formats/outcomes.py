@@ -48,19 +48,17 @@ def _respell_ids(rows: list[Row], fields: tuple[str, ...]) -> None:
                 row.update({field: str(floats.get(row[field], row[field])) for field in fields})
 
 
-def made_exact(rows: list[Row], terminal: set[str], repairs: rounding.Repairs, notes: list[str]) -> list[Row]:
+def made_exact(rows: list[Row], terminal: set[str], repairs: rounding.Repairs) -> list[Row]:
     """A reward of -inf takes its action away. Entering a terminal state ends the episode, and nothing is paid there."""
     groups: dict[tuple[Any, ...], list[Row]] = {}
     for row in rows:
         groups.setdefault((row["state"], row["action"], row.get("step")), []).append(row)
         row.pop("model", None)
         row.pop("discount", None)
-    unpaid, left_out = [], set[int]()
+    left_out = set[int]()
     for (state, action, _), group in groups.items():
         first = group[0]
         if state in terminal:
-            if any(str(row["reward"]).strip("-0.") for row in group):
-                unpaid.append(state)
             left_out.update(map(id, group[1:]))
             first.update(next=state, probability=Fraction(1), reward=Fraction(0), done=True)
             continue
@@ -76,8 +74,6 @@ def made_exact(rows: list[Row], terminal: set[str], repairs: rounding.Repairs, n
             row["probability"] = probability
             if row["next"] in terminal:
                 row["done"] = True
-    if unpaid:
-        notes.append(f"An episode ends on entering a done state, so the rewards in {unpaid[0]!r} are not paid.")
     return [row for row in rows if id(row) not in left_out]
 
 

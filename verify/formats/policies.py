@@ -2,8 +2,10 @@
 
 import math
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
@@ -34,12 +36,14 @@ def load_policy(source: PolicySource, mdp: MDP, notes: list[str]) -> Policy | Ad
     """`uniform`, a file, its rows, an array, or each state's action or action probabilities."""
     if isinstance(source, str) and source == "uniform":
         return _completed({}, mdp, uniform=True)
-    data, options = source, dict[str, str]()
+    data, options, from_matlab = source, dict[str, str](), False
     with naming(source if isinstance(source, str | os.PathLike) else "the policy"):
         if isinstance(source, str | os.PathLike):
             path, options = with_options(source, "axes", "sheet")
             data = read_file(path, notes, options.get("sheet"), lambda table: has_columns(table, _REQUIRED))
-        rules, grid = _rules(_rows(data, mdp, options.get("axes"), notes), mdp, notes)
+            from_matlab = path.suffix.lower() == ".mat"
+        rows = _with_named_actions(_rows(data, mdp, options.get("axes"), notes), mdp, from_matlab, notes)
+        rules, grid = _rules(rows, mdp, notes)
         if any(own.cuts for step in rules.values() for own in step.values()) or (mdp.is_infinite and any(rules)):
             last = min(max(step or 0 for step in rules) + 1, mdp.horizon, MAX_HORIZON + 1)
             return AdaptivePolicy([rules.get(None, {}) | rules.get(step, {}) for step in range(1, last + 1)], grid)
@@ -55,7 +59,7 @@ def _rows(data: Any, mdp: MDP, axes: object, notes: list[str]) -> Sequence[Any]:
         else:  # states down the side, and actions along the top
             data = {state: as_lists(data.loc[state]) for state in as_lists(data.iloc[:, 0])}
     if isinstance(data, Table):
-        data = read_rows(data, _REQUIRED, _OPTIONAL, notes)
+        data, _ = read_rows(data, _REQUIRED, _OPTIONAL, notes, states=mdp.states)
     if isinstance(data, Mapping) and "objective" in data and isinstance(data.get("policy"), list):
         data = data["policy"]  # the whole answer of `plan`
     if isinstance(data := as_lists(data), Mapping):
@@ -83,13 +87,15 @@ def _from_array(array: list[Any], mdp: MDP, axes: object) -> list[dict[str, Any]
     sizes = {"S": len(states), "A": len(mdp.actions), "H": mdp.horizon}
     if shape == [len(states), 1] and min(sizes["A"], sizes["H"]) > 1:  # a column
         array, shape = inner, shape[:1]
+    elif shape == [1, len(states)] and min(sizes["S"], sizes["H"]) > 1:  # a row
+        array, shape = inner, shape[1:]
     fitting = [order for order in _AXES if [sizes[axis] for axis in order] == shape]
     if axes is not None:
         if (order := str(axes).upper()) not in fitting:
             raise InvalidInput(f"its shape, {tuple(shape)}, does not fit the axes {order}, where {_sizes(sizes)}.")
         fitting = [order]
     elif "SA" in fitting and len(fitting) > 1:
-        acts = all(_action(x, mdp) for x in inner)
+        acts = all(_action(x, mdp) or _position(x, mdp) is not None for x in inner)
         if acts and not all(map(_is_one_hot, array)):
             fitting.remove("SA")
         elif not acts or not all(isinstance(x, int) for x in inner):  # 0.0 and 1.0 are probabilities
@@ -127,6 +133,30 @@ def _action(choice: Any, mdp: MDP) -> str | None:
     with suppress(InvalidInput):
         return next((text for text in (name(choice), name(choice).removesuffix(".0")) if text in mdp.actions), None)
     return None
+
+
+def _position(choice: Any, mdp: MDP) -> int | None:
+    """The place of an action in the MDP's order, if the choice is a number and no action is named by one."""
+    if not isinstance(choice, int | float | Decimal) or isinstance(choice, bool) or _has_numbers(mdp.actions):
+        return None
+    return int(choice) if choice in range(len(mdp.actions)) else None
+
+
+@lru_cache(maxsize=16)
+def _has_numbers(actions: tuple[str, ...]) -> bool:
+    return any(re.fullmatch(r"[-+]?[\d.]+", action) for action in actions)
+
+
+def _with_named_actions(rows: Sequence[Any], mdp: MDP, from_matlab: bool, notes: list[str]) -> Sequence[Any]:
+    """Where the MDP's actions have names, a policy may count them from 0, as an argmax does."""
+    places = [_position(row.get("action"), mdp) for row in rows]
+    if all(place is None for place in places):
+        return rows
+    if from_matlab and 0 not in places:
+        raise InvalidInput("its actions may count from 0 or from 1. Give their names, or probabilities by state.")
+    listed = ", ".join(f"{n} is {action!r}" for n, action in enumerate(mdp.actions[:20]))
+    notes.append(f"The policy counts the actions as they first appear in the MDP: {listed}.")
+    return [row if n is None else {**row, "action": mdp.actions[n]} for row, n in zip(rows, places, strict=True)]
 
 
 def _choices(choices: Iterable[tuple[Any, Any]], mdp: MDP) -> list[dict[str, Any]]:

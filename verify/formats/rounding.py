@@ -7,7 +7,7 @@ The probabilities of one state and action are read as follows.
   the fractions sum to 1.
 - `0.3333333, 0.6666667`, which sums to 1: likewise, but only from six digits on, and for denominators up to 12.
 - Any other row whose sum misses 1 by less than 1e-5, or by at most 1e-3 that rounding to four or more places
-  explains: as written, with the difference added to its largest decimal.
+  explains: as written, with the difference added to its largest decimal. A softmax's `1.0, 1e-17` is such a row.
 - `0.5, 0.4` or `1.5, -0.5`: refused, with its state, action and line.
 """
 
@@ -116,7 +116,7 @@ def _meant(row: Sequence[Written], given: list[Fraction]) -> list[Fraction]:
         return given
     # Dividing by the sum would give each row a denominator of its own, and values with millions of digits.
     moved = [max(x, Fraction(0)) for x in given] if least < 0 else given.copy()
-    largest = -max((sizes[n], given[n], -n) for n, entry in enumerate(row) if entry.digits)[2]
+    largest = -max((sizes[n], given[n], -n) for n, entry in enumerate(row) if entry.digits or entry.value == 1)[2]
     moved[largest] += gap if least >= 0 else 1 - _total(moved)
     return moved if moved[largest] > given[largest] / 2 else given
 

@@ -3,11 +3,12 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
+from verify.formats.comments import Setting, commented_out, settings_in
 from verify.formats.fields import IGNORED, RETURN_FIELDS, SECOND_CHOICES, USUAL, Headings, name, naming, plain
 from verify.formats.keys import note_unread
 from verify.formats.spelling import Spelling
@@ -21,11 +22,14 @@ UNCOMPUTED = "#UNCOMPUTED!"
 
 Line: TypeAlias = tuple[int, list[str]]
 
-_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A")  # a spreadsheet's, such as #DIV/0!
-_COMMENT = re.compile(rf"(?!##|{_ERROR.pattern})#")
+SPREADSHEET_ERROR = re.compile(
+    r"#[¡¿]?[^\W\da-z_][^\sa-z]*[!?]|#(?:N/[ABD]|NV|Н/Д|GETTING_DATA)|(?:Err|Fehler) ?: ?\d{3}"
+)
+"""Such as #DIV/0!, also in other languages, and LibreOffice's Err:502."""
+
+_COMMENT = re.compile(rf"(?!(?:##+|{SPREADSHEET_ERROR.pattern})$)#")  # a column that is too narrow shows ####
 _NUMERIC = ("probability", "reward", "step", "discount", *RETURN_FIELDS)
 _TIMES = ("t", "h", "time", "timestep", "stage", "period", "epoch")
-_SETTING = re.compile(r"(?i)(?:discount|gamma|γ|horizon|start|initial|terminal)[^\d\n]{0,12}\d[\d.]*")
 _LABEL = re.compile(
     r"(?i)(?:id)?(?:name|label|function|point|pair|state|action)?[ _]?(?:id|idx|index|name)?|.*[ _.](?:id|idx|index)"
     r"|unnamed: \d+|level_\d"
@@ -51,9 +55,17 @@ def has_columns(table: Table, required: tuple[str, ...], headings: Headings = US
 
 
 def read_rows(
-    table: Table, required: tuple[str, ...], optional: tuple[str, ...], notes: list[str], headings: Headings = USUAL
-) -> list[dict[str, Any]]:
-    """The rows below the header, each with its `place`. Empty cells are left out."""
+    table: Table,
+    required: tuple[str, ...],
+    optional: tuple[str, ...],
+    notes: list[str],
+    headings: Headings = USUAL,
+    states: Collection[str] = (),
+) -> tuple[list[dict[str, Any]], list[Setting]]:
+    """The rows below the header, each with its `place` and without its empty cells, and what the other lines set.
+
+    `states` are those that the table is known to be about.
+    """
     if max(table.text.count("\n"), table.text.count("\r")) > MAX_LINES:
         raise InvalidInput(f"the file has more than the limit of {MAX_LINES:,} lines.")
     delimiter, (first, header) = _header(table, required, headings)
@@ -62,11 +74,9 @@ def read_rows(
     width = _width(header)
     unheaded = [n for n in range(min(columns.values()), width) if not header[n]]
     rows: list[dict[str, Any]] = []
-    for number, cells in _lines(table.text, delimiter):
-        if number <= first or cells == header or (cells[0].startswith("#") and len(cells) < len(required)):
-            if number != first and (setting := _SETTING.search(" ".join(cells))):
-                notes.append(f"Line {number} is a title or a comment, so its {setting[0]!r} is not read.")
-            continue
+    lines = [line for line in _lines(table.text, delimiter) if line[1] != header]
+    body, settings = _without_remarks(lines, first, len(required), columns, states, notes)
+    for number, cells in body:
         if any(cells[width:]) or any(cells[n] for n in unheaded if n < len(cells)):
             raise InvalidInput(
                 f"line {number} has more cells than the header. If a cell holds {delimiter!r}, put it in quotes."
@@ -78,7 +88,33 @@ def read_rows(
     for row in rows:
         with naming(row["place"]):
             row |= {field: spelling(row[field], small=field == "probability") for field in _NUMERIC if field in row}
-    return rows
+    return rows, settings
+
+
+def _without_remarks(
+    lines: list[Line], header: int, least: int, columns: dict[str, int], states: Collection[str], notes: list[str]
+) -> tuple[list[Line], list[Setting]]:
+    """The lines that are neither titles nor comments, and what those set. A full row has at least `least` cells."""
+    body, remarks = [line for line in lines if line[0] > header], [line for line in lines if line[0] < header]
+    if any(cells[0].startswith("#") for _, cells in body):
+        full = {number: cells for number, cells in body if _width(cells) >= least}
+        first_cells = {cells[0] for cells in full.values()}
+        entered = {cells[columns["next"]] for cells in full.values() if 0 < columns.get("next", 0) < len(cells)}
+        marks = set(filter(_COMMENT.match, commented_out(first_cells, {*states, *filter(_is_one_word, entered)})))
+        comments = {n: cells for n, cells in body if cells[0].startswith("#") and (n not in full or cells[0] in marks)}
+        for number, cells in comments.items():
+            if any("\n" in cell or "\r" in cell for cell in cells[1:]):
+                raise InvalidInput(f"line {number} is a comment, but a quote in it takes in the next line. Remove it.")
+            if number not in full or not any(map(_looks_numeric, cells[1:])):
+                remarks.append((number, cells))
+            elif columns["state"] == 0 and cells[0][1:] not in first_cells and _is_one_word(cells[0]):
+                notes.append(f"Line {number} starts with #, so it is a comment, and {cells[0]!r} is not a state.")
+        body = [line for line in body if line[0] not in comments]
+    return body, [setting for line in remarks for setting in settings_in(*line)]
+
+
+def _is_one_word(cell: str) -> bool:
+    return " " not in cell
 
 
 def read_matrix(table: Table, most: int, pairs: Sequence[tuple[str, str]] = ()) -> list[list[str]]:
@@ -112,7 +148,8 @@ def read_matrix(table: Table, most: int, pairs: Sequence[tuple[str, str]] = ()) 
             return True
         if counted and n == 0 and len(body) > 2 and _COUNTER.fullmatch(header[0]):
             return True
-        words = (cells[n] and not _looks_numeric(cells[n]) and not _ERROR.fullmatch(cells[n]) for _, cells in body)
+        column = (cells[n] for _, cells in body)
+        words = (cell and not _looks_numeric(cell) and not SPREADSHEET_ERROR.fullmatch(cell) for cell in column)
         return bool(header or n == 0) and all(words)
 
     columns, matrix = [n for n in range(width) if not is_label(n)], []
@@ -140,9 +177,10 @@ def _refuse_errors(number: int, cells: Iterable[str]) -> None:
     for cell in cells:
         if cell == UNCOMPUTED:
             raise InvalidInput(
-                f"line {number} has a formula with no value. Open the file in a spreadsheet and save it."
+                f"line {number} has a formula with no value. "
+                "Open the file in a spreadsheet, recalculate it, and save it as .xlsx."
             )
-        if cell[:1] == "#" and _ERROR.fullmatch(cell):
+        if cell.startswith(("#", "Err", "Fehler")) and SPREADSHEET_ERROR.fullmatch(cell):
             raise InvalidInput(f"line {number} has the spreadsheet error {cell!r}.")
 
 
@@ -183,8 +221,10 @@ def _header(table: Table, required: tuple[str, ...], headings: Headings) -> tupl
         if len(candidates) >= MAX_TITLE_ROWS:
             break
 
-    def fit(candidate: tuple[str, Line]) -> int:
-        return len({headings[cell] for cell in candidate[1][1]}.intersection(required))
+    def fit(candidate: tuple[str, Line]) -> tuple[int, bool]:
+        cells = candidate[1][1]
+        is_comment = cells[0].startswith("#") and cells[0] != "#"  # numpy.savetxt writes its header as one
+        return len({headings[cell] for cell in cells}.intersection(required)), not is_comment
 
     return max(candidates, key=fit, default=(",", (1, [])))
 

@@ -2,25 +2,22 @@
 
 import csv
 import io
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
-from zipfile import ZipFile
 
-from verify.formats.tables import UNCOMPUTED, Table
+from verify.formats import cell_patches
+from verify.formats.cell_patches import Patch
+from verify.formats.tables import MAX_LINES, Table
 from verify.kernel.errors import InvalidInput
-from verify.kernel.files import MAX_FILE_BYTES
 
-_OPEN_XML = (".xlsx", ".xlsm")
-WORKBOOKS = (*_OPEN_XML, ".xlsb", ".xls", ".ods")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
-def read_sheet(
-    content: bytes, suffix: str, sheet: str | None, fits: Callable[[Table], bool], notes: list[str]
-) -> Table:
+def read_sheet(content: bytes, sheet: str | None, fits: Callable[[Table], bool], notes: list[str]) -> Table:
     from python_calamine import CalamineWorkbook
 
-    book = CalamineWorkbook.from_filelike(io.BytesIO(_with_errors(content) if suffix == ".ods" else content))
+    find_patches = cell_patches.finder(content)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     if sheet not in (None, *book.sheet_names):
         raise InvalidInput(f"there is no sheet {sheet!r}. The sheets are {', '.join(book.sheet_names)}.")
     names = [sheet] if sheet else book.sheet_names
@@ -31,41 +28,36 @@ def read_sheet(
         raise InvalidInput(f"it has the sheets {', '.join(fitting)}. Choose one, as in FILE:sheet={fitting[0]}.")
     rows = cells.pop(fitting[0])
     notes += [f"These sheets are not read: {', '.join(map(repr, cells))}."] * bool(cells)
-    if suffix in _OPEN_XML:
-        for row, column, text in _faults(content, fitting[0]):
-            rows += [[] for _ in range(row + 1 - len(rows))]
-            rows[row] += [""] * (column + 1 - len(rows[row]))
-            rows[row][column] = text
-    elif suffix != ".ods" and any("" in row and any(row) for row in rows):
-        notes.append(f"In an {suffix} file an error such as #N/A reads as an empty cell. Save it as .xlsx to be sure.")
+    patches = list(find_patches(content, fitting[0]))
+    for (top, left), (bottom, right) in book.get_sheet_by_name(fitting[0]).merged_cell_ranges or ():
+        patches.append(cell_patches.merged(top, bottom, left, right))
+    _mark_faults(rows, [patch for patch in patches if patch.fault])
+    _fill_merged(rows, (patch for patch in patches if not patch.fault))
     return _table(rows)
 
 
-def _with_errors(ods: bytes) -> bytes:
-    """LibreOffice marks an error, and gives it the value "". Without those, Calamine reads the text that is shown."""
-    with ZipFile(io.BytesIO(ods)) as given, ZipFile(copy := io.BytesIO(), "w") as mended:
-        for name in {"mimetype", "META-INF/manifest.xml", "content.xml"}.intersection(given.namelist()):
-            with given.open(name) as part:
-                if len(text := part.read(MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
-                    raise InvalidInput(f"it unpacks to more than {MAX_FILE_BYTES:,} bytes. Save it as CSV.")
-            mended.writestr(name, re.sub(rb' (office:string-value=""|calcext:value-type="error")', b"", text))
-    return copy.getvalue()
+def _mark_faults(rows: list[list[Any]], faults: list[Patch]) -> None:
+    if sum(len(patch.rows) * len(patch.columns) for patch in faults) > MAX_LINES:
+        raise InvalidInput(f"more than {MAX_LINES:,} cells hold errors or formulas with no value.")
+    for patch in faults:
+        rows += [[] for _ in range(patch.rows.stop - len(rows))]
+        for row in rows[patch.rows.start : patch.rows.stop]:
+            _put(row, patch.columns, patch.fault)
 
 
-def _faults(content: bytes, sheet: str) -> Iterator[tuple[int, int, str]]:
-    """Errors, and formulas that were saved without a value. Calamine gives both as empty cells."""
-    from openpyxl import load_workbook
+def _fill_merged(rows: list[list[Any]], merges: Iterable[Patch]) -> None:
+    """A merged cell's value holds wherever it reaches, except in a row with nothing else, such as a title."""
+    filled = [sum(cell != "" for cell in row) for row in rows]
+    for down, across, _ in merges:
+        for value in rows[down.start][across.start : across.start + 1] if down.start < len(rows) else ():
+            for n in range(down.start, min(down.stop, len(rows))):
+                if filled[n] > (n == down.start):
+                    _put(rows[n], across, value)
 
-    def cells(data_only: bool) -> Iterator[Any]:
-        read = load_workbook(io.BytesIO(content), read_only=True, data_only=data_only)[sheet]
-        read.reset_dimensions()  # some programs write wrong ones
-        return (cell for row in read.iter_rows() for cell in row)
 
-    for saved, written in zip(cells(True), cells(False), strict=True):
-        if saved.data_type == "e":
-            yield saved.row - 1, saved.column - 1, saved.value or "#VALUE!"
-        elif written.data_type == "f" and saved.value is None and saved.data_type != "str":
-            yield saved.row - 1, saved.column - 1, UNCOMPUTED
+def _put(row: list[Any], columns: range, value: object) -> None:
+    row += [""] * (columns.stop - len(row))
+    row[columns.start : columns.stop] = [value] * len(columns)
 
 
 def _table(rows: list[list[Any]]) -> Table:

@@ -1,15 +1,24 @@
-"""One line on a terminal that shows a long search to be alive."""
+"""A line on standard error that shows long work to be alive."""
 
 import sys
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Self
+
+from verify.kernel import steps
 
 QUIET_SECONDS = 2
 REFRESH_SECONDS = 0.2
+LOG_SECONDS = 10.0
+"""Before the first line in a log. Each later wait is twice the last, up to a minute."""
 
 
 class Progress:
+    on_screen = False
+    """Whether a search has the terminal's line."""
+
     def __init__(self, name: str) -> None:
         self.name, self._due, self._shown = name, time.monotonic() + QUIET_SECONDS, False
 
@@ -19,8 +28,9 @@ class Progress:
         def show(done: float, most: float) -> None:
             if time.monotonic() > self._due and sys.stderr.isatty():
                 self._due, self._shown = time.monotonic() + REFRESH_SECONDS, True
+                Progress.on_screen = True
                 line = f"{self.name}: {task}, {min(done / most, 1):.0%} of the budget"
-                print(f"\r{line[-78:]}\033[K", end="", file=sys.stderr, flush=True)
+                _overwrite(line)
 
         return show
 
@@ -29,4 +39,40 @@ class Progress:
 
     def __exit__(self, *_: object) -> None:
         if self._shown:
-            print("\r\033[K", end="", file=sys.stderr, flush=True)
+            _overwrite("")
+            Progress.on_screen = False
+
+
+@contextmanager
+def heartbeat(name: str) -> Iterator[None]:
+    """While the block runs, show the time that it has taken, and the step that any pass has reached."""
+    started, finished = time.monotonic(), threading.Event()
+
+    def line() -> str:
+        return f"{name}: {steps.position or 'working'} ({time.monotonic() - started:.0f} s)"
+
+    def on_terminal() -> None:
+        if not finished.wait(QUIET_SECONDS):
+            while not finished.is_set():
+                if not Progress.on_screen:
+                    _overwrite(line())
+                finished.wait(REFRESH_SECONDS)
+            _overwrite("")
+
+    def in_log() -> None:
+        wait = LOG_SECONDS
+        while not finished.wait(wait):
+            print(line(), file=sys.stderr, flush=True)
+            wait = min(2 * wait, 60)
+
+    thread = threading.Thread(target=on_terminal if sys.stderr.isatty() else in_log, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        thread.join()
+
+
+def _overwrite(line: str) -> None:
+    print(f"\r{line[-78:]}\033[K", end="", file=sys.stderr, flush=True)

@@ -10,6 +10,7 @@ from flint import arb, fmpq, fmpz
 from verify.kernel.precision import precision
 from verify.kernel.real import WORKING_BITS, Ball, Rational, Real
 from verify.kernel.rules import require
+from verify.kernel.steps import counted
 from verify.theories.mdps.model.equations import Choice, Choices, Equation, Vector, mixed, sure
 from verify.theories.mdps.model.limits import budget_for, charge
 from verify.theories.mdps.model.mdp import MDP, Outcome
@@ -103,7 +104,7 @@ class Induction:
     def _induce(self, choose: Chooser, order: int) -> list[Vector]:
         budget, size = budget_for("backing up the moments"), len(self.mdp.states)
         found = [Vector([fmpz(0)] * size, fmpz(1))] * order
-        for choices in self._steps(choose):
+        for choices in counted(budget.task, self._steps(choose), self.mdp.horizon):
             products = order * (order + 3) // 2 * sum(8 + len(c.after) for own in choices.values() for c in own)
             found = [Equation(choices, self.mdp.discount, size, found[:k]).backup(found[k]) for k in range(order)]
             found = [_reduced(moment) for moment in found]

@@ -11,6 +11,7 @@ from flint import fmpq
 from verify.kernel.budget import OverBudget
 from verify.kernel.distribution import Distribution
 from verify.kernel.real import Number, Rational, Real, real
+from verify.kernel.steps import counted
 from verify.theories.mdps.evaluation.moments import Induction
 from verify.theories.mdps.model.limits import (
     MAX_ATOMS,
@@ -74,7 +75,7 @@ def return_distribution(mdp: MDP, policy: Policy, most: int = MAX_ATOMS) -> Dist
     ended: dict[int, int] = defaultdict(int)
     steps, (top, bottom) = _longest_episode(mdp, policy), mdp.discount.as_integer_ratio()
     require_digits(bits := steps * (bottom - 1).bit_length(), budget.task)
-    for step in range(steps):
+    for step in counted(budget.task, range(steps), steps):
         table, rules, last = mdp.table(step), policy[0 if mdp.is_infinite else step], step == steps - 1
         discount = top**step * bottom ** (steps - 1 - step)
         moves = [(s, c * o.probability, o) for s in alive for a, c in rules[s].items() for o in table[s][a]]

@@ -9,6 +9,7 @@ from flint import fmpq, fmpz_mat
 
 from verify.kernel.exact import exact
 from verify.kernel.real import Rational, Real
+from verify.kernel.steps import counted
 from verify.theories.mdps.model.equations import Choice
 from verify.theories.mdps.model.limits import budget_for, charge, common_denominator, distinct_tables, numerator
 from verify.theories.mdps.model.mdp import MDP
@@ -51,7 +52,7 @@ def optimal(mdp: MDP, sign: Literal[1, -1] = 1) -> Solution:
     moves = {key: _times_p(own, len(mdp.states) + 1) for key, own in choices.items()}
     rules: dict[int | None, dict[int, Fraction]] = {None: {}, **{a: {a: Fraction(1)} for a in range(len(mdp.actions))}}
     values, scale, policy = [0] * len(mdp.states), 1, []
-    for key in steps:
+    for key in counted(budget.task, steps, len(steps)):
         following = moves[key]([*(top * value for value in values), 0])
         q = (factor * (reward * scale + after) for (factor, reward), after in zip(rows[key], following, strict=True))
         values, here = [], []
