@@ -11,23 +11,23 @@ from verify.theories.classes.statements import (
     LinearMdpsComplete,
     StrictlyWeaker,
 )
+from verify.theories.identities.estimators import HasEstimator
+from verify.theories.identities.kernels import HasKernel
+from verify.theories.identities.operators import HasExtremeOperator
 from verify.theories.lemmas.inequality import Inequality
 from verify.theories.lemmas.lemma import Exists, Predicate
 from verify.theories.mdps.evaluation.projection_error import ProjectedReturn
 from verify.theories.mdps.evaluation.statements import OptimalObjective, OptimalValue, ReturnWithin
 from verify.theories.sf_lsvi.algorithm import (
     BonusSumIsRadiusFree,
-    PinskerBeatsPrintedBound,
     PoolingIsSound,
     SketchesAreMoments,
 )
 from verify.theories.sf_lsvi.guarantees import BonusBounds, LearnerBound, RegretBound, RegretRate, StepHolds
+from verify.theories.sf_lsvi.pinsker import PinskerBeatsPrintedBound
 from verify.theories.sketches.general import PSI, EverySketch
 from verify.theories.sketches.statements import (
     Closed,
-    HasEstimator,
-    HasExtremeOperator,
-    HasKernel,
     Homogeneous,
     Linear,
     MixtureConsistent,

@@ -66,9 +66,9 @@ def lone_replay(statement, witness, verdict):
 
 
 def hidden_action(statement, witness, verdict):
-    A, K, e = witness.actions, witness.episodes, float(witness.edge)
+    A, K, e, delta = (float(witness.decoded()[name]) for name in ("A", "K", "e", "delta"))
     chance = 1 - 1 / A - sqrt(-log(1 - 4 * e * e) * K / A / 4)
-    return verdict == "proved" and chance > witness.delta and K * e / 2 > printed_bound(2, 3 * A, K, witness.delta)
+    return verdict == "proved" and chance > delta and K * e / 2 > printed_bound(2, 3 * A, K, delta)
 
 
 def binomial(statement, witness, verdict):
@@ -119,4 +119,4 @@ def contest(statement, witness, verdict):
     return verdict == "supported" and controls > 0 and learners >= {"sf-lsvi", "o-disco", "v-est-lsr"}
 
 
-JUDGES = {judge.__name__: judge for judge in (replay, lone_replay, hidden_action, binomial, rate, contest)}
+JUDGES = {judge.__name__: judge for judge in (replay, lone_replay, binomial, rate, contest)}

@@ -19,6 +19,8 @@ def is_right(statement, witness, verdict):
     if judge := learning_oracle.JUDGES.get(witness.name):
         return judge(statement, witness, verdict)
     match statement.name:
+        case "pinsker_beats_printed_bound":
+            return learning_oracle.hidden_action(statement, witness, verdict)
         case "every_sketch":
             body = statement.at(witness.sketch, witness.order)
             return verdict == ("supported" if holds(body) else "refuted")

@@ -52,6 +52,14 @@ def by(rule, **fields):
     return {"rule": rule, **fields}
 
 
+def case(**arguments):
+    return by("counterexample", arguments=arguments)
+
+
+def successor(*numbers, law):
+    return {"tuple": [*numbers, {"distribution": law}]}
+
+
 def facts(*pairs):
     return [{"statement": statement, "witness": witness} for statement, witness in pairs]
 
@@ -93,20 +101,26 @@ def about_sketches():
         "coordinates-unbiased": (that("unbiased", "mean, variance", samples=2), two_moments),
         "coordinates-blocks": (that("reparametrises_blocks", "mean, variance", rates="zero"), two_moments),
         "kernel": (that("has_kernel", "variance", kernel=half_square["kernel"], degree=2), half_square),
-        "kernel_miss": (
-            that("has_kernel", "variance", kernel=["(z1 - z2)**2"], degree=2),
-            by("kernel_miss", dist=COIN),
+        "counterexample-pinsker": (
+            that("pinsker_beats_printed_bound"),
+            case(A="4096", K=str(2**25), e="1/128", delta="1/4"),
         ),
-        "estimator_bias": (
+        "counterexample-kernel": (
+            that("has_kernel", "variance", kernel=["(z1 - z2)**2"], degree=2),
+            case(Z={"distribution": COIN}),
+        ),
+        "counterexample-estimator": (
             that("has_estimator", "mean, variance", estimator=printed),
-            by("estimator_bias", successors=[["1/2", ZERO], ["1/2", ONE]], samples=2),
+            case(k="2", successors=[successor("1/2", law=ZERO), successor("1/2", law=ONE)]),
         ),
         "estimator_identity": (
             that("has_estimator", "mean, variance", estimator=bessel, fewest=2),
             by("estimator_identity"),
         ),
-        "case_split": (extreme, by("case_split")),
-        "operator_miss": (extreme | {"over": "all"}, by("operator_miss", successors=[[1, 0, ZERO], [0, 0, ONE]])),
+        "counterexample-operator": (
+            extreme | {"over": "all"},
+            case(successors=[successor("1", "0", law=ZERO), successor("0", "0", law=ONE)]),
+        ),
         "inspection": (that("spans_blocks", "E[exp(z)]", rates="real"), by("inspection")),
         "inspection-quantile": (that("quantile_with_companions", "median, mean"), by("inspection")),
         "parts": (
@@ -190,10 +204,6 @@ def about_learners():
             ),
         ),
         "lone_replay": (that("bonus_sum_is_radius_free"), by("lone_replay", run=lone)),
-        "hidden_action": (
-            that("pinsker_beats_printed_bound"),
-            by("hidden_action", actions=4096, episodes=2**25, edge="1/128", delta="1/4"),
-        ),
     }
 
 

@@ -258,7 +258,7 @@ FAULTS = {
     ),
     "a bound that is not beaten": (
         "search.sf_lsvi.one_state:hide_an_action",
-        lambda hide, statement: replace(hide(statement), episodes=1),
+        lambda hide, statement: replace(found := hide(statement), arguments=found.arguments | {"K": "1"}),
         lambda: as_claim(statements.PinskerBeatsPrintedBound(), "proved", "refuted"),
     ),
     "a proof of another lemma": ("search.lemmas.proving:prove", proof_of_another_lemma, false_in_a_sliver),

@@ -77,8 +77,8 @@ def test_two_theories_cannot_list_one_tag(monkeypatch):
 @pytest.mark.parametrize(
     ("file", "names", "lemmas"),
     [
-        ("variance-kernel.as-printed.1", ["sketches"], []),
-        ("regret.lower-bound.1", ["classes", "mdps", "sf_lsvi", "sketches"], ["Pinsker"]),
+        ("variance-kernel.as-printed.1", ["identities", "lemmas", "mdps", "sketches"], []),
+        ("regret.lower-bound.1", ["classes", "lemmas", "mdps", "sf_lsvi", "sketches"], ["Pinsker"]),
         ("completeness.linear-mdp.1", ["classes", "mdps", "sketches"], ["Weak duality"]),  # of the witness inside
     ],
 )

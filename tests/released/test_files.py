@@ -10,7 +10,7 @@ import pytest
 
 from verify.claims.publishing import read_results
 from verify.kernel.records import dump
-from verify.migrations.certificates import read_certificate
+from verify.migrations.certificates import RETIRED_RULES, read_certificate
 
 HERE = Path(__file__).parent
 CERTIFICATES = sorted((HERE / "certificates").iterdir())
@@ -39,7 +39,9 @@ def test_released_certificates_are_accepted(cli):
 
 
 def test_released_certificates_are_read_whole():
-    assert [file.name for file in CERTIFICATES if not holds(dump(read_certificate(file)), stored(file))] == []
+    """`test_retired_rules.py` has those whose witness is restated."""
+    kept = [file for file in CERTIFICATES if not any(rule in file.read_text("utf-8") for rule in RETIRED_RULES)]
+    assert [file.name for file in kept if not holds(dump(read_certificate(file)), stored(file))] == []
 
 
 @pytest.mark.parametrize("name", ["results.json", "baseline.json"])

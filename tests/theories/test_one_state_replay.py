@@ -6,19 +6,19 @@ import pytest
 from verify import sqrt
 from verify.kernel.checker import examine
 from verify.kernel.errors import InvalidCertificate
+from verify.theories.lemmas.counterexample import Counterexample
 from verify.theories.sf_lsvi.algorithm import (
     BonusSumIsRadiusFree,
-    PinskerBeatsPrintedBound,
     PoolingIsSound,
     SketchesAreMoments,
 )
 from verify.theories.sf_lsvi.one_state import OneStateRun
 from verify.theories.sf_lsvi.one_state_replay import OneStateReplay
-from verify.theories.sf_lsvi.pinsker import HiddenAction
+from verify.theories.sf_lsvi.pinsker import PinskerBeatsPrintedBound, sides
 
 SWITCHING = OneStateRun(((1, 0), (0, 1)), 100, 1, 3, "1/10", "pooled", 40)
 NOTHING = OneStateRun(((0,),), 2, 2, 4, "1/10", "pooled", 50)
-HIDDEN = HiddenAction(2**13, 2**29, Fraction(1, 2**9), "1/4")
+HIDDEN = Counterexample({"A": 2**13, "K": 2**29, "e": "1/512", "delta": "1/4"})
 
 
 def test_the_bonuses_on_one_point_are_those_worked_by_hand():
@@ -39,9 +39,10 @@ def test_pooled_data_cost_half_an_episode_for_ever_and_per_step_data_do_not():
 
 def test_the_lower_bound_has_its_reference_values():
     assert examine(PinskerBeatsPrintedBound(), HIDDEN).verdict == "proved"
-    assert HIDDEN.regret() == 524_288
-    assert 0.4998 < HIDDEN.probability() < 0.4999
-    assert 406_954 < HIDDEN.printed_bound() < 406_956
+    chance, regret, printed = sides(**HIDDEN.decoded())
+    assert regret == 524_288
+    assert 0.4998 < chance < 0.4999
+    assert 406_954 < printed < 406_956
 
 
 @pytest.mark.parametrize(
@@ -64,8 +65,8 @@ def test_sound_runs_refute(statement, run):
         (BonusSumIsRadiusFree(), OneStateReplay(SWITCHING), "steps that differ"),
         (SketchesAreMoments(), OneStateReplay(replace(NOTHING, episodes=1)), "holds throughout"),
         (SketchesAreMoments(), OneStateReplay(replace(NOTHING, rewards=((1,),))), "holds throughout"),
-        (PinskerBeatsPrintedBound(), replace(HIDDEN, delta="1/2"), "more likely"),
-        (PinskerBeatsPrintedBound(), replace(HIDDEN, edge="1/1024"), "within the printed"),
+        (PinskerBeatsPrintedBound(), Counterexample(HIDDEN.arguments | {"delta": "1/2"}), "is false"),
+        (PinskerBeatsPrintedBound(), Counterexample(HIDDEN.arguments | {"e": "1/1024"}), "is false"),
         (PoolingIsSound(), HIDDEN, "does not decide"),
     ],
 )

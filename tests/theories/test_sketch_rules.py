@@ -2,22 +2,24 @@
 
 from dataclasses import replace
 from fractions import Fraction
-from math import factorial
 
 import pytest
-from sympy.functions.combinatorial.numbers import stirling
 
 from verify import Distribution
 from verify.kernel.checker import certify, check, examine
 from verify.kernel.errors import InvalidCertificate
 from verify.kernel.facts import Fact, Parts
+from verify.kernel.real import real
 from verify.kernel.rules import Context
+from verify.search.lemmas.proving import prove
+from verify.search.lemmas.stated_identities import prove_operator
 from verify.statements import (
     PSI,
     AllOf,
     Closed,
     EverySketch,
     HasEstimator,
+    HasExtremeOperator,
     HasKernel,
     Homogeneous,
     Implies,
@@ -26,17 +28,17 @@ from verify.statements import (
     Not,
     Unbiased,
 )
-from verify.theories.sketches.case_split import CaseSplit, OperatorMiss, orderings
+from verify.theories.identities.estimators import EstimatorIdentity
+from verify.theories.lemmas.arguments import encode
+from verify.theories.lemmas.counterexample import Counterexample
 from verify.theories.sketches.collision import Collision, Mix, Shift
 from verify.theories.sketches.coordinates import Coordinates
-from verify.theories.sketches.estimator import EstimatorBias, EstimatorIdentity
 from verify.theories.sketches.general import Instance
 from verify.theories.sketches.interval_collision import Enclosure, IntervalCollision
-from verify.theories.sketches.kernels import Kernel, KernelMiss
+from verify.theories.sketches.kernels import Kernel
 from verify.theories.sketches.lines import FiniteDifference, NonPolynomialLine
 from verify.theories.sketches.span import Inspection
 from verify.theories.sketches.statements import (
-    HasExtremeOperator,
     QuantileWithCompanions,
     ReparametrisesBlocks,
     SpansBlocks,
@@ -55,8 +57,11 @@ MEAN_VARIANCE = Coordinates(
 HALF_SQUARE = Kernel(("(z1 - z2)**2/2",), 2)
 PRINTED = HasEstimator("mean, variance", ("E[y1]", "E[(y1 - E[y1])**2] + E[y2]"))
 BESSEL = HasEstimator("mean, variance", ("E[y1]", "k/(k - 1)*E[(y1 - E[y1])**2] + E[y2]"), 2)
-BIAS = EstimatorBias((("1/2", ZERO), ("1/2", ONE)), 2)
-GHOST = OperatorMiss(((1, 0, ZERO), (0, 0, ONE)))
+HALVES = [(real("1/2"), ZERO), (real("1/2"), ONE)]
+BIAS = Counterexample({"k": "2", "successors": encode(HALVES)})
+MISS = Counterexample({"Z": encode(COIN)})
+MAXIMA = prove_operator(HasExtremeOperator("max", "max", 2, 1), Context()).proof
+GHOST = Counterexample({"successors": encode([(1, 0, ZERO), (0, 0, ONE)])})
 LEMMA = EverySketch(Implies(Homogeneous(PSI), Unbiased(PSI)))
 LEMMA_FACTS = (Fact(Homogeneous("variance"), HALF_SQUARE), Fact(Unbiased("variance"), VARIANCES))
 
@@ -80,10 +85,10 @@ def line(**changes):
         (Unbiased("mean, variance", 2), MEAN_VARIANCE, "proved"),
         (ReparametrisesBlocks("mean, variance", "zero"), MEAN_VARIANCE, "proved"),
         (Homogeneous("variance", 2), HALF_SQUARE, "proved"),
-        (HasKernel("variance", ("(z1 - z2)**2",), 2), KernelMiss(COIN), "refuted"),
+        (HasKernel("variance", ("(z1 - z2)**2",), 2), MISS, "refuted"),
         (PRINTED, BIAS, "refuted"),
         (BESSEL, EstimatorIdentity(), "proved"),
-        (HasExtremeOperator("max", "max", 2, 2), CaseSplit(), "proved"),
+        (HasExtremeOperator("max", "max", 2, 1), MAXIMA, "proved"),
         (HasExtremeOperator("max", "max", over="all"), GHOST, "refuted"),
         (SpansBlocks("E[z + z**2], E[z - z**2]", "zero"), Inspection(), "proved"),
         (SpansBlocks("mean, moment(3)", "complex"), Inspection(), "refuted"),
@@ -153,14 +158,14 @@ UNSOUND = {
     "a doubled kernel": (Homogeneous("variance"), Kernel(("(z1 - z2)**2",), 2)),
     "a kernel of two draws": (Linear("variance"), HALF_SQUARE),
     "another kernel": (HasKernel("variance", ("(z1 - z2)**2",), 2), HALF_SQUARE),
-    "a kernel that is right": (HasKernel("variance", HALF_SQUARE.kernel, 2), KernelMiss(COIN)),
+    "a kernel that is right": (HasKernel("variance", HALF_SQUARE.kernel, 2), MISS),
     "an estimator that is right": (BESSEL, BIAS),
     "fewer samples than stated": (replace(PRINTED, fewest=3), BIAS),
     "a biased estimator": (PRINTED, EstimatorIdentity()),
     "an estimator undefined at k = 1": (replace(BESSEL, fewest=1), EstimatorIdentity()),
     "averaging maxima": (HasEstimator("max", ("E[y1]",)), EstimatorIdentity()),
-    "impossible successors": (HasExtremeOperator("max", "max", 2, 1, "all"), CaseSplit()),
-    "the wrong extreme": (HasExtremeOperator("max", "min", 2, 1), CaseSplit()),
+    "impossible successors": (HasExtremeOperator("max", "max", 2, 1, "all"), MAXIMA),
+    "the wrong extreme": (HasExtremeOperator("max", "min", 2, 1), MAXIMA),
     "an operator that is right": (HasExtremeOperator("max", "max"), GHOST),
     "not exponential polynomials": (SpansBlocks("E[abs(z)]", "real"), Inspection()),
     "the top quantile": (QuantileWithCompanions("quantile(1)"), Inspection()),
@@ -182,10 +187,11 @@ def test_an_unsound_witness_is_rejected(statement, witness):
 
 
 def test_the_printed_estimator_has_the_known_bias():
-    means = [replace(BIAS, samples=k).sides(PRINTED, Context())[1][1] for k in (1, 2, 3, 4)]
+    means = [PRINTED.sides(Context(), k, HALVES)[1][1] for k in (1, 2, 3, 4)]
     assert means == [0, Fraction(1, 8), Fraction(1, 6), Fraction(3, 16)]
 
 
-def test_orderings_are_counted_by_the_fubini_and_delannoy_numbers():
-    assert len(list(orderings([1] * 5))) == sum(factorial(k) * stirling(5, k) for k in range(6))
-    assert len(list(orderings([3, 3]))) == 63
+def test_no_list_of_sample_sizes_proves_an_estimator():
+    """This one is unbiased up to 200 samples, and not beyond."""
+    capped = HasEstimator("mean", ("E[y1] + max(k - 200, 0)",))
+    assert prove(capped.lemma(Context()), BIAS.arguments).proof is None

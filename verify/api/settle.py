@@ -13,9 +13,13 @@ from verify.kernel.verdicts import Verdict
 from verify.search.lemmas.laws import prove_law
 from verify.search.sketches.settle import Settler
 from verify.theories.classes import statements as classes
+from verify.theories.identities.estimators import HasEstimator
+from verify.theories.identities.kernels import HasKernel
+from verify.theories.identities.operators import HasExtremeOperator
 from verify.theories.lemmas.inequality import Inequality
 from verify.theories.sf_lsvi import algorithm
 from verify.theories.sf_lsvi.guarantees import Guarantee, RegretRate
+from verify.theories.sf_lsvi.pinsker import PinskerBeatsPrintedBound
 from verify.theories.sketches.general import EverySketch
 from verify.theories.trials.comparison import AllLearn, ShapesMislead
 
@@ -68,7 +72,7 @@ def settle(run: Run, cases: Iterable[Any] | None = None, count: int | None = Non
             from verify.search.sf_lsvi.one_state import break_step
 
             return [break_step(statement, run.budget)]
-        case algorithm.PinskerBeatsPrintedBound():
+        case PinskerBeatsPrintedBound():
             from verify.search.sf_lsvi.one_state import hide_an_action
 
             return [hide_an_action(statement)]
@@ -76,9 +80,13 @@ def settle(run: Run, cases: Iterable[Any] | None = None, count: int | None = Non
 
 
 class _Settler(Settler):
-    """The parts of a compound may be about function classes as well as sketches."""
+    """The parts of a compound may be about function classes or stated identities, as well as sketches."""
 
     def decide(self, statement: Statement) -> Decision:
+        if isinstance(statement, HasKernel | HasEstimator | HasExtremeOperator):
+            from verify.search.lemmas.stated_identities import decide_identity
+
+            return decide_identity(statement, self.context)
         if not isinstance(statement, classes.AboutDimension | classes.Complete | classes.DistBCError):
             return super().decide(statement)
         from verify.search.classes.instances import decide_about_class

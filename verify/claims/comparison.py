@@ -69,7 +69,9 @@ def _changes(old: ClaimResult, new: ClaimResult, same_seed: bool) -> Iterator[Ch
         if was != now:
             # Another seed draws another number of distinct cases, though hardly half as many.
             least = (was or 0) / (1 if same_seed or name not in ("cases", "instances") else 2)
-            yield Change(old.id, "scope", was, now, (now or 0) < least, name)
+            # Another rule may decide the same statement, and count other things. Only a search counts cases.
+            uncounted = now is None and name != "cases" and new.verdict == "proved" and old.statement == new.statement
+            yield Change(old.id, "scope", was, now, (now or 0) < least and not uncounted, name)
     figures = {figure.name: figure.value for figure in new.figures}
     for figure in old.figures:
         if not _within(figure, value := figures.get(figure.name)) and (same_seed or value is not None):

@@ -1,7 +1,7 @@
 """The theories' tables of contents. A theory's code is loaded only when a certificate's tag asks for it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 from verify.kernel.discovery import import_all
@@ -15,6 +15,8 @@ class Theory:
     """The tags of its statements."""
     rules: Mapping[str, Sequence[str]]
     """The tag of each rule, with the lemmas that it takes on trust. They are argued on paper."""
+    readings: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The tags of statements whose meaning rests on such lemmas, whichever rule decides them."""
     builds_on: Sequence[str] = ()
 
 
@@ -24,13 +26,13 @@ def theories() -> dict[str, Theory]:
 
 
 @cache
-def homes(field: str) -> dict[str, str]:
+def homes(family: str) -> dict[str, str]:
     """The theory of each "kind", or of each "rule"."""
     found: dict[str, str] = {}
     for name, theory in theories().items():
-        for tag in theory.kinds if field == "kind" else theory.rules:
+        for tag in theory.kinds if family == "kind" else theory.rules:
             if found.setdefault(tag, name) != name:
-                raise TypeError(f"the {field} {tag!r} belongs to both {found[tag]} and {name}.")
+                raise TypeError(f"the {family} {tag!r} belongs to both {found[tag]} and {name}.")
     return found
 
 
@@ -43,14 +45,15 @@ def load_theory(name: str) -> None:
 def trusted_by(certificate: object) -> tuple[list[str], list[str]]:
     """The theories and the paper lemmas behind a certificate, which is given as JSON."""
     tags = set(_tags(certificate))
-    names = {homes(field)[tag] for field, tag in tags}
-    rules = [theories()[homes(field)[tag]].rules[tag] for field, tag in tags if field == "rule"]
+    names = {homes(family)[tag] for family, tag in tags}
+    rules = [theories()[homes(family)[tag]].rules[tag] for family, tag in tags if family == "rule"]
+    rules += [theories()[homes(family)[tag]].readings.get(tag, ()) for family, tag in tags if family == "kind"]
     return sorted(names.union(*(theories()[name].builds_on for name in names))), sorted(set().union(*rules))
 
 
 def _tags(data: object) -> Iterator[tuple[str, str]]:
     if isinstance(data, dict):
-        yield from ((field, data[field]) for field in ("kind", "rule") if str(data.get(field)) in homes(field))
+        yield from ((family, data[family]) for family in ("kind", "rule") if str(data.get(family)) in homes(family))
         data = list(data.values())
     for part in data if isinstance(data, list) else ():
         yield from _tags(part)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from types import FrameType
 from typing import Any
 
-from verify.exhibits.explain import explain
+from verify.exhibits.explain import explain, explain_case
 from verify.exhibits.model import Diagram, Exhibit, Table
 from verify.exhibits.numbers import cdf_plot
 from verify.kernel.distribution import Distribution
@@ -24,6 +24,8 @@ from verify.theories.mdps.model.mdp import MDP
 @explain.register
 def _counterexample(witness: Counterexample, statement: Statement, context: Context) -> list[Exhibit]:
     arguments = witness.decoded()
+    if own := explain_case(statement, arguments, context):
+        return own
     if isinstance(statement, Inequality):
         values = arguments | _formulas(statement, arguments, context)
     else:

@@ -1,18 +1,22 @@
 """Proved formulas, and the small examples that refute printed ones."""
 
-from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
-from verify.exhibits.explain import explain
+from verify.exhibits.explain import explain, explain_case
 from verify.exhibits.formulas import backup_lines, coordinate_lines, latex, sample_estimates, typeset
 from verify.exhibits.model import Exhibit, Formula, Note, Plot, Series, Table
 from verify.exhibits.numbers import cdf_plot
 from verify.kernel.distribution import Distribution
+from verify.kernel.real import Real
 from verify.kernel.rules import Context, Statement, about
-from verify.theories.sketches.case_split import CaseSplit, OperatorMiss, orderings
+from verify.theories.identities.estimators import EstimatorIdentity, HasEstimator
+from verify.theories.identities.kernels import HasKernel
+from verify.theories.identities.operators import HasExtremeOperator
 from verify.theories.sketches.coordinates import Coordinates
-from verify.theories.sketches.estimator import EstimatorBias, EstimatorIdentity
-from verify.theories.sketches.kernels import Kernel, KernelMiss, tupled
-from verify.theories.sketches.statements import AboutSketch, HasEstimator, HasExtremeOperator, HasKernel, Unbiased
+from verify.theories.sketches.kernels import Kernel
+from verify.theories.sketches.statements import AboutSketch, Unbiased
 
 LINES_SHOWN = 6
 
@@ -41,24 +45,25 @@ def _kernel(witness: Kernel, statement: Statement, context: Context) -> list[Exh
     return [_formula(f"A kernel of degree {witness.degree}, whose expectation is the sketch", lines)]
 
 
-@explain.register
-def _kernel_miss(witness: KernelMiss, statement: Statement, context: Context) -> list[Exhibit]:
-    claimed = about(statement, HasKernel)
-    row = (str(witness.dist), *map(tupled, witness.sides(claimed, context)))
+@explain_case.register
+def _wrong_kernel(claimed: HasKernel, arguments: dict[str, Any], context: Context) -> list[Exhibit]:
+    dist = arguments["Z"]
+    row = (str(dist), *map(_tupled, claimed.sides(context, dist)))
     return [
         Table("The counterexample", ("distribution", claimed.sketch, "expectation of the kernel"), (row,)),
-        cdf_plot("The distribution", {"Z": witness.dist}),
+        cdf_plot("The distribution", {"Z": dist}),
     ]
 
 
-@explain.register
-def _bias(witness: EstimatorBias, statement: Statement, context: Context) -> list[Exhibit]:
-    claimed = about(statement, HasEstimator)
-    sizes = [
-        k for k in range(claimed.fewest, claimed.fewest + 6) if EstimatorBias(witness.successors, k).is_small(claimed)
-    ]
-    sides = {k: EstimatorBias(witness.successors, k).sides(claimed, context) for k in sizes or [witness.samples]}
-    truth, mean = witness.sides(claimed, context)
+@explain_case.register
+def _bias(claimed: HasEstimator, arguments: dict[str, Any], context: Context) -> list[Exhibit]:
+    samples, successors = int(arguments["k"]), arguments["successors"]
+    sizes = [k for k in range(claimed.fewest, claimed.fewest + 6) if claimed.is_small(k, successors)]
+    sides = {}
+    for k in sorted({*sizes, samples}):
+        with suppress(ArithmeticError):  # the estimator may be undefined at another size
+            sides[k] = claimed.sides(context, k, successors)
+    truth, mean = sides[samples]
     wrong = next(i for i in range(len(truth)) if truth[i] != mean[i])
     x = tuple(map(float, sides))
     series = (
@@ -66,11 +71,11 @@ def _bias(witness: EstimatorBias, statement: Statement, context: Context) -> lis
         Series("truth", x, (float(truth[wrong]),) * len(x), "dashed"),
     )
     return [
-        Note("The successors are " + " and ".join(f"{d} with probability {p}" for p, d in witness.successors) + "."),
+        Note("The successors are " + " and ".join(f"{d} with probability {p}" for p, d in successors) + "."),
         Table(
             "Exact expectations, over all tuples of samples",
             ("samples k", f"({claimed.sketch})", "mean estimate"),
-            tuple((str(k), *map(tupled, pair)) for k, pair in sides.items()),
+            tuple((str(k), *map(_tupled, pair)) for k, pair in sides.items()),
         ),
         Plot("The bias", "samples k", f"component {wrong + 1}", series),
     ]
@@ -89,28 +94,17 @@ def _estimator(witness: EstimatorIdentity, statement: Statement, context: Contex
     ]
 
 
-@explain.register
-def _cases(witness: CaseSplit, statement: Statement, context: Context) -> list[Exhibit]:
-    claimed = about(statement, HasExtremeOperator)
-    counts = Counter(len(levels) for levels in orderings([claimed.atoms] * claimed.successors))
-    return [
-        Note(
-            "Each case fixes which successors are possible and how their shifted atoms are ordered, and nothing else."
-        ),
-        Table(
-            f"The cases with {claimed.successors} possible successors of {claimed.atoms} atoms each",
-            ("distinct values among the shifted atoms", "orderings"),
-            tuple((str(levels), str(count)) for levels, count in sorted(counts.items())),
-        ),
-    ]
-
-
-@explain.register
-def _operator_miss(witness: OperatorMiss, statement: Statement, context: Context) -> list[Exhibit]:
-    truth, answer = witness.sides(about(statement, HasExtremeOperator), context)
-    backed_up = Distribution.mixture((chance, dist.shift(r)) for chance, r, dist in witness.successors)
-    rows = tuple(tuple(map(str, successor)) for successor in witness.successors)
+@explain_case.register
+def _wrong_operator(claimed: HasExtremeOperator, arguments: dict[str, Any], context: Context) -> list[Exhibit]:
+    successors = arguments["successors"]
+    truth, answer = claimed.sides(context, successors)
+    backed_up = Distribution.mixture((chance, dist.shift(r)) for chance, r, dist in successors)
+    rows = tuple(tuple(map(str, successor)) for successor in successors)
     return [
         Table("The successors", ("probability", "reward", "return"), rows),
         Note(f"The backup is {backed_up}. Its sketch is {truth}, and the operator gives {answer}."),
     ]
+
+
+def _tupled(values: Sequence[Real]) -> str:
+    return str(values[0]) if len(values) == 1 else f"({', '.join(map(str, values))})"

@@ -1,14 +1,16 @@
 """Exact replays of SF-LSVI, and the arithmetic of the lower bound."""
 
 from dataclasses import replace
+from typing import Any
 
-from verify.exhibits.explain import explain, key_figures
+from verify.exhibits.explain import explain, explain_case, key_figures
 from verify.exhibits.model import Exhibit, Note, Plot, Series, Table
 from verify.exhibits.numbers import shown
 from verify.exhibits.regret import regret_plot
 from verify.kernel.notes import Figure
 from verify.kernel.real import total
 from verify.kernel.rules import Context, Statement
+from verify.theories.sf_lsvi import pinsker
 from verify.theories.sf_lsvi.bounds import (
     printed_bound,
     radius_is_valid,
@@ -18,7 +20,7 @@ from verify.theories.sf_lsvi.bounds import (
 )
 from verify.theories.sf_lsvi.experiment import Experiment, complete_ceiling
 from verify.theories.sf_lsvi.one_state_replay import SIDES, OneStateReplay, sides
-from verify.theories.sf_lsvi.pinsker import HiddenAction
+from verify.theories.sf_lsvi.pinsker import PinskerBeatsPrintedBound
 from verify.theories.sf_lsvi.replay import TIES, Replay
 
 POINTS = 50
@@ -82,15 +84,16 @@ def _run(witness: OneStateReplay, statement: Statement, context: Context) -> lis
     return exhibits
 
 
-@explain.register
-def _hidden(witness: HiddenAction, statement: Statement, context: Context) -> list[Exhibit]:
+@explain_case.register
+def _hidden(statement: PinskerBeatsPrintedBound, arguments: dict[str, Any], context: Context) -> list[Exhibit]:
+    chance, regret, printed = pinsker.sides(**arguments)
     rows = (
-        ("actions A", f"{witness.actions:,}"),
-        ("episodes K", f"{witness.episodes:,}"),
-        ("edge e of the hidden action", str(witness.edge)),
-        ("regret of at least Ke/2", str(witness.regret())),
-        ("with probability at least", shown(witness.probability())),
-        (f"printed bound at δ = {witness.delta} and d = 3A", shown(witness.printed_bound())),
+        ("actions A", f"{int(arguments['A']):,}"),
+        ("episodes K", f"{int(arguments['K']):,}"),
+        ("edge e of the hidden action", str(arguments["e"])),
+        ("regret of at least Ke/2", str(regret)),
+        ("with probability at least", shown(chance)),
+        (f"printed bound at δ = {arguments['delta']} and d = 3A", shown(printed)),
     )
     return [Table("The arithmetic, in rigorous intervals", ("quantity", "value"), rows)]
 

@@ -10,12 +10,12 @@ from verify.kernel.checker import examine
 from verify.kernel.errors import InvalidCertificate
 from verify.kernel.notes import GaveUp
 from verify.kernel.rules import Statement
+from verify.theories.lemmas.counterexample import Counterexample
 from verify.theories.sf_lsvi.algorithm import BonusSumIsRadiusFree, PoolingIsSound, SketchesAreMoments
 from verify.theories.sf_lsvi.bounds import rounded_up, valid_radius
 from verify.theories.sf_lsvi.experiment import complete_ceiling
 from verify.theories.sf_lsvi.one_state import OneStateRun
 from verify.theories.sf_lsvi.one_state_replay import OneStateReplay
-from verify.theories.sf_lsvi.pinsker import HiddenAction
 
 _REWARDS = (Fraction(0), Fraction(1), Fraction(1, 2))
 _EPISODES = (1, 2, 5, 10, 20, 50, 100, 200, 500)
@@ -52,11 +52,11 @@ def _runs(horizon: int, actions: int, moments: int) -> Iterator[OneStateRun]:
         yield replace(run, beta=rounded_up(valid_radius(run.experiment())))
 
 
-def hide_an_action(statement: Statement, delta: Fraction = Fraction(1, 4)) -> HiddenAction | GaveUp:
+def hide_an_action(statement: Statement, delta: Fraction = Fraction(1, 4)) -> Counterexample | GaveUp:
     """Powers of two, fewest episodes first. An edge near sqrt(A/K) is the hardest to detect that still costs."""
     for k, a in sorted(combinations(range(63, 0, -1), 2)):
         for e in range(max(2, (k - a) // 2), (k - a) // 2 + 3):
-            witness = HiddenAction(2**a, 2**k, Fraction(1, 2**e), delta)
+            witness = Counterexample({"A": str(2**a), "K": str(2**k), "e": f"1/{2**e}", "delta": str(delta)})
             with suppress(InvalidCertificate):
                 examine(statement, witness)
                 return witness

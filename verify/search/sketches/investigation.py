@@ -9,7 +9,6 @@ from verify.kernel.decision import Decision
 from verify.kernel.errors import InvalidCertificate, Undecided
 from verify.kernel.rules import Context, Witness
 from verify.kernel.verdicts import Finding, Scope, Verdict, supported
-from verify.search.sketches import examples
 from verify.search.sketches.collisions import Hunt, Hunter, mixes, shifts
 from verify.search.sketches.derivation import derive_coordinates, derive_kernel, derive_shift
 from verify.search.sketches.lines import find_difference, find_non_polynomial_line
@@ -106,8 +105,6 @@ class Investigation:
                 yield self.coordinates
             case says.QuantileWithCompanions():
                 yield Inspection()
-            case says.HasKernel() | says.HasEstimator() | says.HasExtremeOperator():
-                yield from examples.candidates(statement)
 
     def _by_laws(self, *names: LawName, kernel: Kernel | None = None) -> Laws | None:
         proofs = {name: proof for name in names if (proof := self._law(name)[0])}

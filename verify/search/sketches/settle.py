@@ -19,7 +19,7 @@ class Settler:
     def __init__(
         self, context: Context, seed: int = 0, budget: int | None = None, prove_law: LawProver = no_prover
     ) -> None:
-        self.seed, self.budget = seed, budget
+        self.context, self.seed, self.budget = context, seed, budget
         self.investigation = cache(lambda sketch: Investigation(sketch, context, seed, budget, prove_law))
 
     def decide(self, statement: Statement) -> Decision:

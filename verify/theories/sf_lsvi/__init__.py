@@ -13,7 +13,7 @@ THEORY = Theory(
     rules={
         "replay": [RADII, CEILING],
         "lone_replay": [RADII, CEILING],
-        "hidden_action": ["The use of Pinsker's inequality in the lower bound."],
     },
-    builds_on=["classes", "mdps", "sketches"],
+    readings={"pinsker_beats_printed_bound": ["The use of Pinsker's inequality in the lower bound."]},
+    builds_on=["classes", "lemmas", "mdps", "sketches"],
 )

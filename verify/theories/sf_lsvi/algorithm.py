@@ -20,9 +20,3 @@ class SketchesAreMoments(Statement, name="sketches_are_moments"):
 class BonusSumIsRadiusFree(Statement, name="bonus_sum_is_radius_free"):
     def __str__(self) -> str:
         return "with a valid radius, the bonuses sum to at most H(d + 1)"
-
-
-@record
-class PinskerBeatsPrintedBound(Statement, name="pinsker_beats_printed_bound"):
-    def __str__(self) -> str:
-        return "for some A, K, e and delta, Pinsker's lower bound on the regret exceeds the printed upper bound"

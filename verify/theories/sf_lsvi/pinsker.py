@@ -1,48 +1,39 @@
-"""The arithmetic of the lower bound. The use of Pinsker's inequality behind it is an argument on paper."""
+"""The arithmetic of the lower bound. The use of Pinsker's inequality behind it is an argument on paper.
 
-from fractions import Fraction
-from typing import Annotated
+Each of A actions reaches the paying state with probability 1/2, and a hidden one with 1/2 + e. There are K episodes.
+"""
 
 from verify.kernel.functions import log, sqrt
-from verify.kernel.real import Real, digits, real
+from verify.kernel.real import ONE, Real, real
 from verify.kernel.records import record
-from verify.kernel.rules import Context, Statement, Witness, about, require
-from verify.kernel.verdicts import Finding, proved
-from verify.theories.sf_lsvi.algorithm import PinskerBeatsPrintedBound
-from verify.theories.sf_lsvi.experiment import Chance, integer_range
+from verify.kernel.rules import Context
+from verify.theories.lemmas.inequality import Undrawn
+from verify.theories.lemmas.lemma import AboutLemma, Lemma
+from verify.theories.lemmas.spaces import Integers, Levels
 
 HORIZON, STATES = 2, 3
 
 
+def sides(A: Real, K: Real, e: Real, delta: Real) -> tuple[Real, Real, Real]:
+    """The least chance and the least regret of a run that plays the hidden action at most half the time, and the bound.
+
+    The chance holds for some hidden action. The bound is the printed one at d = SA, which is the most that d can be.
+    """
+    divergence = -log(1 - 4 * e**2) * K / A / 2
+    printed = 2 * HORIZON * STATES * A + 4 * HORIZON * sqrt(K * HORIZON * log(1 / delta))
+    return 1 - 1 / A - sqrt(divergence / 2), K * e / 2, printed
+
+
 @record
-class HiddenAction(Witness, name="hidden_action"):
-    """Each action reaches the paying state with probability 1/2, and a hidden one with 1/2 + `edge`."""
+class PinskerBeatsPrintedBound(AboutLemma, name="pinsker_beats_printed_bound"):
+    def lemma(self, context: Context) -> Lemma:
+        def large_regret_is_likely(A: Real, K: Real, e: Real, delta: Real) -> bool:
+            chance, regret, printed = sides(A, K, e, delta)
+            return chance > delta and regret > printed
 
-    actions: Annotated[int, integer_range(2, 2**64)]
-    episodes: Annotated[int, integer_range(1, 2**128)]
-    edge: Chance
-    delta: Chance
+        actions, episodes = Integers(real(2), real(2**64)), Integers(ONE, real(2**128))
+        spaces = {"A": actions, "K": episodes, "e": Levels(), "delta": Levels()}
+        return Lemma(large_regret_is_likely, {name: Undrawn(space) for name, space in spaces.items()}, negated=True)
 
-    def regret(self) -> Fraction:
-        """The least regret of a run that plays the hidden action at most half the time."""
-        return self.episodes * self.edge / 2
-
-    def probability(self) -> Real:
-        """For some hidden action, a lower bound on the chance of such a run."""
-        divergence = -log(1 - 4 * self.edge**2) * Fraction(self.episodes, self.actions) / 2
-        return 1 - Fraction(1, self.actions) - sqrt(divergence / 2)
-
-    def printed_bound(self) -> Real:
-        """At d = SA, the most that it can be."""
-        return 2 * HORIZON * STATES * self.actions + 4 * HORIZON * sqrt(self.episodes * HORIZON * log(1 / self.delta))
-
-    def check(self, statement: Statement, context: Context) -> Finding:
-        about(statement, PinskerBeatsPrintedBound)
-        require(self.edge < Fraction(1, 2), "the edge must be below 1/2.")
-        require(self.probability() > self.delta, "the large regret is not shown to be more likely than delta.")
-        require(real(self.regret()) > self.printed_bound(), "the regret is within the printed bound.")
-        return proved(
-            f"the arithmetic at A = {self.actions:,}, K = {self.episodes:,}, e = {self.edge}, δ = {self.delta}: regret "
-            f"{self.regret()} with probability {digits(self.probability(), 4)}, "
-            f"against a bound of {digits(self.printed_bound(), 7)}"
-        )
+    def __str__(self) -> str:
+        return "for some A, K, e and delta, Pinsker's lower bound on the regret exceeds the printed upper bound"

@@ -9,7 +9,6 @@ _BLOCKS = "Distinct exponential monomials are linearly independent."
 THEORY = Theory(
     kinds=(
         *("linear", "mixture_consistent", "closed", "homogeneous", "unbiased", "every_sketch"),
-        *("has_kernel", "has_estimator", "has_extreme_operator"),
         *("spans_blocks", "reparametrises_blocks", "quantile_with_companions"),
     ),
     rules={
@@ -19,7 +18,7 @@ THEORY = Theory(
         "non_polynomial_line": [_LINES, "The bound on a formula's degree, by the Kolchin-Ostrowski theorem."],
         "coordinates": ["Coordinates that are expectations give an operator and a U-statistic.", _BLOCKS],
         "inspection": [_BLOCKS, "CVaR and expectiles are continuous in the masses."],
-        **dict.fromkeys(("kernel", "kernel_miss", "estimator_identity", "estimator_bias"), ()),
-        **dict.fromkeys(("case_split", "operator_miss", "instance"), ()),
+        "kernel": (),
+        "instance": (),
     },
 )

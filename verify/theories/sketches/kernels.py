@@ -9,17 +9,16 @@ from verify.kernel.algebra import is_zero
 from verify.kernel.distribution import Distribution
 from verify.kernel.formula import evaluate
 from verify.kernel.real import Real
-from verify.kernel.records import ExactDistribution, record
+from verify.kernel.records import record
 from verify.kernel.rules import Context, Statement, Witness, about, require
-from verify.kernel.verdicts import Finding, proved, refuted
+from verify.kernel.verdicts import Finding, proved
 from verify.theories.sketches.coordinates import named
 from verify.theories.sketches.notation import read_sketch
-from verify.theories.sketches.statements import HasKernel, Homogeneous, Linear, order_bound
+from verify.theories.sketches.statements import Homogeneous, Linear, StatedKernel, order_bound
 from verify.theories.sketches.symbolic import domain, to_sympy
 from verify.theories.sketches.trace import Expectations, Unknown, trace
 
 MAX_DRAWS = 64
-MAX_TUPLES = 100_000
 
 
 def kernel_mean(formula: str, degree: int, dist: Distribution, draws: Sequence[Real] = ()) -> Real:
@@ -35,8 +34,8 @@ class Kernel(Witness, name="kernel"):
     degree: Annotated[int, Field(strict=True, ge=1, le=MAX_DRAWS)]
 
     def check(self, statement: Statement, context: Context) -> Finding:
-        claimed = about(statement, Linear, Homogeneous, HasKernel)
-        if isinstance(claimed, HasKernel):
+        claimed = about(statement, Linear, Homogeneous, StatedKernel)
+        if isinstance(claimed, StatedKernel):
             require((claimed.kernel, claimed.degree) == (self.kernel, self.degree), "this is another kernel.")
         else:
             require(self.degree <= (order_bound(claimed) or self.degree), f"the kernel has {self.degree} arguments.")
@@ -49,27 +48,5 @@ class Kernel(Witness, name="kernel"):
             require(is_zero(mean - target), f"the expectation of {formula} is not identically the sketch.")
             # A removable singularity does no harm when the statement asks only for some kernel.
             everywhere = not conditions and not dist.expectations.partial
-            require(everywhere or not isinstance(claimed, HasKernel), f"{formula} may be undefined.")
+            require(everywhere or not isinstance(claimed, StatedKernel), f"{formula} may be undefined.")
         return proved(f"an identity for {traced.scope}")
-
-
-@record
-class KernelMiss(Witness, name="kernel_miss"):
-    """A distribution on which the stated kernel has the wrong expectation."""
-
-    dist: ExactDistribution
-
-    def sides(self, claimed: HasKernel, context: Context) -> tuple[tuple[Real, ...], tuple[Real, ...]]:
-        require(len(self.dist.atoms) ** claimed.degree <= MAX_TUPLES, f"more than {MAX_TUPLES} tuples of draws.")
-        truth = read_sketch(claimed.sketch, context.functionals)(self.dist)
-        require(len(truth) == len(claimed.kernel), "the kernel needs one formula a component.")
-        return truth, tuple(kernel_mean(formula, claimed.degree, self.dist) for formula in claimed.kernel)
-
-    def check(self, statement: Statement, context: Context) -> Finding:
-        truth, mean = self.sides(about(statement, HasKernel), context)
-        require(truth != mean, "the kernel has the right expectation on this distribution.")
-        return refuted(f"on {self.dist} the sketch is {tupled(truth)}, but the kernel's expectation is {tupled(mean)}")
-
-
-def tupled(values: Sequence[Real]) -> str:
-    return str(values[0]) if len(values) == 1 else f"({', '.join(map(str, values))})"

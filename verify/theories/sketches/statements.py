@@ -82,7 +82,7 @@ class Unbiased(AboutSketch, name="unbiased"):
 
 
 @record
-class HasKernel(AboutSketch, name="has_kernel"):
+class StatedKernel(AboutSketch):
     """The sketch is the expectation of these formulas in the independent draws z1, z2, ..."""
 
     kernel: tuple[str, ...]
@@ -90,34 +90,6 @@ class HasKernel(AboutSketch, name="has_kernel"):
 
     def __str__(self) -> str:
         return f"({self.sketch}) is the expectation of ({', '.join(self.kernel)})"
-
-
-@record
-class HasEstimator(AboutSketch, name="has_estimator"):
-    """These formulas are unbiased for every number k of samples from `fewest` up.
-
-    In them `E[...]` averages over the k sampled sketches, whose components are y1, y2, ...
-    """
-
-    estimator: tuple[str, ...]
-    fewest: Count = 1
-
-    def __str__(self) -> str:
-        return f"({', '.join(self.estimator)}) estimates ({self.sketch}) without bias for every k >= {self.fewest}"
-
-
-@record
-class HasExtremeOperator(AboutSketch, name="has_extreme_operator"):
-    """The sketch of a backup is the `pick` over the successors of reward + sketch, up to the stated size."""
-
-    pick: Literal["max", "min"]
-    successors: Annotated[int, Field(strict=True, ge=1, le=4)] = 3
-    atoms: Annotated[int, Field(strict=True, ge=1, le=4)] = 2
-    over: Literal["possible", "all"] = "possible"
-    """Whether successors of probability 0 are left out."""
-
-    def __str__(self) -> str:
-        return f"({self.sketch}) backs up by the {self.pick} of reward + sketch over {self.over} successors"
 
 
 @record

@@ -8,5 +8,5 @@ _MEDIAN = "The least and the greatest of n samples enclose the median, except wi
 THEORY = Theory(
     kinds=["all-learn", "shapes-mislead"],
     rules={"binomial": [RADII, CEILING], "rate": [_MEDIAN], "contest": [RADII, CEILING]},
-    builds_on=["classes", "mdps", "sf_lsvi", "sketches"],
+    builds_on=["classes", "lemmas", "mdps", "sf_lsvi", "sketches"],
 )

@@ -2,31 +2,37 @@
 
 import ast
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import product
 from math import prod
-from typing import Annotated
+from typing import Any, NoReturn
 
 import sympy
-from pydantic import Field
 from sympy.utilities.iterables import multiset_partitions
 
 from verify.kernel.algebra import Expr, expand, is_zero
 from verify.kernel.distribution import Distribution
+from verify.kernel.errors import Undecided
 from verify.kernel.formula import Namespace, expectation_depth, parse_one
-from verify.kernel.real import ONE, Real, real, total
-from verify.kernel.records import Exact, ExactDistribution, record
+from verify.kernel.guard import fail
+from verify.kernel.real import ONE, Rational, Real, real, total
+from verify.kernel.records import record
 from verify.kernel.rules import Context, Statement, Witness, about, require
-from verify.kernel.verdicts import Finding, proved, refuted
+from verify.kernel.verdicts import Finding, proved
+from verify.theories.lemmas.inequality import Undrawn
+from verify.theories.lemmas.lemma import AboutLemma, Lemma
+from verify.theories.lemmas.spaces import Distributions, Mixtures, Space, Supply
 from verify.theories.sketches.coordinates import named
-from verify.theories.sketches.kernels import tupled
 from verify.theories.sketches.notation import read_sketch
-from verify.theories.sketches.statements import Count, HasEstimator
+from verify.theories.sketches.statements import MAX_ORDER, AboutSketch, Count
 from verify.theories.sketches.symbolic import Symbolic, domain, to_sympy
 from verify.theories.sketches.trace import trace
 
 MAX_AVERAGES = 6
+MAX_SUCCESSORS = 10
 MAX_TERMS = 100_000
 
+Successors = list[tuple[Real, Distribution]]
 Average = Callable[[Callable[[Sequence[Real]], Real]], Real]
 
 
@@ -39,22 +45,43 @@ class _Samples(Namespace):
         return self.average(lambda y: _Samples({"k": self.values["k"], **named("y", y)}, self.average).evaluate(body))
 
 
+@dataclass(frozen=True)
+class _SampleSizes(Space):
+    """Every size from `fewest` up. No list of cases covers them, so the lemma can only be refuted."""
+
+    fewest: int
+
+    def admits(self, value: Any) -> bool:
+        return isinstance(value, Rational) and value.denominator == 1 and self.fewest <= value <= MAX_ORDER
+
+    def build(self, supply: Supply) -> NoReturn:
+        fail(Undecided("the number of samples has no bound"))
+
+    def __str__(self) -> str:
+        return f"every integer from {self.fewest}"
+
+
 @record
-class EstimatorBias(Witness, name="estimator_bias"):
-    successors: Annotated[tuple[tuple[Exact, ExactDistribution], ...], Field(max_length=10)]
-    samples: Count
+class HasEstimator(AboutSketch, AboutLemma, name="has_estimator"):
+    """These formulas are unbiased for every number k of samples from `fewest` up.
 
-    def is_small(self, claimed: HasEstimator) -> bool:
-        depth = max((expectation_depth(parse_one(formula)) for formula in claimed.estimator), default=0)
-        return bool(len(self.successors) ** self.samples * self.samples ** max(depth, 1) <= MAX_TERMS)
+    In them `E[...]` averages over the k sampled sketches, whose components are y1, y2, ...
+    """
 
-    def sides(self, claimed: HasEstimator, context: Context) -> tuple[tuple[Real, ...], tuple[Real, ...]]:
-        """The mixture's sketch, and the estimator's exact expectation over all tuples of successors."""
-        require(self.is_small(claimed), f"the expectation has more than {MAX_TERMS:,} terms.")
-        sketch = read_sketch(claimed.sketch, context.functionals)
-        truth = sketch(Distribution.mixture(self.successors))
-        require(len(truth) == len(claimed.estimator), "the estimator needs one formula a component.")
-        tuples = list(product([(chance, sketch(dist)) for chance, dist in self.successors], repeat=self.samples))
+    estimator: tuple[str, ...]
+    fewest: Count = 1
+
+    def is_small(self, k: int, successors: Successors) -> bool:
+        depth = max((expectation_depth(parse_one(formula)) for formula in self.estimator), default=0)
+        return bool(len(successors) ** k * k ** max(depth, 1) <= MAX_TERMS)
+
+    def sides(self, context: Context, k: int, successors: Successors) -> tuple[tuple[Real, ...], tuple[Real, ...]]:
+        """The mixture's sketch, and the estimator's exact expectation over all tuples of k successors."""
+        require(self.is_small(k, successors), f"the expectation has more than {MAX_TERMS:,} terms.")
+        sketch = read_sketch(self.sketch, context.functionals)
+        truth = sketch(Distribution.mixture(successors))
+        require(len(truth) == len(self.estimator), "the estimator needs one formula a component.")
+        tuples = list(product([(chance, sketch(dist)) for chance, dist in successors], repeat=k))
 
         def estimate(formula: str, drawn: Sequence[Sequence[Real]]) -> Real:
             scope = _Samples({"k": real(len(drawn))}, lambda function: total(map(function, drawn)) / len(drawn))
@@ -62,15 +89,19 @@ class EstimatorBias(Witness, name="estimator_bias"):
 
         return truth, tuple(
             total(prod((c for c, _ in draw), start=ONE) * estimate(formula, [y for _, y in draw]) for draw in tuples)
-            for formula in claimed.estimator
+            for formula in self.estimator
         )
 
-    def check(self, statement: Statement, context: Context) -> Finding:
-        claimed = about(statement, HasEstimator)
-        require(self.samples >= claimed.fewest, f"the statement is about {claimed.fewest} samples or more.")
-        truth, mean = self.sides(claimed, context)
-        require(truth != mean, "the estimator is unbiased for these successors.")
-        return refuted(f"at k = {self.samples} the truth is {tupled(truth)}, but the mean estimate is {tupled(mean)}")
+    def lemma(self, context: Context) -> Lemma:
+        def estimator_is_unbiased(k: Real, successors: Successors) -> bool:
+            truth, mean = self.sides(context, int(k), successors)
+            return truth == mean
+
+        sizes, successors = _SampleSizes(self.fewest), Mixtures(Distributions(None, None, None), MAX_SUCCESSORS)
+        return Lemma(estimator_is_unbiased, {"k": Undrawn(sizes), "successors": Undrawn(successors)})
+
+    def __str__(self) -> str:
+        return f"({', '.join(self.estimator)}) estimates ({self.sketch}) without bias for every k >= {self.fewest}"
 
 
 @record
