@@ -15,7 +15,7 @@ from verify.theories.identities.estimators import HasEstimator
 from verify.theories.identities.kernels import HasKernel
 from verify.theories.identities.operators import HasExtremeOperator
 from verify.theories.lemmas.inequality import Inequality
-from verify.theories.lemmas.lemma import Exists, Predicate
+from verify.theories.lemmas.predicate import Exists, Predicate
 from verify.theories.mdps.evaluation.projection_error import ProjectedReturn
 from verify.theories.mdps.evaluation.statements import OptimalObjective, OptimalValue, ReturnWithin
 from verify.theories.sf_lsvi.algorithm import (

@@ -146,7 +146,10 @@ def test_on_point_masses_the_estimators_are_the_k_and_h_statistics():
 
 @pytest.mark.parametrize("text", [central_moments(3), "mean**3"])
 @settings(max_examples=8)
-@given(components=mixtures(), extra=distributions())
+@given(
+    components=mixtures(max_components=3, components=distributions(-10, 10, max_atoms=4)),
+    extra=distributions(-10, 10, max_atoms=4),
+)
 def test_the_estimator_is_the_polarisation_and_is_unbiased(text, components, extra):
     sketch, estimator = read_sketch(text), classify(text).estimator
     drawn = [components[0][1], components[-1][1], extra]
@@ -170,7 +173,7 @@ def test_dynamic_programming_with_the_operator_gives_the_sketch_of_the_return(te
     sketch, operator = read_sketch(text), classify(text).operator
 
     @settings(max_examples=10)
-    @given(mdps(low=-1))
+    @given(mdps(max_states=3, max_actions=2, max_horizon=3, low=-1, high=1))
     def agree(mdp):
         policy = optimal(mdp).policy
         backed_up = propagate(mdp, policy, sketch(Distribution.point(0)), operator)

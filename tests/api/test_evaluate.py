@@ -10,11 +10,11 @@ from verify import MDP, Distribution, InvalidInput, evaluate, exp, functional
 from verify.kernel.errors import Undefined
 from verify.kernel.guard import exactly
 from verify.kernel.real import real
+from verify.reading.functionals import as_sketch
 from verify.search.mdps.closed import propose
 from verify.strategies import distributions, mdps
 from verify.theories.mdps.evaluation.answers import evaluation
 from verify.theories.mdps.evaluation.routes import Searches
-from verify.theories.sketches.naming import as_sketch
 from verify.theories.sketches.projections import categorical_projection, quantile_projection
 from verify.theories.sketches.statistics import categorical, quantile
 
@@ -41,7 +41,7 @@ CHOICE = [row(action="stay", reward=1), row(action="go", next="t"), row("t", "re
     "sketch",
     ["moments(3)", "mean, std", "max, min, mean", "entropic(-1)", "E[cos(z)], E[sin(z)]", "E[exp(z)], E[z*exp(z)]"],
 )
-@given(mdp=mdps(low=-2))
+@given(mdp=mdps(max_states=3, max_actions=2, max_horizon=3, low=-2, high=1))
 def test_a_closed_sketch_by_its_operator_is_that_of_the_distribution(sketch, mdp):
     found = evaluate(mdp, sketch, "uniform")
     assert found.method == "operator"
@@ -148,7 +148,7 @@ def test_a_grid_that_clips_says_so():
     assert not evaluate(coins(4), "categorical(0, 4)").notes
 
 
-@given(distributions())
+@given(distributions(-10, 10, max_atoms=4))
 def test_the_projections_have_the_statistics_of_their_names(dist):
     grid, levels = [real(x) for x in (-1, 0, "1/2", 2)], [real("1/4"), real("3/4")]
     assert categorical_projection(dist, grid) == Distribution(zip(grid, categorical(dist, *grid), strict=True))

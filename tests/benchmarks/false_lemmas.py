@@ -29,20 +29,20 @@ from verify.strategies import distributions, integers, levels, mdps, mixtures, r
 from verify.theories.lemmas.lemma import Lemma
 
 HAIR = F(1, 10**9)
-UNIT = distributions(0, 1)
+UNIT = distributions(0, 1, max_atoms=4)
 
 
-@for_all(p=distributions())
+@for_all(p=distributions(-10, 10, max_atoms=4))
 def popoviciu(p):
     return variance(p) <= (F(1, 4) - HAIR) * (p.max - p.min) ** 2
 
 
-@for_all(p=distributions())
+@for_all(p=distributions(-10, 10, max_atoms=4))
 def popoviciu_as_a_difference(p):
     return (F(1, 4) - HAIR) * (p.max - p.min) ** 2 - variance(p) >= 0
 
 
-@for_all(p=distributions())
+@for_all(p=distributions(-10, 10, max_atoms=4))
 def kurtosis_is_bounded(p):
     return central_moment(p, 4) / variance(p) ** 2 <= 10**6
 
@@ -57,31 +57,31 @@ def third_central_moment(p):
     return central_moment(p, 3) <= F(96225044, 10**9)
 
 
-@for_all(p=distributions(), k=rationals(1, 10))
+@for_all(p=distributions(-10, 10, max_atoms=4), k=rationals(1, 10))
 def chebyshev(p, k):
     assume(variance(p) > 0)
     m, v = mean(p), variance(p)
     return p.expect(lambda z: (z - m) ** 2 >= k**2 * v) <= (1 - F(1, 10**6)) / k**2 or k < 2
 
 
-@for_all(p=distributions(), t=rationals("1/10", 5))
+@for_all(p=distributions(-10, 10, max_atoms=4), t=rationals("1/10", 5))
 def cantelli(p, t):
     assume(variance(p) > 0)
     return 1 - p.cdf(mean(p) + t) <= (1 - F(1, 10**6)) * variance(p) / (variance(p) + t**2)
 
 
-@for_all(p=distributions(0, 10), a=rationals(1, 10))
+@for_all(p=distributions(0, 10, max_atoms=4), a=rationals(1, 10))
 def strict_markov(p, a):
     assume(0 < mean(p) < a / 7)
     return p.expect(lambda z: z >= a) < mean(p) / a
 
 
-@for_all(p=distributions())
+@for_all(p=distributions(-10, 10, max_atoms=4))
 def mean_is_near_the_median(p):
     return abs(mean(p) - median(p)) <= (1 - F(1, 10**4)) * std(p)
 
 
-@for_all(p=distributions(), level=levels())
+@for_all(p=distributions(-10, 10, max_atoms=4), level=levels())
 def quantile_overshoots_its_level(p, level):
     assume(level.denominator > 30)
     return p.cdf(quantile(p, level)) > level
@@ -92,7 +92,7 @@ def narrow_window(x):
     return not F(3141, 10**4) <= x <= F(3142, 10**4)
 
 
-@for_all(x=rationals(), y=rationals())
+@for_all(x=rationals(-10, 10), y=rationals(-10, 10))
 def narrow_well(x, y):
     return (x - F(2718, 1000)) ** 2 + 50 * (y - x**2 / 3) ** 2 >= HAIR
 
@@ -103,13 +103,13 @@ def behind_a_narrow_hypothesis(p):
     return variance(p) <= F(207109, 10**6)
 
 
-@for_all(p=distributions(-1, 2))
+@for_all(p=distributions(-1, 2, max_atoms=4))
 def centred(p):
     assume(mean(p) == 0)
     return variance(p) <= 2 - HAIR
 
 
-@for_all(p=distributions())
+@for_all(p=distributions(-10, 10, max_atoms=4))
 def standardised(p):
     assume(mean(p) == 0 and variance(p) == 1)
     return moment(p, 3) <= F(989, 100)
@@ -157,7 +157,7 @@ def logarithm_is_small(x):
     return log(x) <= 25
 
 
-@for_all(p=distributions(None, None))
+@for_all(p=distributions(None, None, max_atoms=4))
 def skewness_is_bounded(p):
     return skewness(p) >= -1000
 
@@ -187,7 +187,7 @@ def expectile_is_near_the_mean(p):
     return expectile(p, "9/10") - mean(p) <= F(1, 2) - HAIR
 
 
-@for_all(parts=mixtures())
+@for_all(parts=mixtures(max_components=3, components=distributions(-10, 10, max_atoms=4)))
 def mixing_adds_little_variance(parts):
     return variance(Distribution.mixture(parts)) <= sum(w * variance(p) for w, p in parts) + 100 - HAIR
 
@@ -208,13 +208,13 @@ def in_plain_fractions(p):
     return sum(m * z * z for m, z in atoms) * (1 - sum(m * z for m, z in atoms)) ** 2 <= F(4, 27) - HAIR
 
 
-@for_all(mdp=mdps())
+@for_all(mdp=mdps(max_states=3, max_actions=2, max_horizon=3, low=0, high=1))
 def variance_of_the_return(mdp):
     assume(mdp.horizon >= 2)
     return variance(evaluate(mdp).distribution) <= (F(1, 4) - F(1, 10**6)) * mdp.horizon**2
 
 
-@for_all(mdp=mdps())
+@for_all(mdp=mdps(max_states=3, max_actions=2, max_horizon=3, low=0, high=1))
 def greedy_cvar_is_optimal(mdp):
     def laws(step, state, keep):
         """The laws of the return from here, of which `keep` picks those to go on with."""
@@ -245,30 +245,30 @@ def deviation_of_a_mixture(p, q):
     return std(p.towards(q, "1/3")) - (2 * std(p) + std(q)) / 3 <= F(4714045, 10**7)
 
 
-@for_all(p=distributions(0, 10), share=levels())
+@for_all(p=distributions(0, 10, max_atoms=4), share=levels())
 def paley_zygmund(p, share):
     assume(mean(p) > 0 and share > F(1, 10))
     gap = (1 - share) ** 2 * mean(p) ** 2
     return p.expect(lambda z: z > share * mean(p)) * (variance(p) + gap) >= (1 + F(1, 10**5)) * gap or len(p.atoms) == 1
 
 
-@for_all(p=distributions(1, 4))
+@for_all(p=distributions(1, 4, max_atoms=4))
 def kantorovich(p):
     return mean(p) * p.expect(lambda z: 1 / z) < F(25, 16)
 
 
-@for_all(p=distributions(1, 9))
+@for_all(p=distributions(1, 9, max_atoms=4))
 def specht(p):
     return log(mean(p)) - p.expect(log) <= F(5667, 10**4)
 
 
-@for_all(p=distributions(), level=levels())
+@for_all(p=distributions(-10, 10, max_atoms=4), level=levels())
 def quantile_of_the_mirror_image(p, level):
     assume(F(137, 1000) < level < F(138, 1000))
     return quantile(p.shift(0, -1), 1 - level) == -quantile(p, level)
 
 
-@for_all(p=distributions(0, 3))
+@for_all(p=distributions(0, 3, max_atoms=4))
 def upper_tail_with_a_known_mean(p):
     assume(mean(p) == F(7, 10))
     return 1 - p.cdf(2) <= F(7, 20) - F(1, 10**7)
@@ -284,7 +284,7 @@ def weighted_means(a, b, c):
     return (a + 2 * b + 7 * c) ** 3 >= (378 + F(1, 10**6)) * a * b * c
 
 
-@for_all(p=distributions(0, None))
+@for_all(p=distributions(0, None, max_atoms=4))
 def norms_are_comparable(p):
     return moment(p, 2) <= 10**10 * mean(p) ** 2
 
@@ -300,7 +300,7 @@ def twins_have_comparable_spread(pair):
     return variance(pair.p) <= 10**7 * variance(pair.q)
 
 
-@for_all(mdp=mdps())
+@for_all(mdp=mdps(max_states=3, max_actions=2, max_horizon=3, low=0, high=1))
 def median_return_is_near_the_value(mdp):
     found = evaluate(mdp, "median")
     return abs(found.value - found.sketch[0]) <= F(499, 1000) * mdp.horizon
@@ -309,7 +309,7 @@ def median_return_is_near_the_value(mdp):
 # Written later.
 
 
-@for_all(p=distributions())
+@for_all(p=distributions(-10, 10, max_atoms=4))
 def two_deviations(p):
     centre, spread = mean(p), std(p)
     assume(spread > 0)

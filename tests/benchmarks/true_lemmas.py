@@ -22,9 +22,13 @@ from verify.statistics import (
 )
 from verify.strategies import distributions, integers, levels, mixtures, rationals, twins
 
-LAW, UNIT, POSITIVE = distributions(), distributions(0, 1), distributions(0, 10)
+LAW, UNIT, POSITIVE = (
+    distributions(-10, 10, max_atoms=4),
+    distributions(0, 1, max_atoms=4),
+    distributions(0, 10, max_atoms=4),
+)
 ANY = distributions(None, None, max_atoms=None)
-NUMBER, SIZE, LEVEL = rationals(), rationals(0, 10), levels()
+NUMBER, SIZE, LEVEL = rationals(-10, 10), rationals(0, 10), levels()
 
 
 def kurtosis(p):
@@ -55,7 +59,7 @@ def chebyshev(p, t):
     return p.expect(lambda z: abs(z - mean(p)) >= t) <= variance(p) / t**2
 
 
-@for_all(parts=mixtures())
+@for_all(parts=mixtures(max_components=3, components=distributions(-10, 10, max_atoms=4)))
 def total_variance(parts):
     mixed = Distribution.mixture(parts)
     return variance(mixed) == sum(w * (variance(p) + (mean(p) - mean(mixed)) ** 2) for w, p in parts)
@@ -134,7 +138,7 @@ def lyapunov(p):
     return moment(p, 2) ** 2 <= mean(p) * moment(p, 3)
 
 
-@for_all(p=distributions(1, 4))
+@for_all(p=distributions(1, 4, max_atoms=4))
 def kantorovich(p):
     return 1 <= p.expect(lambda z: 1 / z) * mean(p) <= Fraction(25, 16)
 
@@ -348,7 +352,7 @@ def gini_is_above_the_mean_deviation(p):
     return gini(p) >= p.expect(lambda z: abs(z - mean(p)))
 
 
-@for_all(p=distributions(-1, 1))
+@for_all(p=distributions(-1, 1, max_atoms=4))
 def centred_and_bounded(p):
     assume(mean(p) == 0)
     return moment(p, 3) <= variance(p) * (1 - variance(p))

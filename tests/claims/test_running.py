@@ -53,7 +53,7 @@ def test_instances_only_support_a_theorem_and_must_meet_its_hypotheses():
     assert verdicts == ["inconclusive", "supported", "refuted"]
 
 
-@for_all(pair=twins("median"), other=distributions())
+@for_all(pair=twins("median"), other=distributions(-10, 10, max_atoms=4))
 def medians_mix(pair, other):
     return median(pair.p.towards(other, "1/2")) == median(pair.q.towards(other, "1/2"))
 
@@ -88,14 +88,16 @@ def test_a_true_predicate_counts_distinct_cases_that_met_the_hypotheses():
 
 
 def test_an_mdp_counterexample_survives_its_certificate():
-    outcome = outcome_of(for_all(mdp=mdps())(lambda mdp: mdp.horizon < 2))
+    outcome = outcome_of(
+        for_all(mdp=mdps(max_states=3, max_actions=2, max_horizon=3, low=0, high=1))(lambda mdp: mdp.horizon < 2)
+    )
     assert outcome.result.verdict == "refuted"
     assert outcome.certificates[0].witness.decoded()["mdp"].horizon == 2
 
 
 @pytest.mark.parametrize("predicate", [lambda d: None, lambda d: float(mean(d)) > 0, lambda d: d.atoms[9]])
 def test_a_faulty_predicate_is_an_error_and_no_refutation(predicate):
-    assert outcome_of(for_all(d=distributions())(predicate)).result.verdict == "error"
+    assert outcome_of(for_all(d=distributions(-10, 10, max_atoms=4))(predicate)).result.verdict == "error"
 
 
 def test_the_seed_fixes_the_draws_whatever_modules_are_loaded(pytester):
@@ -128,7 +130,7 @@ def test_a_counterexample_must_be_one_that_a_foreign_strategy_draws():
 
 
 def test_arguments_keep_their_kind():
-    unchanged = for_all(p=st.tuples(integers(1), integers()))(
+    unchanged = for_all(p=st.tuples(integers(1, 10), integers(0, 10)))(
         lambda p: p == (p[0], p[1]) and p[0] / (2 * p[0]) == "1/2"
     )
     assert outcome_of(unchanged).result.verdict == "supported"
@@ -144,7 +146,7 @@ def test_a_counterexample_is_shown_with_the_functions_own_working():
 
 
 def test_a_lemma_may_decline_a_proof_and_have_its_own_budget():
-    lemma = for_all(p=distributions())(lambda p: mean(p) <= p.max)
+    lemma = for_all(p=distributions(-10, 10, max_atoms=4))(lambda p: mean(p) <= p.max)
     mine = claim(expect="supported", id="mine", budget=5, prove=False)(lemma)
     own, given = (run_claim(mine, budget=budget).result for budget in (None, 20))
     assert own.verdict == "supported" and "none was sought" in own.scope.text

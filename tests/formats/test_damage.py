@@ -95,7 +95,7 @@ def formula(rng, depth, leaves):
 
 
 def test_any_notation_is_refused_or_agrees_with_the_distribution():
-    from verify.theories.sketches.naming import as_sketch
+    from verify.reading.functionals import as_sketch
 
     rng, law, answered = random.Random(0), evaluate(MDP, policy={"s": "a"}).distribution, 0
     for _ in range(CASES // 2):

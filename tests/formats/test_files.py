@@ -151,7 +151,7 @@ def test_small_fractions_survive_printing(counts, style):
     assert one_row(*printed)[0] == (literal if kept else meant)
 
 
-@given(mdp=mdps(low=-2))
+@given(mdp=mdps(max_states=3, max_actions=2, max_horizon=3, low=-2, high=1))
 def test_an_mdp_survives_json_and_csv(tmp_path_factory, mdp):
     folder, data = tmp_path_factory.mktemp("saved"), mdp.to_json()
     (folder / "m.json").write_text(json.dumps(data))

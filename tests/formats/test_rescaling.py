@@ -13,7 +13,7 @@ def rewards(mdp):
     return [o.reward for actions in mdp.table(0) for outcomes in actions.values() for o in outcomes]
 
 
-@given(mdps(low=-3, high=4))
+@given(mdps(max_states=3, max_actions=2, max_horizon=3, low=-3, high=4))
 def test_rescaling_keeps_the_optimal_policy_and_scales_regret(mdp):
     scaled = unit_rewards(mdp)
     assert all(0 <= r <= 1 for r in rewards(scaled))

@@ -46,12 +46,14 @@ def test_a_textbook_lemma_is_proved(name, words):
 
 
 def test_reading_the_atoms_proves_only_the_shapes_that_were_run():
-    found = finding(for_all(p=distributions(max_atoms=None))(lambda p: sum(mass**2 for _, mass in p.atoms) <= 1))
+    found = finding(
+        for_all(p=distributions(-10, 10, max_atoms=None))(lambda p: sum(mass**2 for _, mass in p.atoms) <= 1)
+    )
     assert (found.verdict, found.scope.text) == ("supported", "proved up to 4 atoms")
 
 
 def test_a_path_that_will_not_close_leads_to_its_counterexample():
-    @for_all(x=rationals(), y=rationals())
+    @for_all(x=rationals(-10, 10), y=rationals(-10, 10))
     def outside_a_small_disc(x, y):
         return (x - Fraction(31, 7)) ** 2 + (y + 2 * x) ** 2 >= Fraction(1, 10**6)
 
@@ -60,13 +62,13 @@ def test_a_path_that_will_not_close_leads_to_its_counterexample():
 
 
 def test_the_scope_says_why_there_is_no_proof():
-    jensen = for_all(p=distributions(max_atoms=2))(lambda p: entropic(p, 1) >= mean(p))
+    jensen = for_all(p=distributions(-10, 10, max_atoms=2))(lambda p: entropic(p, 1) >= mean(p))
     result = run_claim(claim(expect="supported", id="jensen")(jensen), budget=15).result
     assert result.verdict == "supported"
     assert "least slack" in result.scope.text and "since it takes the exp of a symbol" in result.scope.text
 
 
 def test_the_tightness_of_a_loose_bound_is_a_key_figure():
-    loose = for_all(p=distributions(0, 1))(lambda p: variance(p) <= Fraction(1, 2))
+    loose = for_all(p=distributions(0, 1, max_atoms=4))(lambda p: variance(p) <= Fraction(1, 2))
     (figure,) = run_claim(claim(expect="proved", id="loose")(loose)).result.figures
     assert figure.value == pytest.approx(float(2 * variance(Distribution({0: "1/2", 1: "1/2"}))), abs=1e-3)

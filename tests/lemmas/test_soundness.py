@@ -12,6 +12,7 @@ from itertools import count
 
 import numpy as np
 import pytest
+from verify.theories.lemmas.hazards import is_pure
 
 import verify
 from verify import Distribution, assume, for_all, sqrt
@@ -25,7 +26,6 @@ from verify.search.lemmas.proving import Attempt, prove
 from verify.statistics import mean, median, quantile, variance
 from verify.strategies import distributions, integers, levels, rationals
 from verify.theories.lemmas.arguments import encode
-from verify.theories.lemmas.hazards import is_pure
 from verify.theories.lemmas.lemma import Lemma, Predicate
 from verify.theories.lemmas.polynomials import SYMBOLS, Constraint, require_absurd
 from verify.theories.lemmas.proof import Proof
@@ -33,7 +33,7 @@ from verify.theories.lemmas.tree import Setting
 
 RARE = Fraction(1234, 9871)
 COIN = Distribution({0: "1/2", 1: "1/2"})
-ANY = distributions(max_atoms=None)
+ANY = distributions(-10, 10, max_atoms=None)
 remembered, twin = cache(lambda x: x), partial(copy.copy)
 
 
@@ -129,7 +129,7 @@ TRUE_OF_NUMBERS = {
 @pytest.mark.parametrize("name", TRUE_OF_NUMBERS)
 def test_code_that_tells_symbols_from_numbers_is_not_proved(name):
     holds = TRUE_OF_NUMBERS[name]
-    lemma = for_all(x=rationals())(lambda x: x != RARE or not holds(x))
+    lemma = for_all(x=rationals(-10, 10))(lambda x: x != RARE or not holds(x))
     assert lemma.at({"x": real(RARE)})[0] == "false"
     assert verdict(lemma, x=0) not in ("proved", "supported")
 
@@ -146,8 +146,8 @@ def test_a_lemma_with_a_memory_is_not_proved():
         return not left or x * x >= left.pop()
 
     for function in (lambda x: all(x * x >= t for t in grid), drains, counts):
-        assert "changes from one call to the next" in verdict(for_all(x=rationals())(function), x=1)
-    assert verdict(for_all(x=rationals())(lambda x: time.time() > 0), x=1) == "<lambda> uses `time`"
+        assert "changes from one call to the next" in verdict(for_all(x=rationals(-10, 10))(function), x=1)
+    assert verdict(for_all(x=rationals(-10, 10))(lambda x: time.time() > 0), x=1) == "<lambda> uses `time`"
 
 
 def appends(p):
@@ -328,7 +328,7 @@ def test_a_partial_proof_names_only_shapes_that_it_closes():
 
 
 def test_the_scope_names_what_is_left_out():
-    lemma = for_all(x=rationals())(lambda x: sqrt(x) / x > 0)
+    lemma = for_all(x=rationals(-10, 10))(lambda x: sqrt(x) / x > 0)
     scope = check(lemma, prove(lemma, {"x": "1"}).proof).scope.text
     assert "an even root of a negative number" in scope
     assert "division by zero" in scope

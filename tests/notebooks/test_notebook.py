@@ -47,7 +47,7 @@ def test_a_lemma_with_no_source_is_checked(body, verdict):
 
 def test_users_text_stays_text():
     @claim(expect="refuted", title=MARKUP)
-    @for_all(x=rationals())
+    @for_all(x=rationals(-10, 10))
     def marked(x):
         """<script>alert(1)</script>"""
         return x > 0
@@ -93,8 +93,8 @@ def test_other_results_display(call, words):
         (lambda: mean([1, 2]), "Distribution({1:"),
         (lambda: claim(mean), "@claim(expect="),
         (lambda: claim(), "@claim(expect="),
-        (lambda: for_all(distributions()), "@for_all(p="),
-        (lambda: for_all(x=rationals())(lambda x: True).check(), "@claim(expect="),
+        (lambda: for_all(distributions(-10, 10, max_atoms=4)), "@for_all(p="),
+        (lambda: for_all(x=rationals(-10, 10))(lambda x: True).check(), "@claim(expect="),
         (lambda: for_all()(claim(expect="proved", id="a")(for_all()(lambda: True))), "@claim(...) first"),
         (lambda: verify.functional("mean"), "@functional"),
         (lambda: verify.evaluate(None), 'evaluate("riverswim")'),

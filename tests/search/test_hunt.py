@@ -57,16 +57,16 @@ def test_a_true_lemma_gets_its_least_slack_and_tightness_and_the_seed_fixes_them
 
 
 def test_hypotheses_are_hunted_too_and_those_that_nothing_meets_are_named():
-    narrow = for_all(p=distributions())(lambda p: assume(mean(p) == F(355, 113)) is None)
+    narrow = for_all(p=distributions(-10, 10, max_atoms=4))(lambda p: assume(mean(p) == F(355, 113)) is None)
     assert mean(Counterexample(hunt(narrow, 200, 0).example).decoded()["p"]) == F(355, 113)
-    empty = for_all(x=rationals())(lambda x: assume(x * x < 0) is None)
+    empty = for_all(x=rationals(-10, 10))(lambda x: assume(x * x < 0) is None)
     note = searched(sample(empty, 10, 0), hunt(empty, 100, 0))
     assert isinstance(note, GaveUp) and "an `assume` fails" in note.reason
 
 
 def test_a_start_is_followed():
     law = Distribution({"1/7": "3/11", "5/7": "8/11"})
-    lemma = for_all(p=distributions())(lambda p: str(p) != str(law))
+    lemma = for_all(p=distributions(-10, 10, max_atoms=4))(lambda p: str(p) != str(law))
     assert hunt(lemma, 50, 0, [{"p": law}]).counterexample.decoded() == {"p": law}
 
 
@@ -85,7 +85,7 @@ def test_a_helper_that_remembers_its_answers_is_not_misled():
 
 
 def test_the_fourth_central_moment_is_at_most_a_twelfth():
-    found = maximise({"p": distributions(0, 1)}, lambda p: central_moment(p, 4), 1000)
+    found = maximise({"p": distributions(0, 1, max_atoms=4)}, lambda p: central_moment(p, 4), 1000)
     assert 0 < F(1, 12) - found.best.value < F(1, 10**6) and not found.growing
 
 
@@ -112,13 +112,13 @@ def test_a_new_space_is_drawn_from_through_its_supply():
 
 
 def test_two_arguments_that_almost_agree_are_tried():
-    laws = tables(distributions(), states=6)
+    laws = tables(distributions(-10, 10, max_atoms=4), states=6)
     lemma = for_all(x=laws, y=laws)(lambda x, y: sum(x[s] != y[s] for s in x) != 1)
     assert lemma.at(hunt(lemma, 300, 0).counterexample.decoded())[0] == "false"
 
 
 def test_the_tightness_is_that_of_the_bound_and_not_of_a_comparison_inside_a_distance():
-    laws = tables(distributions(max_atoms=2))
+    laws = tables(distributions(-10, 10, max_atoms=2), states=2)
     lemma = for_all(x=laws, y=laws)(lambda x, y: largest_gap(mean, x, y) <= 4 * wasserstein(x, y))
     assert hunt(lemma, 200, 0).tightness.value == F(1, 4)
 

@@ -26,7 +26,7 @@ FIELDS = "state", "action", "next", "probability", "reward"
 SMALL = MDP([dict(zip(FIELDS, row, strict=True)) for row in ROWS], 2, discount="1/2")
 
 
-@given(mdps())
+@given(mdps(max_states=3, max_actions=2, max_horizon=3, low=0, high=1))
 def test_iterating_the_greedy_operator_gives_the_optimal_value(mdp):
     operator, start = greedy_bellman(mdp), mdp.states[0]
     by_state, by_pair = dict.fromkeys(mdp.states, 0), dict.fromkeys(product(mdp.states, mdp.actions), 0)
@@ -44,7 +44,7 @@ def test_a_policys_operator_by_hand():
     assert operator({("s", "stay"): 0, ("s", "go"): 2, ("t", "stay"): 9})["t", "stay"] == COIN
 
 
-@given(distributions(0, 3), distributions(0, 3))
+@given(distributions(0, 3, max_atoms=4), distributions(0, 3, max_atoms=4))
 def test_projections_sums_and_dominance(p, q):
     assert mean(categorical_projection({0: p}, [0, 1, 3])[0]) == mean(p)
     assert wasserstein(p, quantile_projection(p, 2)) <= wasserstein(p, quantile_projection(q, 2))

@@ -11,7 +11,7 @@ from verify.distances import INFINITY, cramer, kl, kolmogorov, largest_gap, tota
 from verify.statistics import mean
 from verify.strategies import distributions, distributions_on
 
-LAWS = distributions() | distributions_on([0, 1, 3])
+LAWS = distributions(-10, 10, max_atoms=4) | distributions_on([0, 1, 3])
 COIN = Distribution({0: "1/2", 1: "1/2"})
 
 

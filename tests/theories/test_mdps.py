@@ -28,7 +28,7 @@ def returns_by_listing_paths(mdp, policy):
     return law
 
 
-@given(mdps(low=-2))
+@given(mdps(max_states=3, max_actions=2, max_horizon=3, low=-2, high=1))
 def test_the_return_distribution_is_that_of_the_listed_paths(mdp):
     uniform = [[{a: Fraction(1, len(actions)) for a in actions} for actions in mdp.table(0)]] * mdp.horizon
     law = returns_by_listing_paths(mdp, uniform)
@@ -36,7 +36,7 @@ def test_the_return_distribution_is_that_of_the_listed_paths(mdp):
     assert mean_return(mdp, uniform) == sum(z * mass for z, mass in law.items())
 
 
-@given(mdps(max_states=2, low=-2))
+@given(mdps(max_states=2, max_actions=2, max_horizon=3, low=-2, high=1))
 def test_planning_finds_the_best_and_worst_of_all_policies(mdp):
     rules = [[{a: 1} for a in choice] for choice in product(*mdp.table(0))]
     laws = (returns_by_listing_paths(mdp, policy) for policy in product(rules, repeat=mdp.horizon))

@@ -79,7 +79,7 @@ def test_any_text_gives_numbers_or_a_clear_error(text):
     ],
 )
 @settings(max_examples=10)
-@given(dist=distributions(-3, 3))
+@given(dist=distributions(-3, 3, max_atoms=4))
 def test_a_trace_gives_the_value_on_any_distribution(text, dist):
     sketch = read_sketch(text)
     traced = trace(sketch)

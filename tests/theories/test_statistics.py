@@ -14,7 +14,7 @@ from verify.strategies import distributions, levels
 COIN = Distribution({0: "1/2", 1: "1/2"})
 
 
-@given(distributions(), levels())
+@given(distributions(-10, 10, max_atoms=4), levels())
 def test_quantile_is_the_smallest_minimiser_of_pinball_loss(dist, level):
     def loss(guess):
         return sum(mass * max(level * (z - guess), (1 - level) * (guess - z)) for z, mass in dist.atoms)
@@ -26,7 +26,7 @@ def test_the_median_of_a_coin_is_the_lower_one():
     assert median(COIN) == 0
 
 
-@given(distributions(), levels())
+@given(distributions(-10, 10, max_atoms=4), levels())
 def test_cvar_is_the_mean_of_the_lowest_mass(dist, level):
     left, earned = level, 0
     for z, mass in dist.atoms:
@@ -34,7 +34,7 @@ def test_cvar_is_the_mean_of_the_lowest_mass(dist, level):
     assert cvar(dist, level) == earned / level
 
 
-@given(distributions(), levels())
+@given(distributions(-10, 10, max_atoms=4), levels())
 def test_expectile_solves_its_equation(dist, level):
     x = expectile(dist, level)
     assert level * dist.expect(lambda z: max(z - x, 0)) == (1 - level) * dist.expect(lambda z: max(x - z, 0))
@@ -59,12 +59,12 @@ def test_categorical_clips_and_splits():
     assert categorical(dist, 0, 1, 3) == (Fraction(1, 4), Fraction(3, 8), Fraction(3, 8))
 
 
-@given(distributions())
+@given(distributions(-10, 10, max_atoms=4))
 def test_the_code_spells_out_the_distribution(dist):
     assert decode(code(dist)) == dist
 
 
-@given(distributions(), levels())
+@given(distributions(-10, 10, max_atoms=4), levels())
 def test_evar_is_the_best_chernoff_bound(dist, level):
     values, masses = ([float(x) for x in column] for column in zip(*dist.atoms, strict=True))
 

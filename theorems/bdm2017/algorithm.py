@@ -8,7 +8,7 @@ from verify.strategies import integers, rationals
 
 from .catalogue import paper
 
-for_every_atom = for_all(points=integers(2, 5), low=rationals(), gap=rationals(0, 10), x=rationals())
+for_every_atom = for_all(points=integers(2, 5), low=rationals(-10, 10), gap=rationals(0, 10), x=rationals(-10, 10))
 
 
 @paper.claim(

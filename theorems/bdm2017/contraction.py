@@ -7,7 +7,7 @@ from verify.strategies import choices, discounts, distributions, dynamics, polic
 
 from .catalogue import paper
 
-returns = tables(distributions(max_atoms=2), states=2)
+returns = tables(distributions(-10, 10, max_atoms=2), states=2)
 
 
 @paper.claim(
@@ -30,11 +30,11 @@ def metric(p: Real | str, x: Returns, y: Returns, z: Returns) -> bool:
     return direct <= wasserstein(x, z, p) + wasserstein(z, y, p)
 
 
-point_masses = tables(distributions(max_atoms=1), states=2)
+point_masses = tables(distributions(-10, 10, max_atoms=1), states=2)
 
 
 @paper.claim(id="contraction", title="A policy's operator is a contraction", source="Lemma 3", expect="proved")
-@for_all(mdp=dynamics(2, 1), pi=policies(2, 1), g=discounts(), x=point_masses, y=point_masses)
+@for_all(mdp=dynamics(2, 1, low=0, high=1), pi=policies(2, 1), g=discounts(), x=point_masses, y=point_masses)
 def contraction(mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Returns) -> bool:
     r"""$\bar d_p(T^\pi x, T^\pi y) \le \gamma\, \bar d_p(x, y)$.
 
@@ -52,7 +52,9 @@ def contraction(mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Returns) -> b
     budget=50,
     prove=False,
 )
-@for_all(p=choices(1, 2, "inf"), mdp=dynamics(2, 1), pi=policies(2, 1), g=discounts(), x=returns, y=returns)
+@for_all(
+    p=choices(1, 2, "inf"), mdp=dynamics(2, 1, low=0, high=1), pi=policies(2, 1), g=discounts(), x=returns, y=returns
+)
 def contraction_larger(p: Real | str, mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Returns) -> bool:
     r"""$\bar d_p(T^\pi x, T^\pi y) \le \gamma\, \bar d_p(x, y)$.
 

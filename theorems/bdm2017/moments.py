@@ -8,13 +8,13 @@ from verify.strategies import discounts, distributions, dynamics, policies, tabl
 
 from .catalogue import paper
 
-by_action = tables(distributions(max_atoms=None), states=1, actions=2)
-by_state = tables(distributions(max_atoms=None), states=2)
-for_every_backup = for_all(mdp=dynamics(2, 1), pi=policies(2, 1), g=discounts(), x=by_state, y=by_state)
+by_action = tables(distributions(-10, 10, max_atoms=None), states=1, actions=2)
+by_state = tables(distributions(-10, 10, max_atoms=None), states=2)
+for_every_backup = for_all(mdp=dynamics(2, 1, low=0, high=1), pi=policies(2, 1), g=discounts(), x=by_state, y=by_state)
 
 
 @paper.claim(id="means-contract", title="The greedy operator contracts the means", source="Lemma 4", expect="proved")
-@for_all(mdp=dynamics(1, 2), g=discounts(), x=by_action, y=by_action)
+@for_all(mdp=dynamics(1, 2, low=0, high=1), g=discounts(), x=by_action, y=by_action)
 def means_contract(mdp: Dynamics, g: Real, x: Returns, y: Returns) -> bool:
     r"""$\|E\, Tx - E\, Ty\|_\infty \le \gamma\, \|E x - E y\|_\infty$, here on one state with two actions."""
     backup = greedy_bellman(mdp, g)

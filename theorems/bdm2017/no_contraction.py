@@ -10,8 +10,8 @@ from verify.strategies import discounts, distributions, dynamics, policies, tabl
 
 from .catalogue import paper
 
-returns = tables(distributions(max_atoms=2), states=1)
-some_backup = exists(mdp=dynamics(1, 1), pi=policies(1, 1), g=discounts(), x=returns, y=returns)
+returns = tables(distributions(-10, 10, max_atoms=2), states=1)
+some_backup = exists(mdp=dynamics(1, 1, low=0, high=1), pi=policies(1, 1), g=discounts(), x=returns, y=returns)
 
 
 def comes_no_closer(
@@ -46,11 +46,11 @@ def in_kolmogorov_distance(mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Re
     return comes_no_closer(kolmogorov, bellman(mdp, pi, g), x, y)
 
 
-by_action = tables(distributions(max_atoms=2), states=1, actions=2)
+by_action = tables(distributions(-10, 10, max_atoms=2), states=1, actions=2)
 
 
 @paper.claim(id="control-expands", title="The greedy operator can expand", source="Proposition 1", expect="proved")
-@exists(mdp=dynamics(1, 2), g=discounts(), x=by_action, y=by_action)
+@exists(mdp=dynamics(1, 2, low=0, high=1), g=discounts(), x=by_action, y=by_action)
 def control_expands(mdp: Dynamics, g: Real, x: Returns, y: Returns) -> bool:
     r"""The greedy operator $T$ can move two tables further apart in $\bar d_1$, even with no tie to break."""
     assume(all(mean(table[0, 0]) != mean(table[0, 1]) for table in (x, y)))

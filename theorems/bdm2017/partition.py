@@ -15,8 +15,8 @@ def for_every_partition(outcomes: int) -> Callable[..., Any]:
     return for_all(
         p=choices(1, 2),
         omega=sample_spaces(outcomes),
-        u=lambda omega: variables(omega),
-        v=lambda omega: variables(omega),
+        u=lambda omega: variables(omega, -10, 10),
+        v=lambda omega: variables(omega, -10, 10),
         parts=lambda omega: partitions(omega),
     )
 

@@ -7,18 +7,18 @@ from verify.strategies import choices, distributions, rationals
 
 from .catalogue import paper
 
-laws = distributions(max_atoms=2)
+laws = distributions(-10, 10, max_atoms=2)
 
 
 @paper.claim(id="scaling", title="Scaling both variables scales their distance", source="P1", expect="proved")
-@for_all(p=choices(1, 2, "inf"), u=laws, v=laws, a=rationals())
+@for_all(p=choices(1, 2, "inf"), u=laws, v=laws, a=rationals(-10, 10))
 def scaling(p: Real | str, u: Distribution, v: Distribution, a: Real) -> bool:
     r"""$d_p(aU, aV) \le |a|\, d_p(U, V)$, for $p = 1, 2, \infty$ and laws of up to two atoms."""
     return wasserstein(u.shift(0, a), v.shift(0, a), p) <= abs(a) * wasserstein(u, v, p)
 
 
 @paper.claim(id="shift", title="Adding independent noise brings laws no further apart", source="P2", expect="proved")
-@for_all(p=choices(1, 2, "inf"), u=laws, v=distributions(max_atoms=1), a=laws)
+@for_all(p=choices(1, 2, "inf"), u=laws, v=distributions(-10, 10, max_atoms=1), a=laws)
 def shift(p: Real | str, u: Distribution, v: Distribution, a: Distribution) -> bool:
     r"""$d_p(A + U, A + V) \le d_p(U, V)$ if $A$ is independent of $U$ and $V$.
 

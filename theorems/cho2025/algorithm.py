@@ -40,7 +40,10 @@ def regression_as_printed(pair: tuple[Distribution, Distribution]) -> bool:
 
 
 @talk.claim(id="regression.repaired", title="The regression loss, repaired", expect="proved", source="Our repair")
-@for_all(successors=mixtures(), guess=distributions())
+@for_all(
+    successors=mixtures(max_components=3, components=distributions(-10, 10, max_atoms=4)),
+    guess=distributions(-10, 10, max_atoms=4),
+)
 def regression_repaired(successors: list[tuple[Real, Distribution]], guess: Distribution) -> bool:
     r"""With the squares summed, the expected loss over successors is least at the moments of their mixture, and
     nowhere else.

@@ -30,7 +30,7 @@ def nonlinear_and_closed(extreme: Literal["max", "min"]) -> AllOf:
 def evidence(run: Run, extreme: Literal["max", "min"]) -> Evidence:
     pick = max if extreme == "max" else min
 
-    @for_all(mdp=mdps(low=-3, high=3))
+    @for_all(mdp=mdps(max_states=3, max_actions=2, max_horizon=3, low=-3, high=3))
     def operator_matches_the_return(mdp: MDP) -> bool:
         found = evaluate(mdp, extreme)
         return found.method == "operator" and found.sketch == (pick(found.distribution.support),)

@@ -38,7 +38,7 @@ def only_if(run: Run) -> Evidence:
     $\psi(\eta) = E h(Z_1, \dots, Z_k)$ for independent $Z_i$ drawn from $\eta$.
     """
 
-    @for_all(dist=distributions(), k=integers(1, 4))
+    @for_all(dist=distributions(-10, 10, max_atoms=4), k=integers(1, 4))
     def polarised_kernel_has_the_right_mean(dist: Distribution, k: int) -> bool:
         sketch, points = central(int(k)), [(m, Distribution.point(z)) for z, m in dist.atoms]
         return expected_polarisation(sketch, points, int(k)) == sketch(dist)
@@ -84,12 +84,16 @@ def repaired(run: Run) -> Evidence:
     """
     third_order = central(3)
 
-    @for_all(components=mixtures(), k=integers(1, 4))
+    @for_all(components=mixtures(max_components=3, components=distributions(-10, 10, max_atoms=4)), k=integers(1, 4))
     def estimator_is_unbiased(components: list[tuple[Real, Distribution]], k: int) -> bool:
         sketch = central(int(k))
         return expected_polarisation(sketch, components, int(k)) == sketch(Distribution.mixture(components))
 
-    @for_all(pair=twins(central_moments(3)), second=distributions(), third=distributions())
+    @for_all(
+        pair=twins(central_moments(3)),
+        second=distributions(-10, 10, max_atoms=4),
+        third=distributions(-10, 10, max_atoms=4),
+    )
     def estimator_sees_only_sketches(pair: tuple[Distribution, ...], second: Distribution, third: Distribution) -> bool:
         return polarised(third_order, [pair[0], second, third]) == polarised(third_order, [pair[1], second, third])
 

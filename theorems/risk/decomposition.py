@@ -14,7 +14,7 @@ Options = Sequence[Distribution]
 """The laws of the return from one state, one for each policy."""
 
 ANY, LAWS = distributions(0, 1, max_atoms=None), distributions(0, 1, max_atoms=2)
-OPTIONS = lists(LAWS, max_size=2)
+OPTIONS = lists(LAWS, min_size=1, max_size=2)
 SETTING = [
     r"There are two start states, with the chances $p$ and $1 - p$. The returns $X$ and $Y$ from them lie in $[0, 1]$.",
     r"A law $q$ with $\alpha q_s \le p_s$ gives them the levels $u = \alpha q_1 / p$ and $v = \alpha q_2 / (1 - p)$. "

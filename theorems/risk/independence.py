@@ -9,7 +9,7 @@ from verify.strategies import distributions, levels
 from .catalogue import survey
 from .objectives import MARTHE, RATES, WEIGHTS, mean_variance
 
-ANY, SMALL = distributions(None, None, max_atoms=None), distributions(max_atoms=2)
+ANY, SMALL = distributions(None, None, max_atoms=None), distributions(-10, 10, max_atoms=2)
 AS_THEY_SAY = "Nobody claims it. That it fails is why backward induction fails for this objective."
 
 

@@ -8,7 +8,10 @@ from verify.strategies import distributions, dynamics, integers, levels, mdps, p
 from .catalogue import survey
 from .objectives import MARTHE, RATES, WEIGHTS, mean_variance
 
-MDPS, RETURNS = mdps(max_states=2, max_horizon=2), tables(distributions(None, None, max_atoms=None))
+MDPS, RETURNS = (
+    mdps(max_states=2, max_actions=2, max_horizon=2, low=0, high=1),
+    tables(distributions(None, None, max_atoms=None), states=2),
+)
 GREEDY = "At each step and state, greedy induction keeps the law of the return that has the best objective."
 FAILS = (
     "The paper says as much: its result is that, under its conditions, only the mean and entropic risk can be "
@@ -28,7 +31,13 @@ def enumerated_cvar(law: Distribution, level: Real) -> Real:
 
 
 @survey.claim(id="greedy.mean", expect="proved", source=MARTHE, hypotheses=[GREEDY], rests_on=["independence.mean"])
-@for_all(mdp=dynamics(), pi=policies(), ours=RETURNS, theirs=RETURNS, s=integers(0, 1))
+@for_all(
+    mdp=dynamics(states=2, actions=2, low=0, high=1),
+    pi=policies(states=2, actions=2),
+    ours=RETURNS,
+    theirs=RETURNS,
+    s=integers(0, 1),
+)
 def greedy_induction_maximises_the_mean(
     mdp: MDP, pi: Table[Real], ours: Table[Distribution], theirs: Table[Distribution], s: Real
 ) -> bool:
@@ -92,7 +101,7 @@ def greedy_induction_maximises_mean_variance(mdp: MDP, weight: Real) -> bool:
     remark="Whether a gamble is worth taking depends on what has been earned before it.",
     budget=800,
 )
-@for_all(mdp=mdps(max_states=2), level=levels())
+@for_all(mdp=mdps(max_states=2, max_actions=2, max_horizon=3, low=0, high=1), level=levels())
 def markov_suffices(mdp: MDP, level: Real) -> bool:
     """Some deterministic policy of the step and the state alone is optimal for CVaR."""
     best = plan(mdp, cvar, level)

@@ -12,12 +12,18 @@ from .catalogue import paper
 
 
 def backups(states: int, atoms: int) -> dict[str, Any]:
-    returns = tables(distributions(max_atoms=atoms), states)
-    return {"mdp": dynamics(states, 1), "pi": policies(states, 1), "g": discounts(), "x": returns, "y": returns}
+    returns = tables(distributions(-10, 10, max_atoms=atoms), states)
+    return {
+        "mdp": dynamics(states, 1, low=0, high=1),
+        "pi": policies(states, 1),
+        "g": discounts(),
+        "x": returns,
+        "y": returns,
+    }
 
 
 @paper.claim(id="projected-expands", title="The projected operator can expand d₂", source="Lemma 2", expect="proved")
-@exists(grid=grids(), **backups(states=1, atoms=2))
+@exists(grid=grids(-10, 10, max_points=3), **backups(states=1, atoms=2))
 def projected_expands(grid: Sequence[Real], mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Returns) -> bool:
     r"""$\Pi_C T^\pi$ can move two tables further apart in $\bar d_p$ for an order above 1, here $p = 2$."""
     new_x, new_y = (categorical_projection(bellman(mdp, pi, g)(table), grid) for table in (x, y))
@@ -32,7 +38,7 @@ def projected_expands(grid: Sequence[Real], mdp: Dynamics, pi: Policy, g: Real, 
     budget=50,
     prove=False,
 )
-@for_all(grid=grids(), **backups(states=2, atoms=2))
+@for_all(grid=grids(-10, 10, max_points=3), **backups(states=2, atoms=2))
 def contraction(grid: Sequence[Real], mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Returns) -> bool:
     r"""$\bar\ell_2^2(\Pi_C T^\pi x, \Pi_C T^\pi y) \le \gamma\, \bar\ell_2^2(x, y)$, so it contracts by $\sqrt\gamma$.
 

@@ -8,7 +8,7 @@ from verify.strategies import discounts, distributions, dynamics, grids, policie
 
 from .catalogue import paper
 
-returns = tables(distributions(max_atoms=2), states=2)
+returns = tables(distributions(-10, 10, max_atoms=2), states=2)
 
 
 @paper.claim(
@@ -19,7 +19,14 @@ returns = tables(distributions(max_atoms=2), states=2)
     budget=30,
     prove=False,
 )
-@for_all(grid=grids(), mdp=dynamics(2, 1), pi=policies(2, 1), g=discounts(), x=returns, y=returns)
+@for_all(
+    grid=grids(-10, 10, max_points=3),
+    mdp=dynamics(2, 1, low=0, high=1),
+    pi=policies(2, 1),
+    g=discounts(),
+    x=returns,
+    y=returns,
+)
 def monotone(grid: Sequence[Real], mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Returns) -> bool:
     r"""If each law of $x$ stochastically dominates that of $y$, the same holds after $T^\pi$, and after $\Pi_C$.
 

@@ -16,7 +16,11 @@ from verify.strategies import discounts, dynamics, grids, integers, policies
 from .catalogue import paper
 
 for_every_episode = for_all(
-    grid=grids(-2, 4, max_points=4), mdp=dynamics(2, 1), pi=policies(2, 1), g=discounts(), steps=integers(1, 3)
+    grid=grids(-2, 4, max_points=4),
+    mdp=dynamics(2, 1, low=0, high=1),
+    pi=policies(2, 1),
+    g=discounts(),
+    steps=integers(1, 3),
 )
 
 

@@ -11,7 +11,9 @@ from .catalogue import paper
 
 
 @paper.claim(id="projection", title="The projection does not expand", source="Proposition 1", expect="proved")
-@for_all(grid=grids(max_points=3), m=distributions(max_atoms=2), n=distributions(max_atoms=1))
+@for_all(
+    grid=grids(-10, 10, max_points=3), m=distributions(-10, 10, max_atoms=2), n=distributions(-10, 10, max_atoms=1)
+)
 def projection(grid: Sequence[Real], m: Distribution, n: Distribution) -> bool:
     r"""$\ell_2(\Pi_C m, \Pi_C n) \le \ell_2(m, n)$.
 
@@ -22,7 +24,7 @@ def projection(grid: Sequence[Real], m: Distribution, n: Distribution) -> bool:
 
 @paper.claim(id="pythagoras", title="The projection is orthogonal", source="Lemma 3", expect="proved")
 @for_all(
-    grid=grids(max_points=3),
+    grid=grids(-10, 10, max_points=3),
     m=lambda grid: distributions(grid[0], grid[-1], max_atoms=2),
     n=lambda grid: distributions_on(grid),
 )

@@ -10,7 +10,7 @@ from .definitions import Function, Round, dimension, widths
 
 VALUES = rationals(0, 1)
 CLASSES = lists(tuples(VALUES, VALUES), min_size=2, max_size=3)
-PLAYS = lists(tuples(integers(0, 1), VALUES), max_size=6)
+PLAYS = lists(tuples(integers(0, 1), VALUES), min_size=1, max_size=6)
 SETTING = [
     r"A round's confidence set holds the functions whose squared distance from the least-squares fit, summed over the "
     r"earlier points, is at most $\beta_t$. Its width $w_t$ is taken at the point played.",

@@ -51,7 +51,7 @@ def completeness(found: "CompletenessResult") -> list[Exhibit]:
 def ruling(found: "Ruling") -> list[Exhibit]:
     from verify.exhibits.witnesses import worked
 
-    shown: list[Exhibit] = [Table(found.statement, ("verdict", "scope"), ((found.verdict, found.scope.text),))]
+    shown: list[Exhibit] = [Table(found.formula, ("verdict", "scope"), ((found.verdict, found.scope.text),))]
     shown += worked(found._decisions["statement"])[:2]
     if repair := found.repair:
         shown += _bracket(repair.bracket, f"The best constant in {repair.form}")
@@ -70,7 +70,7 @@ def _bracket(found: "Bracket", title: str) -> list[Exhibit]:
     if found.witness is None:
         return [Note(f"{title} is not known: {found.reason}.")]
     reached, bounded = ("at least", found.lower), ("at most", found.upper)
-    if found.statement.startswith("the infimum"):
+    if not found.is_supremum:
         reached, bounded = bounded, reached
     rows = [
         (f"{reached[0]} {_number(value)}", at(where)) for value, where in found.growing or [(reached[1], found.witness)]

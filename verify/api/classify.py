@@ -14,11 +14,11 @@ from verify.kernel.guard import apart, unverified
 from verify.kernel.records import dump
 from verify.kernel.rules import Context
 from verify.kernel.verdicts import NoTruthValue, Scope, Verdict
+from verify.reading.functionals import SketchLike, as_sketch
 from verify.search.lemmas.laws import prove_law
 from verify.search.sketches.derivation import written
 from verify.search.sketches.investigation import Investigation
 from verify.theories.sketches.coordinates import Coordinates
-from verify.theories.sketches.naming import SketchLike, as_sketch
 from verify.theories.sketches.operators import BellmanOperator, Estimator
 from verify.theories.sketches.statements import AboutSketch, Closed, Homogeneous, Linear, MixtureConsistent, Unbiased
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from verify.api import answers
 from verify.exhibits import evaluation, plans
-from verify.exhibits.model import Diagram, Exhibit, Group, Table, notes
+from verify.exhibits.model import Diagram, Exhibit, Group, Note, Table, notes
 from verify.exhibits.numbers import cdf_plot
 from verify.exhibits.witnesses import worked
 from verify.kernel.distribution import Distribution
@@ -24,7 +24,7 @@ MOST_ROWS = 24
 
 def html(value: Any) -> str:
     kind = next(base.__name__ for base in type(value).__mro__ if base.__name__ in _EXHIBITS)
-    has_docstring = kind == "ClaimResult" and value.text != str(value.statement)
+    has_docstring = kind == "ClaimResult" and value.text not in (str(value.statement), value.formula)
     return cell(_EXHIBITS[kind](value), value.text if has_docstring else "")
 
 
@@ -54,7 +54,8 @@ def _mdp(mdp: MDP) -> list[Exhibit]:
 def _claim(result: "ClaimResult") -> list[Exhibit]:
     verdict = f"{result.verdict}{', statistically' * result.statistical}"
     verdict += f" (expected: {result.expected})" * (not result.as_expected)
-    return [Table(result.title, ("verdict", "scope"), ((verdict, result.scope.text),)), *result.exhibits]
+    formula = [Note(f"As checked: {result.formula}")] if result.formula else []
+    return [*formula, Table(result.title, ("verdict", "scope"), ((verdict, result.scope.text),)), *result.exhibits]
 
 
 def _classification(found: "Classification") -> list[Exhibit]:

@@ -12,6 +12,7 @@ from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import exact
 from verify.kernel.guard import apart, unverified
 from verify.kernel.real import Number, Real
+from verify.reading.functionals import SketchLike, as_sketch
 from verify.theories.mdps.evaluation.answers import Evaluation, evaluation
 from verify.theories.mdps.evaluation.grid_bounds import Question, Verified
 from verify.theories.mdps.evaluation.projections import MAX_PROJECTED_ATOMS, Laws
@@ -21,7 +22,6 @@ from verify.theories.mdps.model.equations import Equation, Vector
 from verify.theories.mdps.model.limits import DEFAULT_PLANNING_WORK, MAX_ATOMS, require_backups
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.mdps.model.planning import Policy
-from verify.theories.sketches.naming import SketchLike, as_sketch
 from verify.theories.sketches.notation import Sketch
 
 if TYPE_CHECKING:

@@ -13,20 +13,21 @@ from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import brief, exact
 from verify.kernel.real import Number, Rational, real
 from verify.kernel.rules import require
+from verify.reading.functionals import Component, as_sketch
 from verify.search.mdps.plans import attempts, propose
 from verify.search.mdps.resolution import Resolution
 from verify.theories.mdps.control.objectives import Objective
 from verify.theories.mdps.control.plans import Plan, verified
 from verify.theories.mdps.model.limits import DEFAULT_PLANNING_WORK, require_backups
 from verify.theories.mdps.model.mdp import MDP
-from verify.theories.sketches.naming import Term, as_sketch
-from verify.theories.sketches.notation import Functionals, Sketch, read_sketch
+from verify.theories.sketches.functional import Functional
+from verify.theories.sketches.notation import Functionals, Sketch, obstacle_in, read_sketch
 from verify.theories.sketches.statistics import BUILT_IN
 
 
 def plan(
     mdp: Source,
-    objective: Term = "mean",
+    objective: Component = "mean",
     *parameters: Number | str,
     load: str | Path | Sequence[str | Path] = (),
     budget: int | None = None,
@@ -47,7 +48,7 @@ def plan(
     return verified(lambda: _planned(model, Objective(sketch), budget or DEFAULT_PLANNING_WORK, wanted))
 
 
-def _sketch(objective: Term, parameters: Sequence[Number | str], functionals: Functionals | None) -> Sketch:
+def _sketch(objective: Component, parameters: Sequence[Number | str], functionals: Functionals | None) -> Sketch:
     sketch, numbers = as_sketch(objective, functionals), [real(x) for x in parameters]
     if not numbers:
         return sketch
@@ -55,7 +56,7 @@ def _sketch(objective: Term, parameters: Sequence[Number | str], functionals: Fu
         raise InvalidInput(f"parameters follow a functional or its name, not the formula {sketch}.")
     if not all(isinstance(x, Rational) for x in numbers):
         function: Callable[..., Any] = sketch.own.get(str(sketch)) or BUILT_IN[str(sketch)]
-        return as_sketch(lambda law: function(law, *numbers))
+        return as_sketch(Functional(lambda law: function(law, *numbers), obstacle=obstacle_in(sketch.own)))
     return read_sketch(f"{sketch}({', '.join(map(str, numbers))})", sketch.own)
 
 

@@ -9,11 +9,11 @@ from typing import Any, TypeAlias, TypedDict, Unpack
 
 from verify.api.eluder import require_budget
 from verify.claims.loading import as_paths, context_of
-from verify.kernel.checker import examine
+from verify.kernel.checker import examine, in_full
 from verify.kernel.conclusion import conclude
 from verify.kernel.decision import Decision
 from verify.kernel.display import Displayed
-from verify.kernel.errors import InvalidInput
+from verify.kernel.errors import InvalidInput, UnknownName
 from verify.kernel.exact import exact
 from verify.kernel.formula import parse_one
 from verify.kernel.guard import apart, unverified
@@ -21,24 +21,26 @@ from verify.kernel.notes import GaveUp, Searched
 from verify.kernel.records import dump
 from verify.kernel.rules import Context, Witness, require
 from verify.kernel.verdicts import Finding, NoTruthValue, Scope, Verdict
+from verify.reading.functionals import known_functionals
 from verify.search.lemmas.extremes import Extremum, Reached, scaling, settle_inequality
 from verify.theories.lemmas.arguments import encode
 from verify.theories.lemmas.counterexample import Counterexample
-from verify.theories.lemmas.inequality import VARIABLE, Inequality
-from verify.theories.sketches.naming import known_functionals
+from verify.theories.lemmas.inequality import LAW, Inequality
+from verify.theories.lemmas.spaces import Distributions
 
 Arguments: TypeAlias = dict[str, Any]
 """The distribution `Z`, and the value of each variable."""
 
 _SPELLINGS = str.maketrans({"≤": "<=", "≥": ">=", "≠": "!=", "−": "-", "·": "*", "×": "*"})
+_FACTOR = r"(?:\b\d+(?![eE][-+]?\d)|\))"
 _SLIPS = {
     r"=<": "Write <= for 'at most'.",
     r"=>": "Write >= for 'at least', and give a hypothesis with --assume.",
     r"(?<![<>=!])=(?![<>=])": "Write == for equality.",
-    r"\band\b|&": "Separate comparisons by commas, as in 'min <= mean, mean <= max'.",
+    r"&": "Separate comparisons by commas, as in 'min <= mean, mean <= max'.",
     r"\|": "Write abs(x) for |x|.",
-    r"\b\d+(?![eE][-+]?\d) *[a-zA-Z(]|\) *[\w(]": "Write * for a product, as in '2*mean'.",
-    r"\bE *\(|\b[XZ]\b": "Write an expectation as E[z**2], with z for the value.",
+    rf"{_FACTOR} *(?!(?:and|or|if|else|for)\b)[^\W\d]|{_FACTOR} *\(|\) *\d": "Write * for a product, as in '2*mean'.",
+    r"\bE *\(|\bE\[(?![^\]]*\bz\b)[^\]]*\b[A-Z]\b(?!\[)": "Write an expectation as E[z**2], with z for the value.",
 }
 
 
@@ -58,6 +60,7 @@ class Bracket(NoTruthValue, Displayed):
     _ask = "result.upper == 1"
 
     statement: str
+    is_supremum: bool
     lower: Fraction | None
     upper: Fraction | None
     witness: Arguments | None
@@ -105,6 +108,8 @@ class Repair:
 @dataclass(frozen=True)
 class Ruling(NoTruthValue, Displayed):
     statement: str
+    formula: str
+    """The statement with the definitions that it names, and any hypothesis without which it would be undefined."""
     verdict: Verdict
     scope: Scope
     witness: Arguments | None
@@ -124,6 +129,7 @@ class Ruling(NoTruthValue, Displayed):
         return {
             "format": 1,
             "statement": self.statement,
+            "formula": self.formula,
             "verdict": self.verdict,
             "scope": dump(self.scope),
             "witness": _encoded(self.witness),
@@ -146,7 +152,11 @@ def prove(text: str, **options: Unpack[Options]) -> Ruling:
     decisions = {"statement": decision}
     if repair and repair.text:
         decisions["repair"] = repair.bracket._decisions["bound"]
-    return Ruling(str(question.statement), finding.verdict, finding.scope, witness, repair, decisions)
+    statement = question.statement.in_words(question.context)
+    own = question.statement.own(question.context)
+    return Ruling(
+        statement, in_full(question.statement, own, finding), finding.verdict, finding.scope, witness, repair, decisions
+    )
 
 
 def supremum(formula: str, **options: Unpack[Options]) -> Bracket:
@@ -160,7 +170,7 @@ def infimum(formula: str, **options: Unpack[Options]) -> Bracket:
 
 
 def _extremum(formula: str, relation: str, options: Options) -> Bracket:
-    if hasattr(parse_one(formula := _tidied(formula)), "comparators"):
+    if isinstance(term := parse_one(formula := _tidied(formula)), tuple) and term[0] == "compare":
         raise InvalidInput(f"{formula!r} is a comparison. Give a formula, such as 'variance', or use prove.")
     question = _Question(f"{formula} {relation} 0", options)
     found = apart(lambda: question.bracket(formula, relation, (), lambda c: f"{formula} {relation} {c}"))
@@ -182,12 +192,16 @@ class _Question:
         self.statement = Inequality(text, *_ends(options.get("range")), atoms, hypotheses)
         self.context = Context(known_functionals(context_of([], as_paths(options.get("load"))).functionals))
         try:
-            self.statement.lemma(self.context)
-        except InvalidInput as error:
-            if (name := re.match(r"the name '(\w+)' is unknown", str(error))) and VARIABLE.fullmatch(name[1]):
-                advice = f'For a variable, say what it ranges over, as in --assume "0 < {name[1]} < 1".'
-                raise InvalidInput(f"{name[0]}. {advice}") from None
-            raise
+            variables = self.statement.lemma(self.context).strategies
+        except UnknownName as error:
+            advice = {"e": "For Euler's number, write exp(1)."}.get(
+                error.name, "A variable is a letter, as in x or n_1."
+            )
+            raise InvalidInput(f"{error} {advice}") from None
+        if not isinstance(variables.get(LAW), Distributions) and (atoms or options.get("range") is not None):
+            raise InvalidInput(
+                'the range and the atoms are those of a distribution, and none is named. Write --assume "0 <= x <= 1".'
+            )
 
     def settled(self) -> tuple[Decision, Finding]:
         statement, context = self.statement, self.context
@@ -233,9 +247,11 @@ class _Question:
         for role, decision in decisions.items():
             wanted = Verdict.PROVED if role == "bound" else Verdict.REFUTED
             require(decision.finding.verdict == wanted, f"the {role} of the {name} is not certified.")
+        provided = f", provided that {' and '.join(over.assume)}" if over.assume else ""
         lower, upper = (best and best.value, limit)[::sign]
         return Bracket(
-            f"the {name} of {formula}" + str(over).removeprefix(over.text).replace(" for ", " over ", 1),
+            f"the {name} of {formula} over {over.lemma(self.context).range()}" + provided,
+            relation == "<=",
             lower,
             upper,
             best and best.witness.decoded(),

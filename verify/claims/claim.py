@@ -15,7 +15,9 @@ from verify.kernel.errors import InvalidInput
 from verify.kernel.notes import Figure, GaveUp, Searched
 from verify.kernel.rules import Context, Statement, Witness
 from verify.kernel.verdicts import Verdict
-from verify.theories.lemmas.lemma import Exists, Lemma, Predicate
+from verify.reading.lemmas import Read, Written
+from verify.theories.lemmas.counterexample import Counterexample
+from verify.theories.lemmas.predicate import Predicate
 
 T = TypeVar("T")
 Profile: TypeAlias = Literal["quick", "full"]
@@ -68,7 +70,7 @@ class Claim:
     id: str
     title: str
     text: str
-    says: Statement
+    statement: Callable[[], Statement]
     expect: Verdict
     source: str
     hypotheses: tuple[str, ...]
@@ -79,6 +81,11 @@ class Claim:
     generate: Callable[[Run], Evidence]
     function: Callable[..., Any]
     catalogue: "CatalogueContents | None" = None
+
+    @property
+    def says(self) -> Statement:
+        """A lemma's function is read anew each time."""
+        return self.statement()
 
 
 class CatalogueContents:
@@ -117,24 +124,32 @@ def _passage(statement: str, entries: str | Sequence[str]) -> Passage:
 
 def statement_and_generator(
     name: str, function: Callable[..., Any], says: Statement | None, budget: int | None, prove: bool
-) -> tuple[Statement, Callable[[Run], Evidence]]:
-    if isinstance(function, Lemma) and says is None:
-        return (Exists if function.negated else Predicate)(name), partial(_searched, function, budget, prove)
-    if isinstance(function, Lemma) or not isinstance(says, Statement):
+) -> tuple[Callable[[], Statement], Callable[[Run], Evidence]]:
+    if isinstance(function, Written) and says is None:
+        return partial(function.statement, name), partial(_searched, function, budget, prove)
+    if isinstance(function, Written) or not isinstance(says, Statement):
         raise InvalidInput(f"claim {name!r} needs either says=<statement> or @for_all (or @exists) below @claim.")
     if budget or not prove:
         raise InvalidInput(f"claim {name!r} has a generator, which decides its own work: leave out budget and prove.")
-    return says, function
+    return lambda: says, function
 
 
-def _searched(lemma: Lemma, own_budget: int | None, prove: bool, run: Run) -> Evidence:
+def _searched(written: Written, own_budget: int | None, prove: bool, run: Run) -> Evidence:
     # A check loads the claim, and should not load its searches.
     from verify.search.lemmas.examples import find_example
     from verify.search.lemmas.settle import settle_lemma
 
-    budget = run.budget or run.size(quick=own_budget, full=None)
+    assert isinstance(run.statement, Predicate)
+    lemma, budget = written.lemma(run.statement.formula), run.budget or run.size(quick=own_budget, full=None)
+    evidence: Evidence
     if case := run.kept(Verdict.PROVED if lemma.negated else Verdict.REFUTED):
-        return [case]
-    if lemma.negated:
-        return find_example(lemma, run.profile, run.seed, budget)
-    return settle_lemma(lemma, run.profile, run.seed, budget, prove, run.accepted_figures, run.kept(Verdict.PROVED))
+        evidence = [case]
+    elif lemma.negated:
+        evidence = find_example(lemma, run.profile, run.seed, budget)
+    else:
+        kept = run.kept(Verdict.PROVED)
+        evidence = settle_lemma(lemma, run.profile, run.seed, budget, prove, run.accepted_figures, kept)
+    for item in evidence:
+        if isinstance(item, Counterexample) and isinstance(lemma, Read):
+            lemma.confirm(item.decoded())
+        yield item

@@ -4,9 +4,11 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from verify.claims.covering import covers
 from verify.claims.results import ClaimResult, Results
 from verify.kernel.errors import InvalidInput
 from verify.kernel.notes import Figure
+from verify.theories.lemmas.predicate import Exists
 
 Value = str | float | None
 
@@ -48,13 +50,7 @@ def compare(old: Results, new: Results) -> list[Change]:
 
 
 def _changes(old: ClaimResult, new: ClaimResult, same_seed: bool) -> Iterator[Change]:
-    for name, before, after in (
-        ("", _in_words(old), _in_words(new)),
-        ("as checked", old.checked_as, new.checked_as),
-        ("as data", *(json.dumps(claim.statement.to_json(), ensure_ascii=False) for claim in (old, new))),
-    ):
-        if before != after and not (name == "as data" and old.checked_as != new.checked_as):
-            yield Change(old.id, "statement", before, after, False, name)
+    yield from _restatements(old, new)
     if (old.verdict, old.statistical) != (new.verdict, new.statistical):
         lifted = (old.verdict, new.verdict) == ("supported", "proved")
         strengthened = lifted or (old.verdict == new.verdict and old.statistical)
@@ -75,8 +71,32 @@ def _changes(old: ClaimResult, new: ClaimResult, same_seed: bool) -> Iterator[Ch
     figures = {figure.name: figure.value for figure in new.figures}
     for figure in old.figures:
         if not _within(figure, value := figures.get(figure.name)) and (same_seed or value is not None):
-            luckier = old.checked_as == new.checked_as and _is_surpassed(figure, value)
+            luckier = (old.formula or old.checked_as) in (new.formula, new.checked_as) and _is_surpassed(figure, value)
             yield Change(old.id, "figure", figure.value, value, not luckier, figure.name)
+
+
+def _restatements(old: ClaimResult, new: ClaimResult) -> Iterator[Change]:
+    """Other words are no regression. Another formula is one, unless the verdict plainly says all that it said."""
+    if _in_words(old) != _in_words(new):
+        yield Change(old.id, "statement", _in_words(old), _in_words(new), False)
+    if old.formula and new.formula and old.formula != new.formula:
+        yield Change(old.id, "statement", old.formula, new.formula, not _says_as_much(old, new), "formula")
+    elif old.checked_as != new.checked_as:
+        # Results of format 1 have no formula, but a proof's scope gives its ranges.
+        is_weaker = old.verdict == "proved" and old.scope != new.scope if new.formula else True
+        yield Change(old.id, "statement", old.checked_as, new.checked_as, is_weaker and not old.formula, "as checked")
+    elif old.statement != new.statement and not new.formula:
+        before, after = (json.dumps(claim.statement.to_json(), ensure_ascii=False) for claim in (old, new))
+        yield Change(old.id, "statement", before, after, True, "as data")
+
+
+def _says_as_much(old: ClaimResult, new: ClaimResult) -> bool:
+    """A counterexample says more on a smaller domain, and so does an example."""
+    is_witnessed = (new.verdict == "refuted") != isinstance(new.statement, Exists)
+    wide, narrow = (old, new) if is_witnessed else (new, old)
+    # What follows the statement's own words are the definitions of functionals, and a proof's further hypotheses.
+    added, was = ((claim.formula or "").removeprefix(str(claim.statement)) for claim in (new, old))
+    return was.startswith(added) and covers(wide.statement, narrow.statement)
 
 
 def _is_surpassed(figure: Figure, value: Value) -> bool:

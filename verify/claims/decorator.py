@@ -11,7 +11,7 @@ from verify.claims.loading import namespace
 from verify.kernel.errors import InvalidInput
 from verify.kernel.rules import Statement
 from verify.kernel.verdicts import Verdict
-from verify.theories.lemmas.lemma import Lemma
+from verify.reading.lemmas import Written
 
 if TYPE_CHECKING:
     from verify.claims.checking import Checked
@@ -63,7 +63,7 @@ def claim(
         raise InvalidInput(f"budget={budget!r} is not a whole number of cases, from 1.")
 
     def decorate(function: Callable[..., Any]) -> CheckableClaim:
-        if not (callable(function) or isinstance(function, Lemma)):
+        if not (callable(function) or isinstance(function, Written)):
             raise InvalidInput(f"@claim goes once above a function or its @for_all, not a {type(function).__name__}.")
         name = id or function.__name__
         name = catalogue.full_id(name) if catalogue else name
@@ -73,8 +73,8 @@ def claim(
         made = CheckableClaim(
             id=name,
             title=title or function.__name__.replace("_", " ").capitalize(),
-            text=inspect.getdoc(function) or str(statement),
-            says=statement,
+            text=inspect.getdoc(function) or ("" if says is None else str(says)),
+            statement=statement,
             expect=Verdict(expect),
             source=source,
             hypotheses=_strings(hypotheses),

@@ -1,16 +1,13 @@
 """Loading claims and functionals from Python files, by path."""
 
-import ast
 import hashlib
 import inspect
 import os
 import pkgutil
 import re
 import sys
-import textwrap
 import traceback
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from pathlib import Path
@@ -22,8 +19,9 @@ from verify.claims.sniff import holds_claims
 from verify.kernel.errors import InvalidInput
 from verify.kernel.files import read_bytes
 from verify.kernel.rules import Context, Statement
+from verify.reading.functionals import ReadOnUse
+from verify.reading.lemmas import Written
 from verify.search.lemmas.redrawing import redraw
-from verify.theories.lemmas.lemma import Lemma
 from verify.theories.sketches.functional import Functional
 from verify.theories.sketches.statistics import BUILT_IN
 
@@ -112,8 +110,8 @@ def context_of(claims: Iterable[Claim], paths: Iterable[Path] = ()) -> Context:
     names = {name: value for claim in claims for name, value in namespace(claim).items()} | defined_in(paths, object)
     built_in = set(BUILT_IN.values())
     return Context(
-        {name: value for name, value in names.items() if isinstance(value, Functional) and value not in built_in},
-        {claim.id: claim.function for claim in claims if isinstance(claim.function, Lemma)},
+        ReadOnUse({name: f for name, f in names.items() if isinstance(f, Functional) and f not in built_in}),
+        {claim.id: written.code for claim in claims if isinstance(written := claim.function, Written)},
         redraw=redraw,
     )
 
@@ -127,19 +125,7 @@ def topic(claim: Claim) -> str:
 
 
 def checked_as(claim: Claim, statement: Statement) -> str:
-    return (isinstance(claim.function, Lemma) and _definition(claim.function.function)) or str(statement)
-
-
-def _definition(function: Callable[..., Any]) -> str:
-    """Its source, from `@for_all` on. The docstring and the `@claim` line are shown elsewhere."""
-    with suppress(OSError, SyntaxError, IndexError, TypeError):
-        node: Any = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
-        if isinstance(node, ast.FunctionDef):
-            node.body = node.body[ast.get_docstring(node) is not None :]
-            node.decorator_list = node.decorator_list[-1:]
-            return ast.unparse(node)
-        return inspect.getsource(function).strip()
-    return ""
+    return claim.function.text if isinstance(claim.function, Written) else str(statement)
 
 
 def first_line(claim: Claim) -> int:

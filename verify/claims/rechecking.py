@@ -11,7 +11,7 @@ from verify.kernel.files import NewerFormat, read_json
 from verify.kernel.records import dump
 from verify.kernel.rules import Context, Statement, Witness, require
 from verify.kernel.theories import trusted_by
-from verify.migrations.certificates import migrate_certificate
+from verify.migrations.certificates import is_restated, migrate_certificate
 
 FILES_PER_WORKER = 8  # each worker imports the theories anew, which fewer files would not repay
 
@@ -25,6 +25,8 @@ class Rechecked:
     theories: Sequence[str] = ()
     paper_lemmas: Sequence[str] = ()
     """What the check trusted, besides the kernel."""
+    formula: str | None = None
+    scope: str | None = None
 
 
 def recheck(paths: Sequence[Path], load: Sequence[Path] = (), replay: bool = False) -> Iterator[Rechecked]:
@@ -53,14 +55,17 @@ def _rechecked(file: Path, load: Sequence[Path], replay: bool) -> Rechecked:
         data = read_json(file, CERTIFICATE_FORMAT)
         says, context = _claimed(data.get("claim"), load)
         certificate = load_certificate(migrate_certificate(data, context))
-        require(says in (None, certificate.statement), f"its statement is not that of the claim {certificate.claim}.")
+        # A lemma of format 1 is migrated from its claim, under the bounds that it was made with.
+        is_own = says in (None, certificate.statement) or is_restated(data, says)
+        require(is_own, f"its statement is not that of the claim {certificate.claim}, as that reads now.")
         finding = check(certificate, replace(context, replay=_replay if replay else None))
     except NewerFormat:
         raise
     except InvalidInput as error:
         return Rechecked(str(file), "rejected", str(error).removeprefix(f"{file}: "))
     status = "arithmetic_only" if finding.statistical and not replay else "accepted"
-    return Rechecked(str(file), status, f"{finding.verdict}: {certificate.statement}", *trusted_by(dump(certificate)))
+    formula, trusted = certificate.formula(finding), trusted_by(dump(certificate))
+    return Rechecked(str(file), status, f"{finding.verdict}: {formula}", *trusted, formula, finding.scope.text)
 
 
 def _claimed(name: object, load: Sequence[Path]) -> tuple[Statement | None, Context]:

@@ -36,6 +36,8 @@ class ClaimResult(NoTruthValue, Displayed):
     statement: AnyStatement
     checked_as: str = ""
     """The statement in the checker's words, or the source of a predicate."""
+    formula: str | None = None
+    """Of a lemma: the whole statement as text, with its ranges and every hypothesis."""
     statistical: bool = False
     certificates: tuple[str, ...] = ()
     """Paths relative to the results file."""
@@ -108,6 +110,8 @@ def verdict_line(result: ClaimResult, width: int = 0) -> str:
     notes = [result.seriousness] * (result.verdict == Verdict.REFUTED) + ["statistical"] * result.statistical
     notes += ["reused"] * result.reused
     line = f"{result.id:{width}}  {result.verdict:12}  {', '.join(filter(None, notes))}".rstrip()
+    if result.verdict == Verdict.PROVED and result.formula:
+        line += f"  {result.formula}"
     return line if result.as_expected else f"{line}  UNEXPECTED, not {result.expected}: {result.scope.text}"
 
 

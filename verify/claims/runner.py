@@ -21,8 +21,11 @@ from verify.kernel.checker import Certificate, certify
 from verify.kernel.conclusion import conclude
 from verify.kernel.errors import InvalidCertificate, InvalidInput
 from verify.kernel.notes import Figure, GaveUp, Searched
-from verify.kernel.rules import Context, Witness
+from verify.kernel.rules import Context, Statement, Witness
 from verify.kernel.verdicts import Finding, Scope, Verdict
+from verify.reading.lemmas import Written
+from verify.theories.lemmas.inequality import Inequality
+from verify.theories.lemmas.predicate import Predicate
 
 T = TypeVar("T")
 
@@ -71,6 +74,7 @@ def run_claim(
     except BaseException as error:  # also sys.exit and pytest.fail
         crashed = Finding(Verdict.ERROR, Scope(f"{type(error).__name__}: {error}"))
         found = _Found(crashed, (), (), [Note(_where(error, claim))])
+    formula = _formula(claim, statement, found)
     result = ClaimResult(
         id=claim.id,
         verdict=found.finding.verdict,
@@ -79,7 +83,8 @@ def run_claim(
         statistical=found.finding.statistical,
         certificates=tuple(f"certificates/{claim.id}.{n}.json" for n in range(1, len(found.certificates) + 1)),
         title=claim.title,
-        text=claim.text,
+        text=claim.text or formula or str(statement),
+        formula=formula,
         statement=statement,
         checked_as=checked_as(claim, statement),
         source=claim.source,
@@ -114,6 +119,17 @@ def _searched(claim: Claim, run: Run, replayed: CertifiedWitness | None, known: 
     if any(checked is known for checked in kept):
         return _Found(finding, certificates, figures, [REUSED, *exhibits], reused=True)
     return _Found(finding, certificates, figures, exhibits)
+
+
+def _formula(claim: Claim, statement: Statement, found: _Found) -> str | None:
+    if isinstance(statement, Predicate) and not statement.formula and isinstance(claim.function, Written):
+        return claim.function.in_words()
+    if not isinstance(statement, Predicate | Inequality):
+        return None
+    try:
+        return found.certificates[0].formula(found.finding) if found.certificates else str(statement)
+    except InvalidInput:  # text that cannot be read, as the result's scope says
+        return None
 
 
 def _key_figures(certificates: Iterable[Certificate]) -> list[Figure]:

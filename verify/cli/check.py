@@ -31,6 +31,8 @@ def command(
         for file in files:
             if file.status == "rejected" or len(files) <= FILES_LISTED:
                 console.print(f"{file.path}: {file.status.replace('_', ' ')}. {file.detail}", soft_wrap=True)
+                if file.scope:
+                    console.print(f"  Scope: {file.scope}", soft_wrap=True)
         console.print(", ".join(f"{count} {name.replace('_', ' ')}" for name, count in counts.items()) + ".")
         if counts["arithmetic_only"]:
             console.print("Statistical records were checked as arithmetic. --replay reruns them.")

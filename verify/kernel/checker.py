@@ -1,16 +1,19 @@
 """Certificates, and the checker that alone turns them into verdicts."""
 
 import json
+from collections import ChainMap
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import field, replace
 from importlib import import_module
 from typing import Any, Final, Literal
 
 from verify.kernel.errors import InvalidCertificate, InvalidInput
-from verify.kernel.records import dump, load, record
-from verify.kernel.rules import AnyStatement, AnyWitness, Context, Pin, Statement, Witness, require
+from verify.kernel.records import AnyTerm, load, record
+from verify.kernel.rules import AnyStatement, AnyWitness, Context, Statement, Witness, require
 from verify.kernel.stopwatch import limited, paused
-from verify.kernel.verdicts import Finding, Verdict
+from verify.kernel.terms.printing import Printer
+from verify.kernel.terms.term import Term
+from verify.kernel.verdicts import Finding, Verdict, if_also
 
 CERTIFICATE_FORMAT: Final = 2
 MAX_SECONDS = 60
@@ -26,20 +29,32 @@ class Certificate:
     verdict: Verdict
     witness: AnyWitness
     uses: tuple[str, ...] = ()
-    """The user's functionals that it names. Any other name is a built-in, whatever file is loaded."""
-    pin: Pin | None = None
+    """The user's functionals that it names, and whose code it needs."""
+    definitions: dict[str, AnyTerm] = field(default_factory=dict)
+    """Those that have formulas. Any other name is a built-in, whatever file is loaded."""
+
+    def formula(self, finding: Finding) -> str:
+        return _in_full(self.statement, {**dict.fromkeys(self.uses), **self.definitions}, finding)
 
 
-class _Watched(dict[str, Any]):
-    """Remembers which entries were read."""
+def in_full(statement: Statement, functionals: Mapping[str, Any], finding: Finding) -> str:
+    """The statement in words, with the definitions of these functionals and the finding's further hypotheses."""
+    return _in_full(statement, {name: getattr(each, "definition", None) for name, each in functionals.items()}, finding)
 
-    def __init__(self, entries: Mapping[str, Any]) -> None:
-        super().__init__(entries)
-        self.read: set[str] = set()
+
+def _in_full(statement: Statement, definitions: Mapping[str, Term], finding: Finding) -> str:
+    words, printer = statement.in_words(Context(definitions)), Printer(definitions.values())
+    for name, term in definitions.items():
+        own = [] if not term else [(name, term[1]), *term[2:]] if term[0] == "where" else [(name, term)]
+        words += "".join(f"; where {printer.definition(*each)}" for each in own)
+    return words + if_also(finding.provisos)
+
+
+class _Watched(ChainMap[str, Any]):
+    """Keeps the entries that were read in its first map."""
 
     def __getitem__(self, name: str) -> Any:
-        self.read.add(name)
-        return super().__getitem__(name)
+        return self.maps[0].setdefault(name, super().__getitem__(name))
 
 
 def examine(statement: Statement, witness: Witness, context: Context | None = None) -> Finding:
@@ -58,10 +73,11 @@ def certify(
     """Check the witness as it will be read back from its file, and wrap it with its verdict."""
     statement, witness = Statement.from_json(statement.to_json()), Witness.from_json(witness.to_json())
     context = context or Context()
-    functionals = _Watched(context.functionals)
-    finding = examine(statement, witness, replace(context, functionals=functionals))
-    uses, pin = tuple(sorted(functionals.read)), statement.pin(context)
-    return Certificate(CERTIFICATE_FORMAT, claim, statement, finding.verdict, witness, uses, pin), finding
+    used: dict[str, Any] = {}
+    finding = examine(statement, witness, replace(context, functionals=_Watched(used, context.functionals)))  # type: ignore[arg-type]
+    definitions = {name: term for name in sorted(used) if (term := getattr(used[name], "definition", None))}
+    uses = tuple(sorted(used.keys() - definitions.keys()))
+    return Certificate(CERTIFICATE_FORMAT, claim, statement, finding.verdict, witness, uses, definitions), finding
 
 
 def check(certificate: Certificate, context: Context | None = None) -> Finding:
@@ -69,10 +85,10 @@ def check(certificate: Certificate, context: Context | None = None) -> Finding:
     for name in certificate.uses:
         require(name in context.functionals, f"it uses the functional {name!r}. Give its file with --load.")
     functionals = {name: context.functionals[name] for name in certificate.uses}
-    if certificate.pin or certificate.witness.needs_pin:
-        then, now = (dump(pin) if pin else {} for pin in (certificate.pin, certificate.statement.pin(context)))
-        changed = ", ".join(part for part in now | then if then.get(part) != now.get(part))
-        require(not changed, f"the lemma has been edited since (its {changed}). Run the claim again.")
+    for name, term in certificate.definitions.items():
+        now = getattr(context.functionals[name], "definition", None) if name in context.functionals else term
+        require(now == term, f"the functional {name!r} no longer reads as it did. Run the claim again.")
+        functionals[name] = import_module("verify.theories.lemmas.library").defined_functional(name, term)
     replay = paused()(context.replay) if context.replay else None
     with limited(MAX_SECONDS):
         given = replace(context, functionals=functionals, replay=replay)

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 from verify.kernel.display import Displayed
 from verify.kernel.errors import InvalidInput
+from verify.kernel.ordering import in_order
 from verify.kernel.real import ONE, Number, Real, real, returned, total
 
 
@@ -126,7 +127,7 @@ def _require_probabilities(values: list[Real], name: str) -> None:
 
 def _merged(atoms: Iterable[tuple[Real, Real]]) -> tuple[tuple[Real, Real], ...]:
     merged: list[tuple[Real, Real]] = []
-    for z, mass in sorted((atom for atom in atoms if atom[1]), key=itemgetter(0)):
+    for z, mass in in_order((atom for atom in atoms if atom[1]), key=itemgetter(0)):
         if merged and merged[-1][0] == z:
             merged[-1] = (merged[-1][0], merged[-1][1] + mass)
         else:

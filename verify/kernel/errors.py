@@ -19,3 +19,20 @@ class Undecided(ArithmeticError):
 
 class Undefined(ZeroDivisionError):
     """An operation outside its domain: division by zero, or the logarithm or even root of a negative number."""
+
+    calls: tuple[object, ...] = ()
+    """The calls of a formula through which it was raised, from the inside out."""
+
+
+class Unmet(Exception):
+    """A case that fails a hypothesis."""
+
+
+class Failed(Exception):
+    """A case that fails an `assert`, which is a conclusion."""
+
+
+class UnknownName(InvalidInput):
+    def __init__(self, message: str, name: str = "") -> None:
+        super().__init__(message)
+        self.name = name

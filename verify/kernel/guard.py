@@ -6,6 +6,8 @@ from contextvars import Context, ContextVar
 from dataclasses import dataclass, field
 from typing import NoReturn, TypeVar
 
+from verify.kernel.errors import Undecided
+
 T = TypeVar("T")
 
 
@@ -14,6 +16,9 @@ class Guard:
     faults: list[Exception] = field(default_factory=list)
     unverified: list[str] = field(default_factory=list)
     """The answers that the code was given, and that the checker has not confirmed."""
+    items: int = 0
+    """How many the code's ranges, loops and repeated lists have had."""
+    max_items: int = 1_000_000
 
 
 _guard: ContextVar[Guard | None] = ContextVar("guard", default=None)
@@ -46,6 +51,18 @@ def fail(fault: Exception) -> NoReturn:
     if guard := _guard.get():
         guard.faults.append(fault)
     raise fault
+
+
+def count_items(count: int) -> None:
+    """An argument may be an enormous number, so work that grows with one has a limit."""
+    guard = current_guard()
+    guard.items += count
+    if guard.items > guard.max_items:
+        fail(Undecided(f"its ranges and loops have more than {guard.max_items:,} items"))
+
+
+def current_guard() -> Guard:
+    return _guard.get() or Guard()
 
 
 def unverified(what: str) -> None:

@@ -20,6 +20,7 @@ from typing import Any, ClassVar, Literal, Self, TypeAlias, Union
 
 from flint import arb, fmpq
 
+from verify.kernel.budget import OverBudget
 from verify.kernel.decimals import formatted
 from verify.kernel.errors import Inexact, InvalidInput, Undecided, Undefined
 from verify.kernel.exact import exact
@@ -353,7 +354,7 @@ class Rational(Real):
 
     def power(self, n: int) -> Real:
         if self.raw.height_bits() * abs(n) > MAX_RATIONAL_BITS:
-            raise InvalidInput(f"a power would pass the limit of {MAX_RATIONAL_BITS} bits.")
+            raise OverBudget(f"a power would pass the limit of {MAX_RATIONAL_BITS} bits.")
         return Rational(self.raw**n)
 
     def radical(self, n: int) -> Real:

@@ -13,6 +13,7 @@ from pydantic import ConfigDict, PlainSerializer, PlainValidator, TypeAdapter, V
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import exact
+from verify.kernel.terms.term import from_json
 
 T = TypeVar("T")
 
@@ -96,6 +97,7 @@ def _distribution(data: object) -> Distribution:
     return Distribution([(exact(z), exact(mass)) for z, mass in data.items()])
 
 
+AnyTerm = Annotated[Any, PlainValidator(lambda data: from_json(data))]
 Exact = Annotated[Fraction, PlainValidator(exact), PlainSerializer(str, return_type=str)]
 ExactDistribution = Annotated[
     Distribution,

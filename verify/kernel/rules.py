@@ -2,25 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import PlainSerializer, PlainValidator
 
 from verify.kernel.errors import InvalidCertificate
-from verify.kernel.records import Tagged, record
+from verify.kernel.records import Tagged
 from verify.kernel.theories import homes, load_theory
 from verify.kernel.verdicts import Finding
-
-
-@record
-class Pin:
-    """A statement that is code, as it stood when its certificate was made."""
-
-    words: str
-    arguments: str
-    code: str
-    files: tuple[str, ...]
-    """The digests of its own file and of the user's files that this imports."""
 
 
 class _InTheory(Tagged):
@@ -38,14 +27,14 @@ class _InTheory(Tagged):
 class Statement(_InTheory, tag="kind"):
     """A mathematical statement as data. `str` gives it in words."""
 
-    def pin(self, context: "Context") -> Pin | None:
-        """For a statement that is code."""
-        return None
+    def in_words(self, context: "Context") -> str:
+        """As `str`, where the meaning of a name depends on the user's functionals."""
+        return str(self)
 
 
 @dataclass(frozen=True)
 class Context:
-    """The code that the caller hands to the checker. A certificate names code, and never carries it."""
+    """The code that the caller hands to the checker. A certificate holds what has a formula, and names the rest."""
 
     functionals: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     lemmas: Mapping[str, Any] = field(default_factory=dict)
@@ -57,8 +46,6 @@ class Context:
 
 class Witness(_InTheory, tag="rule"):
     """The data that one rule of the checker needs, together with that rule."""
-
-    needs_pin: ClassVar[bool] = False
 
     def check(self, statement: Statement, context: Context) -> Finding:
         """Recompute the hypotheses and the conclusion, or raise `InvalidCertificate`."""

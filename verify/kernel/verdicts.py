@@ -40,6 +40,12 @@ class Finding(NoTruthValue):
     scope: Scope
     statistical: bool = False
     """Rests on simulation, so that only its arithmetic is checked unless it is replayed."""
+    provisos: tuple[str, ...] = ()
+    """Further hypotheses of a proof, without which its formula would be undefined."""
+
+
+def if_also(provisos: tuple[str, ...]) -> str:
+    return f", if also {' and '.join(provisos)}" if provisos else ""
 
 
 def proved(text: str, **figures: int) -> Finding:

@@ -43,13 +43,19 @@ def snippet(claim: ClaimResult, repair: ClaimResult | None) -> str:
     parts = [
         rf"\paragraph{{{text(claim.title)}.}} {prose(claim.text)}",
         *([f"Hypotheses: {prose(' '.join(claim.hypotheses))}"] if claim.hypotheses else []),
+        *_formula(claim),
         rf"\paragraph{{This is false.}} Checked: {text(claim.scope.text)}.",
         *_exhibits(claim.exhibits),
     ]
     if repair is not None:
         parts.append(rf"\paragraph{{Repair ({repair.verdict}).}} {prose(repair.text)}")
         parts += [f"Hypotheses: {prose(' '.join(repair.hypotheses))}"] * bool(repair.hypotheses)
+        parts += _formula(repair)
     return "\n\n".join(parts) + "\n"
+
+
+def _formula(claim: ClaimResult) -> list[str]:
+    return [rf"As checked: {{\raggedright\ttfamily {text(claim.formula)}\par}}"] if claim.formula else []
 
 
 def text(plain: str) -> str:

@@ -9,16 +9,24 @@ from verify.exhibits.explain import explain, explain_case
 from verify.exhibits.model import Diagram, Exhibit, Table
 from verify.exhibits.numbers import cdf_plot
 from verify.kernel.distribution import Distribution
+from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import exact
 from verify.kernel.real import Real, listener
 from verify.kernel.rules import Context, Statement, about
+from verify.kernel.terms.evaluation import Evaluator, Names
+from verify.kernel.terms.printing import printed
+from verify.kernel.terms.term import Term, subterms
+from verify.reading.lemmas import Code
 from verify.theories.lemmas.counterexample import Counterexample
-from verify.theories.lemmas.inequality import Inequality
-from verify.theories.lemmas.lemma import AboutLemma, Exists, Lemma
+from verify.theories.lemmas.inequality import LAW, Inequality, conditions
+from verify.theories.lemmas.lemma import AboutLemma
+from verify.theories.lemmas.library import FUNCTIONS
+from verify.theories.lemmas.predicate import Exists, Formula, Predicate
 from verify.theories.lemmas.spaces import Twins
 from verify.theories.lemmas.tables import Dynamics, in_words
 from verify.theories.lemmas.tables import Table as Entries
 from verify.theories.mdps.model.mdp import MDP
+from verify.theories.sketches.notation import Statistics
 
 
 @explain.register
@@ -28,13 +36,15 @@ def _counterexample(witness: Counterexample, statement: Statement, context: Cont
         return own
     if isinstance(statement, Inequality):
         values = arguments | _formulas(statement, arguments, context)
-    else:
-        lemma = about(statement, AboutLemma).lemma(context)
-        working = _working(lemma, arguments)
+    elif isinstance(statement, Predicate) and statement.formula:
+        values = arguments | _worked(statement.formula, arguments)
+    elif isinstance(lemma := about(statement, AboutLemma).lemma(context), Code):
         values = arguments | {
-            name: value for name, value in working.items() if name not in arguments and _is_exact(value)
+            name: x for name, x in _working(lemma, arguments).items() if name not in arguments and _is_exact(x)
         }
         values |= _sides(lemma, arguments, list(values.values()))
+    else:
+        values = arguments
     title = "The example" if isinstance(statement, Exists) else "The counterexample"
     rows = ((name, "below" if isinstance(value, MDP | Dynamics) else str(value)) for name, value in values.items())
     exhibits: list[Exhibit] = [Table(title, ("variable", "value"), tuple(rows))]
@@ -74,19 +84,66 @@ def _for_one_step(dynamics: Dynamics) -> MDP:
 
 
 def _formulas(statement: Inequality, arguments: dict[str, Any], context: Context) -> dict[str, Real]:
+    namespace = Statistics(arguments.get(LAW), statement.own(context), arguments)  # type: ignore[arg-type]
     values: dict[str, Real] = {}
-    with suppress(ArithmeticError):  # a formula after the comparison that fails need have no value
-        for chain in statement.chains([*statement.assume, statement.text], context):
-            values |= zip(map(str, chain.sides), chain.values(arguments), strict=True)
+    for term in conditions([*statement.assume, statement.text]):
+        for side in term[1::2] if term[0] == "compare" else ():
+            with suppress(ArithmeticError, InvalidInput):  # beside a comparison that fails, it need have no value
+                values[printed(side)] = namespace.evaluate(side)
     return {text: value for text, value in values.items() if text != str(value)}
 
 
-def _working(lemma: Lemma, arguments: dict[str, Any]) -> dict[str, Any]:
+class _Working(Evaluator):
+    """Keeps the lemma's own variables, and the sides of the last comparison outside an expectation."""
+
+    def __init__(self) -> None:
+        super().__init__(FUNCTIONS)
+        self.variables: Names = {}
+        self.sides: dict[str, Any] = {}
+        self._own: set[str] = set()
+        self._calls = self._expectations = 0
+
+    def value(self, term: Term, names: Names) -> Any:
+        form = term[0] if type(term) is tuple else None
+        if form == "let" and not self._calls:
+            self._own.update(part for part in subterms(term[1]) if type(part) is str)
+        if not self._calls:
+            self.variables |= {name: names[name] for name in self._own & names.keys()}
+        is_expectation = form == "apply" and type(term[1]) is tuple and term[1][-1] == ("text", "expect")
+        is_call = form not in (None, "let", "if", "assume", "assert", "fold")
+        self._calls, self._expectations = self._calls + is_call, self._expectations + is_expectation
+        try:
+            found = super().value(term, names)
+        finally:
+            self._calls, self._expectations = self._calls - is_call, self._expectations - is_expectation
+        if form == "compare" and not self._expectations:
+            sides, plain = {}, Evaluator(FUNCTIONS)
+            with suppress(ArithmeticError, InvalidInput):
+                for side in term[1::2]:
+                    sides[printed(side)] = plain.value(side, names)
+            self.sides = sides
+        return found
+
+
+def _worked(formula: Formula, arguments: dict[str, Any]) -> dict[str, Any]:
+    working = _Working()
+    formula.lemma(evaluator=working).at(arguments)
+    order = [part for part in subterms(formula.body) if type(part) is str and part in working.variables]
+    found = {name: working.variables[name] for name in order} | working.sides
+    return {
+        text: x
+        for text, x in found.items()
+        if text not in arguments and text != str(x) and "'" not in text[-1:] and _is_exact(x)
+    }
+
+
+def _working(lemma: Code, arguments: dict[str, Any]) -> dict[str, Any]:
     """The function's local variables as it returns, so that a reader can follow the counterexample."""
     variables: dict[str, Any] = {}
+    code = getattr(lemma.exact_function, "__code__", None)
 
     def watch(frame: FrameType, event: str, _: object) -> None:
-        if event == "return" and frame.f_code is getattr(lemma.function, "__code__", None):
+        if event == "return" and frame.f_code is code:
             variables.update(frame.f_locals)
 
     if sys.getprofile() is None:  # a real profiler is left alone
@@ -98,17 +155,17 @@ def _working(lemma: Lemma, arguments: dict[str, Any]) -> dict[str, Any]:
     return variables
 
 
-def _sides(lemma: Lemma, arguments: dict[str, Any], named: list[Any]) -> dict[str, Real]:
+def _sides(lemma: Code, arguments: dict[str, Any], named: list[Any]) -> dict[str, Real]:
     """The two sides of the last comparison that the function wrote, unless it has names for both."""
-    file = getattr(getattr(lemma.function, "__code__", None), "co_filename", None)
+    file = lemma.written.source.file
     last: list[tuple[Real, str, Real]] = []
 
-    def hear(left: Real, relation: str, right: Real) -> None:
+    def trace(left: Real, relation: str, right: Real) -> None:
         # Above this frame are `relates`, the operator, and whoever wrote it.
         if sys._getframe(3).f_code.co_filename == file:
             last[:] = [(left, relation, right)]
 
-    token = listener.set(hear)
+    token = listener.set(trace)
     try:
         lemma.at(arguments)
     finally:
@@ -122,4 +179,8 @@ def _sides(lemma: Lemma, arguments: dict[str, Any], named: list[Any]) -> dict[st
 def _is_exact(value: object) -> bool:
     if isinstance(value, Entries):
         return _is_exact(list(value.values()))
-    return all(map(_is_exact, value)) if isinstance(value, list | tuple) else isinstance(value, Real | Distribution)
+    return (
+        all(map(_is_exact, value))
+        if isinstance(value, list | tuple)
+        else isinstance(value, Real | Distribution) or type(value) is int
+    )

@@ -6,6 +6,7 @@ from textwrap import shorten
 from verify.exhibits.explain import explain
 from verify.exhibits.model import Exhibit, Group, Note, Table
 from verify.kernel.rules import Context, Statement
+from verify.theories.lemmas.glossary import NAME
 from verify.theories.lemmas.proof import Proof
 from verify.theories.lemmas.tree import Setting
 
@@ -20,8 +21,8 @@ _LEAVES = {
     "open": "are left open",
 }
 _KEY = (
-    "Each x is a symbol, each c a constraint of the path, and each E an integral over x0. No term is negative and one "
-    "is positive, yet they sum to zero. The certificate has them all in full."
+    "No term is negative and one is positive, yet they sum to zero. In a step that shows something, `otherwise` is "
+    "its opposite. The certificate has them all in full."
 )
 
 
@@ -41,7 +42,14 @@ def _proof(witness: Proof, statement: Statement, context: Context) -> list[Exhib
     if identities:
         listed = identities[-IDENTITIES_SHOWN:]
         title = "The identities" if listed == identities else f"The last {len(listed)} identities"
-        exhibits.append(Group(title, (Note(_KEY), Table("", ("shows", "terms"), tuple(listed))), folded=True))
+        cited = {name for row in listed for name in NAME.findall(" ".join(row))}
+        cited |= {name for each in cited & witness.hypotheses.keys() for name in NAME.findall(witness.hypotheses[each])}
+        meanings = witness.hypotheses | witness.symbols
+        legend = tuple(
+            (n, shorten(text, WIDTH, placeholder=" …")) for n, text in meanings.items() if n in cited and n != text
+        )
+        tables = Table("", ("shows", "terms"), tuple(listed)), Table("", ("name", "meaning"), legend)
+        exhibits.append(Group(title, (Note(_KEY), *tables), folded=True))
     return exhibits
 
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from verify.search.lemmas.hearing import Comparison, Route, Turn
 from verify.search.lemmas.points import Exact, Point, logarithm, middle
+from verify.search.lemmas.tracing import Comparison, Route, Turn
 from verify.search.lemmas.trials import Trial, Trials, cells
 from verify.theories.lemmas.lemma import Ending
 
@@ -95,7 +95,7 @@ def descend(trials: Trials, point: Point, direct: bool, relative: bool, limit: f
     """Where the descent ended, which is no case yet, and the route that it held."""
     chart = Chart(trials, point)
     route, base = route_to_false(trials, chart.point, direct)
-    flipped = [base.heard[turn] for turn in route if turn in base.heard]
+    flipped = [base.comparisons[turn] for turn in route if turn in base.comparisons]
     if not flipped or not chart.moving:
         return None
     goals = [each for each in flipped if each.relation != "=="]
@@ -103,7 +103,7 @@ def descend(trials: Trials, point: Point, direct: bool, relative: bool, limit: f
     goal = trials.random.choice([goals[-1], missed[-1], trials.random.choice(missed)]) if missed else None
     if trials.random.random() < 0.75:
         # On one route all is smooth, and the optimum may lie at its very edge, as with an atom at a threshold.
-        others = [each for each in base.heard.values() if each.relation != "==" and each.turn not in route]
+        others = [each for each in base.comparisons.values() if each.relation != "==" and each.turn not in route]
         route |= {each.turn: each.answer for each in others[-MOST_CONSTRAINTS:]}
     descent = _Descent(trials, chart, route, base, goal, relative, limit)
     for _ in range(6):
@@ -137,7 +137,7 @@ class _Descent:
     def run(self) -> None:
         from scipy.optimize import minimize  # slow to load
 
-        held = [self.base.heard[turn] for turn in self.route if turn in self.base.heard]
+        held = [self.base.comparisons[turn] for turn in self.route if turn in self.base.comparisons]
         held = [each for each in held if each is not self.goal and (each.relation != "==" or self.route[each.turn])]
         equal = np.array([False, *(each.relation == "==" for each in held)])
 
@@ -202,15 +202,15 @@ class _Descent:
         if not np.isfinite(positions).all():
             return np.full(1 + len(held), np.nan)
         trial = self.trials.steered(self.chart.at(positions), self.route, descending=True)
-        if trial.ending != self.base.ending or (self.goal and self.goal.turn not in trial.heard):
+        if trial.ending != self.base.ending or (self.goal and self.goal.turn not in trial.comparisons):
             for each in reversed(trial.own):
-                before = self.base.heard.get(each.turn)
+                before = self.base.comparisons.get(each.turn)
                 if before and before.answer != each.answer and each.turn not in self.route:
                     self.route[each.turn] = before.answer
                     raise _Strayed
         margins = []
         for each in held:
-            now = trial.heard.get(each.turn)
+            now = trial.comparisons.get(each.turn)
             exact: Exact = now and (now.gap if now.relation == "==" else now.margin(self.route[each.turn]))
             if now and now.relation == "==" and self.proportional and middle(each.left) * middle(each.right) > 0:
                 exact /= abs(middle(now.left)) + abs(middle(now.right)) or 1  # or both sides would just shrink
@@ -220,7 +220,7 @@ class _Descent:
     def _objective(self, trial: Trial, positions: tuple[float, ...]) -> float:
         if not self.goal:
             return 0.0
-        if not (now := trial.heard.get(self.goal.turn)):
+        if not (now := trial.comparisons.get(self.goal.turn)):
             return math.nan
         wanted = self.route[now.turn]
         if not self.relative:

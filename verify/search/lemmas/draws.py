@@ -14,12 +14,14 @@ from hypothesis import strategies as st
 from verify.kernel.budget import OverBudget
 from verify.kernel.distribution import Distribution
 from verify.kernel.exact import exact
-from verify.kernel.real import Real, real
+from verify.kernel.real import Rational, Real, real
+from verify.search.lemmas.points import inner_ends
 from verify.search.sketches.grids import effort, frames, grid, smooth_weights, weighted
 from verify.search.sketches.subject import Subject
 from verify.search.sketches.twins import enumerated_twins, moment_twins, null_space_twins
 from verify.theories.lemmas import spaces
-from verify.theories.lemmas.spaces import End, Twins
+from verify.theories.lemmas.arguments import decode, encode
+from verify.theories.lemmas.spaces import SMALL_MDP, End, Twins
 from verify.theories.mdps.model.mdp import MDP
 
 T = TypeVar("T")
@@ -28,6 +30,7 @@ DENOMINATOR = 12
 REACH = 20
 """The length of the part of an endless range that is drawn from."""
 MANY_ATOMS = 8
+_SIZES = st.integers(1, 3)
 
 
 @singledispatch
@@ -36,14 +39,26 @@ def draws(space: spaces.Space) -> st.SearchStrategy[Any]:
     return st.composite(lambda draw: space.build(_Drawn(draw)))().filter(space.admits)
 
 
+def members(space: spaces.Space) -> st.SearchStrategy[Any]:
+    def admitted(value: Any) -> Any:
+        """Inside another strategy, as in Hypothesis's `lists(levels())`, the checker cannot see the space."""
+        assume(space.admits(decode(encode(value))))
+        return value
+
+    return draws(space).map(admitted)
+
+
 class _Drawn(spaces.Supply):
-    atoms = MANY_ATOMS
+    atoms = longest = MANY_ATOMS
 
     def __init__(self, draw: st.DrawFn) -> None:
         self.draw = draw
 
     def choose(self, label: str, options: Sequence[T]) -> T:
         return options[self.draw(st.integers(0, len(options) - 1))]
+
+    def common_size(self, label: str) -> int:
+        return self.draw(st.shared(_SIZES, key=label))
 
     def increasing(self, count: int, low: End, high: End, strict: bool = False) -> list[Real]:
         """Multiples of one unit, as `st.fractions` is slow to build. The unit shrinks towards 1."""
@@ -67,13 +82,14 @@ class _Drawn(spaces.Supply):
 
 
 def finite_ends(low: End, high: End) -> tuple[Fraction, Fraction]:
-    least = exact(low) if low is not None else Fraction(-REACH, 2) if high is None else exact(high) - REACH
-    return least, least + REACH if high is None else exact(high)
+    least, most = (None if end is None else exact(Rational(end)) for end in inner_ends(low, high))
+    least = least if least is not None else Fraction(-REACH, 2) if most is None else most - REACH
+    return least, least + REACH if most is None else most
 
 
 @draws.register
 def _integers(space: spaces.Integers) -> st.SearchStrategy[int]:
-    return st.integers(int(space.low), int(space.high))
+    return st.integers(*map(int, finite_ends(space.low, space.high)))
 
 
 @draws.register
@@ -95,7 +111,9 @@ def _distributions(space: spaces.Distributions) -> st.SearchStrategy[Distributio
 
 @draws.register
 def _mixtures(space: spaces.Mixtures) -> st.SearchStrategy[list[tuple[Fraction, Distribution]]]:
-    drawn = st.lists(st.tuples(st.integers(1, 8), draws(space.component)), min_size=1, max_size=space.max_components)
+    drawn = st.lists(
+        st.tuples(st.integers(1, 8), draws(space.component)), min_size=1, max_size=space.max_components or MANY_ATOMS
+    )
     return drawn.map(lambda pairs: [(Fraction(w, sum(v for v, _ in pairs)), d) for w, d in pairs])
 
 
@@ -126,7 +144,10 @@ def _mdps(space: spaces.Mdps) -> st.SearchStrategy[MDP]:
 
     @st.composite
     def drawn(draw: st.DrawFn) -> MDP:
-        states, actions = draw(st.integers(1, space.max_states)), draw(st.integers(1, space.max_actions))
+        states, actions = (
+            draw(st.integers(1, space.max_states or SMALL_MDP)),
+            draw(st.integers(1, space.max_actions or SMALL_MDP)),
+        )
         rows = []
         for s, a in product(range(states), range(actions)):
             outcomes = draw(outcome_lists(states))
@@ -135,6 +156,6 @@ def _mdps(space: spaces.Mdps) -> st.SearchStrategy[MDP]:
                 {"state": s, "action": a, "next": after, "probability": Fraction(w, weight), "reward": r, "done": done}
                 for w, after, r, done in outcomes
             ]
-        return MDP(rows, draw(st.integers(1, space.max_horizon)))
+        return MDP(rows, draw(st.integers(1, space.max_horizon or SMALL_MDP)))
 
     return drawn()

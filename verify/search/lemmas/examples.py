@@ -20,7 +20,7 @@ def find_example(
     """The hunt goes first, since it tidies an example far sooner than Hypothesis shrinks one."""
     cases = budget or CASES[profile]
     evaluations = PATIENCE * EVALUATIONS["quick"] * cases // CASES["quick"]
-    with Progress(lemma.function.__name__) as progress:
+    with Progress(lemma.name) as progress:
         hunted = hunt(lemma, evaluations, seed, (), progress.of("hunting"))
     if found := hunted.counterexample or (sampled := sample(lemma, cases, seed)).counterexample:
         yield found

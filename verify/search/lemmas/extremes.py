@@ -1,6 +1,5 @@
 """Evidence for an inequality, and for the best constant in one."""
 
-import ast
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -16,6 +15,9 @@ from verify.kernel.formula import parse
 from verify.kernel.notes import Figure, GaveUp, Searched
 from verify.kernel.real import Rational, Real
 from verify.kernel.rules import Context, Witness
+from verify.kernel.terms.arithmetic import OPERATORS
+from verify.kernel.terms.printing import SIGN, printed
+from verify.kernel.terms.term import Term, subterms
 from verify.search.lemmas.hunt import EVALUATIONS, Extreme, hunt
 from verify.search.lemmas.maximise import maximise
 from verify.search.lemmas.points import middle, simplest
@@ -24,10 +26,10 @@ from verify.search.lemmas.sampling import CASES
 from verify.search.lemmas.settle import settle_lemma
 from verify.search.progress import Progress
 from verify.theories.lemmas.counterexample import Counterexample
-from verify.theories.lemmas.inequality import RELATION_OF, Inequality
+from verify.theories.lemmas.inequality import LAW, Inequality, conditions, every
 from verify.theories.lemmas.lemma import Lemma, assume
 from verify.theories.lemmas.proof import Proof
-from verify.theories.lemmas.spaces import Space
+from verify.theories.sketches.notation import Statistics
 
 ROUNDING = fmpq(1, 10**9)
 MARGINS = ((fmpq(0), fmpq(1, 10**6)), (fmpq(2, 10**5), fmpq(9, 10**5)))
@@ -42,18 +44,7 @@ def settle_inequality(
     budget: int | None = None,
     kept_proof: Witness | None = None,
 ) -> Iterator[Witness | Searched | GaveUp | Figure | Exhibit]:
-    from hypothesis import strategies as st
-
-    from verify.search.lemmas.draws import draws
-
-    def drawing(space: Space) -> Any:
-        strategy: Any = st.deferred(lambda: draws(space))
-        strategy.space = space
-        return strategy
-
-    lemma = statement.lemma(context)
-    strategies = {name: drawing(strategy.space) for name, strategy in lemma.strategies.items()}
-    return settle_lemma(Lemma(lemma.function, strategies), profile, seed, budget, kept_proof=kept_proof)
+    return settle_lemma(statement.lemma(context), profile, seed, budget, kept_proof=kept_proof)
 
 
 class Reached(NamedTuple):
@@ -75,19 +66,16 @@ class Extremum:
 
     def reached(self) -> tuple[Reached | None, list[Reached]]:
         """The best witness; and if there seems to be no bound, ever better ones."""
-        hypotheses = self.statement.chains(self.statement.assume, self.context)
-        (chain,) = self.statement.chains([self.statement.text], self.context)
-
-        evaluations, calls, progress = (
-            max(2, int(EVALUATIONS["quick"] * self._share)),
-            count(),
-            Progress(str(chain.sides[0])),
-        )
+        hypotheses, own = conditions(self.statement.assume), self.statement.own(self.context)
+        ((_, formula, *_),) = conditions([self.statement.text])
+        evaluations, calls = max(2, int(EVALUATIONS["quick"] * self._share)), count()
+        progress = Progress(printed(formula))
 
         def objective(**arguments: Any) -> Real:
             progress.of("hunting")(next(calls), 2 * evaluations)
-            assume(all(a.relates(relation, b) for each in hypotheses for a, relation, b in each.links(arguments)))
-            return self.sign * chain.values(arguments)[0]
+            namespace = Statistics(arguments.get(LAW), own, arguments)  # type: ignore[arg-type]
+            assume(every(namespace, hypotheses))
+            return self.sign * namespace.evaluate(formula)
 
         strategies = self.statement.lemma(self.context).strategies
 
@@ -150,38 +138,36 @@ class Scaling(NamedTuple):
 
 def scaling(text: str) -> Scaling | None:
     """The constant is the one written on the right, or else on the left, or else an unwritten 1 on the right."""
-    (node, _), *others = parse(text)
-    if others or not isinstance(node, ast.Compare) or len(node.ops) > 1:
-        return None
-    direction, left, right = RELATION_OF[type(node.ops[0])][0], node.left, node.comparators[0]
-    if direction not in "<>":
-        return None
+    match parse(text):
+        case [[("compare", left, ("<" | "<=" | ">" | ">=") as relation, right), _]]:
+            direction = relation[0]
+        case _:
+            return None
     if _without_constants(right) is right and _without_constants(left) is not left:
         direction, left, right = "<" if direction == ">" else ">", right, left
     if _is_constant(left):
         return None
     rest = _without_constants(right)
-    scaled = "" if rest is None else ast.unparse(ast.BinOp(ast.Name("c"), ast.Mult(), rest)).removeprefix("c * ")
-    return Scaling(ast.unparse(left), f"{direction}=", scaled)
+    return Scaling(printed(left), f"{direction}=", "" if rest is None else printed(rest, SIGN))
 
 
-def _without_constants(node: ast.expr) -> ast.expr | None:
-    """A product without its constant factors. It is the node itself if there are none."""
-    match node:
-        case _ if _is_constant(node):
+def _without_constants(term: Term) -> Term:
+    """A product without its constant factors, or None if nothing else is left. It is the term itself if it has none."""
+    match term:
+        case _ if _is_constant(term):
             return None
-        case ast.UnaryOp(ast.USub(), operand):
+        case ("negative", operand):
             return _without_constants(operand)
-        case ast.BinOp(left, ast.Mult() | ast.Div() as op, right):
+        case ("*" | "/" as symbol, left, right):
             first, second = _without_constants(left), _without_constants(right)
             if second is None:
                 return first
             if first is None:
-                return second if isinstance(op, ast.Mult) else ast.BinOp(ast.Constant(1), op, second)
-            return node if first is left and second is right else ast.BinOp(first, op, second)
-    return node
+                return second if symbol == "*" else ("/", 1, second)
+            return term if first is left and second is right else (symbol, first, second)
+    return term
 
 
-def _is_constant(node: ast.expr) -> bool:
-    names = {inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name)}
-    return names <= {"sqrt", "root", "exp", "log"}
+def _is_constant(term: Term) -> bool:
+    known = {*OPERATORS, "number", "sqrt", "root", "exp", "log"}
+    return all(type(part) is int or (type(part) is tuple and part[0] in known) for part in subterms(term))

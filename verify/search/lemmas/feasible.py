@@ -9,9 +9,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from verify.kernel.errors import InvalidInput
+from verify.kernel.errors import InvalidInput, Unmet
 from verify.kernel.real import Real, real, total
-from verify.theories.lemmas.lemma import Unmet
 from verify.theories.lemmas.polynomials import BOUND
 from verify.theories.lemmas.spaces import End, Supply
 from verify.theories.lemmas.tree import MAX_LISTED, Walk
@@ -88,5 +87,6 @@ class _Replay(Supply):
         first = [next(self._values) for _ in range(count - 1)]
         return [*first, 1 - total(first)]
 
-    def integer(self, low: int, high: int) -> Real:
-        return super().integer(low, high) if high - low < MAX_LISTED else round(next(self._values))
+    def integer(self, low: int | None, high: int | None) -> Real:
+        is_listed = low is not None and high is not None and high - low < MAX_LISTED
+        return super().integer(low, high) if is_listed else round(next(self._values))

@@ -12,18 +12,18 @@ from typing import Any, NamedTuple
 
 from flint import fmpq
 
-from verify.kernel.errors import Undecided
+from verify.kernel.errors import Undecided, Unmet
 from verify.kernel.guard import exactly
 from verify.kernel.real import ONE, Rational, Real
 from verify.search.lemmas.descent import descend, route_to_false
-from verify.search.lemmas.hearing import Site, hearing_fractions
 from verify.search.lemmas.points import DEPTH, Exact, Point, Tape, any_number, middle, rational
 from verify.search.lemmas.rounding import meeting, plainest, rounded, size, tied, without_slivers
 from verify.search.lemmas.sampling import Cases, sample
+from verify.search.lemmas.tracing import Site
 from verify.search.lemmas.trials import Records, Refuted, Trial, Trials, cells, setting
 from verify.theories.lemmas.arguments import encode
 from verify.theories.lemmas.counterexample import Counterexample
-from verify.theories.lemmas.lemma import Ending, Lemma, Unmet
+from verify.theories.lemmas.lemma import Ending, Lemma
 
 EVALUATIONS = {"quick": 3000, "full": 30_000}
 DRAWS = 50
@@ -63,29 +63,26 @@ def hunt(
             return Hunted(**vars(sampled))
     trials = Trials(lemma, seed, held if any(held) else (), depth, thorough)
     found = Hunted()
-    with hearing_fractions():
-        try:
-            for start in starts:
-                if lemma.at(start)[0] == Ending.FALSE and all(lemma.vouches_for(name, start) for name in start):
-                    found.counterexample = Counterexample(_encoded(start), seed, draws)
-                _descend(trials, trials.at({}, start).point, evaluations, True, True)
-            while trials.spent < evaluations and not trials.exhausted and not found.counterexample:
-                _round(trials, evaluations)
-                progress(min(int(trials.spent), evaluations), evaluations)
-            trials.hunting, trials.thorough = not found.counterexample, True
-            for records in [trials.slacks] * 3 if thorough else [trials.ratios, trials.near]:
-                if key := _best(trials, records):
-                    limit = trials.spent + evaluations / 10
-                    _descend(trials, records.scores[key][1].point, limit, True, records is trials.ratios)
-            tidying = evaluations / (8 if thorough else 30)
-            found.least_slack = _extreme(trials, trials.slacks, lambda small, large: large - small, tidying)
-            found.tightness = _extreme(trials, trials.ratios, _ratio, max(tidying, 40 * trials.cost))
-        except Refuted as refutation:
-            trials.hunting = False
-            plain = plainest(
-                trials, refutation.trial, lambda trial: trial.ending == Ending.FALSE, 1500 * trials.cost**0.5
-            )
-            found.counterexample = Counterexample(_encoded(plain.arguments), seed, draws)
+    try:
+        for start in starts:
+            if lemma.at(start)[0] == Ending.FALSE and all(lemma.vouches_for(name, start) for name in start):
+                found.counterexample = Counterexample(_encoded(start), seed, draws)
+            _descend(trials, trials.at({}, start).point, evaluations, True, True)
+        while trials.spent < evaluations and not trials.exhausted and not found.counterexample:
+            _round(trials, evaluations)
+            progress(min(int(trials.spent), evaluations), evaluations)
+        trials.hunting, trials.thorough = not found.counterexample, True
+        for records in [trials.slacks] * 3 if thorough else [trials.ratios, trials.near]:
+            if key := _best(trials, records):
+                limit = trials.spent + evaluations / 10
+                _descend(trials, records.scores[key][1].point, limit, True, records is trials.ratios)
+        tidying = evaluations / (8 if thorough else 30)
+        found.least_slack = _extreme(trials, trials.slacks, lambda small, large: large - small, tidying)
+        found.tightness = _extreme(trials, trials.ratios, _ratio, max(tidying, 40 * trials.cost))
+    except Refuted as refutation:
+        trials.hunting = False
+        plain = plainest(trials, refutation.trial, lambda trial: trial.ending == Ending.FALSE, 1500 * trials.cost**0.5)
+        found.counterexample = Counterexample(_encoded(plain.arguments), seed, draws)
     found.example = _encoded(trials.example.arguments) if trials.example else None
     found.met, found.discarded, found.smallest_mass = (
         len(trials.cases),
@@ -105,16 +102,15 @@ def hunt_at(lemma: Lemma, arguments: Mapping[str, Any]) -> Hunted:
         found.counterexample = Counterexample(_encoded(arguments))
     else:
         trials = Trials(lemma, 0, [arguments])
-        with hearing_fractions():
-            route_to_false(trials, trials.at({}).point, True)  # which finds the deciding comparisons
-            found.tightness = _extreme(trials, trials.ratios, _ratio, 0)
+        route_to_false(trials, trials.at({}).point, True)  # which finds the deciding comparisons
+        found.tightness = _extreme(trials, trials.ratios, _ratio, 0)
     return found
 
 
 def _has_spaces(lemma: Lemma, seed: int) -> bool:
     """Whether the hunt can build every argument itself. Of a dependent strategy, only a try can tell."""
     if not lemma.needs:
-        return all(hasattr(strategy, "space") for strategy in lemma.strategies.values())
+        return all(lemma.space(name, {}) for name in lemma.strategies)
     random = Random(seed)
     for _ in range(10):
         with suppress(Unmet, Undecided, ArithmeticError, ValueError), exactly():
@@ -168,7 +164,7 @@ def _promising(trials: Trials) -> Trial | None:
 def _tie(trials: Trials, trial: Trial) -> None:
     """Make one comparison an exact tie, and step to either side of it."""
     random = trials.random
-    apart = [each for each in trial.heard.values() if each.gap]
+    apart = [each for each in trial.comparisons.values() if each.gap]
     if not apart:
         return
     site = random.choice([apart[-1].turn[0], *dict.fromkeys(each.turn[0] for each in apart)])
@@ -232,9 +228,11 @@ def _descend(trials: Trials, point: Point, limit: float, direct: bool, relative:
     elif descended := descend(trials, point, direct, relative, limit):
         end, route = descended
         equations = {
-            turn: True for turn in route if turn in end.heard and end.heard[turn].relation == "==" and route[turn]
+            turn: True
+            for turn in route
+            if turn in end.comparisons and end.comparisons[turn].relation == "==" and route[turn]
         }
-        arrived = all(each.truth == each.answer for each in end.heard.values() if each.relation != "==")
+        arrived = all(each.truth == each.answer for each in end.comparisons.values() if each.relation != "==")
         roundings = [rounded(without_slivers(end.point, fmpq(1, 10 ** (n + 1))), n, True) for n in (2, 4, 7, 14)]
         for point in [*roundings, *(rounded(end.point, digits) for digits in (1, 3, 6, 10, 14))]:
             meeting(trials, point, equations)

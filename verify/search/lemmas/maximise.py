@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import wraps
 from typing import Any
 
 from verify.kernel.real import Number, real
@@ -32,7 +31,6 @@ def maximise(
 ) -> Maximum:
     """The objective takes the arguments that a `for_all` function with these strategies would, and may `assume`."""
 
-    @wraps(objective)
     def is_below_the_ceiling(**arguments: Any) -> bool:
         return real(objective(**arguments)) <= CEILING
 

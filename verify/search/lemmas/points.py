@@ -11,7 +11,7 @@ from flint import fmpq
 
 from verify.kernel.distribution import Distribution
 from verify.kernel.real import Rational, Real, real
-from verify.theories.lemmas.spaces import End, Supply
+from verify.theories.lemmas.spaces import SMALL_MDP, End, Supply
 
 T = TypeVar("T")
 Exact: TypeAlias = Any
@@ -87,6 +87,18 @@ def middle(x: Real) -> Exact:
     return mantissa * fmpq(2) ** max(-4000, min(int(exponent), 4000))
 
 
+def inner_ends(low: End, high: End) -> tuple[Exact | None, Exact | None]:
+    """The ends of a range as rationals. An irrational one moves in by a hair."""
+
+    def inner(end: End, sign: int) -> Exact | None:
+        if end is None or type(end) is Rational:
+            return None if end is None else end.raw
+        hair = abs(x := middle(end)) / 10**18
+        return simplest(*sorted((x + sign * hair, x + 2 * sign * hair)))
+
+    return inner(low, 1), inner(high, -1)
+
+
 def simplest(low: Exact, high: Exact) -> Exact:
     """The fraction of least denominator from `low` to `high`, by continued fractions."""
     if low <= 0 <= high:
@@ -108,7 +120,7 @@ class Tape(Supply):
     def __init__(self, wanted: Point, random: Random, depth: int = DEPTH, start: Mapping[str, Any] | None = None):
         self.wanted, self.random, self.depth = wanted, random, depth
         self.point: dict[Place, Slot] = {}
-        self.atoms = MOST_ATOMS
+        self.atoms, self.longest = MOST_ATOMS, MOST_ATOMS
         self._start = start or {}
         self._parts = {name: list(_parts(value)) for name, value in self._start.items()}
         self._masses: Counter[str] = Counter()
@@ -123,11 +135,20 @@ class Tape(Supply):
         self.point[place] = Slot("choice", (fmpq(index),), fmpq(0), fmpq(len(options) - 1))
         return options[index]
 
-    def integer(self, low: int, high: int) -> Real:
-        return self._fill(Slot("integer", (), fmpq(low), fmpq(high)), 1)[0]
+    def common_size(self, label: str) -> int:
+        """The arguments grow with the square of it."""
+        self.longest = SMALL_MDP
+        try:
+            return super().common_size(label)
+        finally:
+            self.longest = MOST_ATOMS
+
+    def integer(self, low: int | None, high: int | None) -> Real:
+        least, most = (None if end is None else fmpq(end) for end in (low, high))
+        return self._fill(Slot("integer", (), least, most), 1)[0]
 
     def increasing(self, count: int, low: End, high: End, strict: bool = False) -> list[Real]:
-        least, most = (None if end is None else middle(end) for end in (low, high))
+        least, most = inner_ends(low, high)
         if strict:
             margin = fmpq(1, 10**self.depth) * (1 if least is None or most is None else most - least)
             least, most = None if least is None else least + margin, None if most is None else most - margin
@@ -175,7 +196,7 @@ class Tape(Supply):
     def _any_index(self, label: str, count: int) -> int:
         if label in ("actions", "horizon"):  # with one action or one step, an MDP leaves nothing to plan
             return max(self.random.randrange(count) for _ in range(3))
-        if label != "atoms" or count == 1:
+        if count == 1 or not (label == "atoms" or count == self.longest):
             return self.random.randrange(count)
         if self.random.random() < (0.08 if count > 4 else 0.25):
             return self.random.randrange(count)

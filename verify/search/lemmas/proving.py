@@ -1,14 +1,15 @@
 """The search for a lemma's proof: which ways of making symbols of its arguments to try, and in what order."""
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from enum import StrEnum
 from math import inf
 from typing import Any
 
 from verify.kernel.budget import Budget, OverBudget
 from verify.kernel.errors import InvalidCertificate, Undecided
 from verify.search.lemmas.feasible import arguments_along
+from verify.search.lemmas.naming import named
 from verify.search.lemmas.steps import MAX_EFFORT, Stepper
 from verify.search.progress import Progress
 from verify.theories.lemmas.lemma import Ending, Lemma
@@ -18,9 +19,17 @@ from verify.theories.lemmas.tree import Setting, Tree, Walk
 WORK = 2_000_000
 """At the default budget. A unit is about one coefficient of a linear programme."""
 MAX_ATOMS = 7
+MAX_SIZE = 3
+"""Of a list or a table that may have any."""
 MAX_DEGREE = 12
 MAX_OPEN = 500
-NO_IDENTITY, NO_BUDGET = "no identity was found for a path that ends False", "the search for one ran out of budget"
+
+
+class Shortfall(StrEnum):
+    """The reasons for which another attempt may do better. Any other is given as text."""
+
+    NO_IDENTITY = "no identity was found for a path that ends False"
+    NO_BUDGET = "the search for one ran out of budget"
 
 
 @dataclass
@@ -31,6 +40,8 @@ class Attempt:
     setting: Setting
     budget: Budget
     effort: int
+    discarded: Collection[str] = ()
+    """The reasons for which exact cases were discarded."""
     steps: list[str] = field(default_factory=list)
     failed: dict[tuple[Any, ...], str] = field(default_factory=dict)
     """The reason for each shape that is left open."""
@@ -38,11 +49,16 @@ class Attempt:
     starts: list[dict[str, Any]] = field(default_factory=list)
     capped: bool = False
     """Whether a distribution may have more atoms than the setting's."""
-    looks: float = 0
-    """The most expectations through which such a one was seen."""
+    expectations_used: float = 0
+    """The most through which such a one was seen."""
+    partial: bool = False
+    """Whether a list or a table may be larger than the setting's."""
+    endless: bool = False
+    """Whether a distribution may have any number of atoms."""
+    moments_needed: int = 0
 
     def run(self, progress: Callable[[], None]) -> "Attempt":
-        stepper = Stepper(self.budget, self.effort)
+        stepper = Stepper(self.budget, self.effort, self.discarded)
         tree = Tree(self.lemma, self.setting, lambda walk: self._recorded(walk, stepper))
         try:
             self._walk(tree, progress)
@@ -57,9 +73,11 @@ class Attempt:
             progress()
             self.budget.spent += 10 * len(walk.route) + sum(10 + len(c.polynomial) for c in walk.path.constraints)
             self.closed.add(tuple(walk.shape))
-            self.capped |= bool(walk.capped)
+            self.capped, self.partial = self.capped or bool(walk.capped), self.partial or walk.partial
+            self.endless |= walk.endless
+            self.moments_needed = self.moments_needed or walk.path.moments_needed
             if walk.leaf.startswith("end"):
-                self.looks = max([self.looks, *(dist.looks for dist in walk.capped)])
+                self.expectations_used = max([self.expectations_used, *(d.expectations_used for d in walk.capped)])
             hopeless = self.failed and self.budget.spent > 1.2 * self.budget.units  # even leaving shapes open costs
             if hopeless or len(self.failed) > (0 if self.setting.degree else MAX_OPEN):
                 self.closed.clear()
@@ -69,24 +87,26 @@ class Attempt:
     @property
     def reason(self) -> str:
         """Why it is no whole proof, if it is none."""
-        if self.failed or self.looks < self.setting.atoms:
-            return next(iter(self.failed.values()), "")
-        if self.looks == inf:
+        if self.failed:
+            return next(iter(self.failed.values()))
+        if self.partial:
+            return "a list or a table may have any size"
+        if (used := self.expectations_used) == inf:
             return "it reads the atoms, so no number of them speaks for all"
-        return f"its {self.looks:g} expectations call for {self.looks + 1:g} atoms"
+        return f"its {used:g} expectations call for {used + 1:g} atoms" if used >= self.setting.atoms else ""
 
     def _recorded(self, walk: Walk, stepper: Stepper) -> str:
         shape = tuple(walk.shape)
         try:
             step = "open" if shape in self.failed else stepper.next_step(walk)
         except (OverBudget, Undecided):
-            step, self.failed[shape] = "open", NO_BUDGET
+            step, self.failed[shape] = "open", Shortfall.NO_BUDGET
         except Exception as error:  # a fault in a search may lose the proof, but not the claim's other evidence
             step, self.failed[shape] = "open", f"the search for one failed ({type(error).__name__}: {error})"
         if step == "open" and walk.ending == Ending.FALSE and not self.setting.degree and len(self.failed) < 3:
             self.starts += filter(None, [arguments_along(walk)])
         if step == "open":
-            self.failed.setdefault(shape, NO_IDENTITY if walk.ending == Ending.FALSE else walk.reason)
+            self.failed.setdefault(shape, Shortfall.NO_IDENTITY if walk.ending == Ending.FALSE else walk.reason)
         self.steps.append(step)
         return step
 
@@ -107,40 +127,55 @@ class Proving:
         return not self.reason
 
 
-def prove(lemma: Lemma, example: dict[str, Any], work: float = WORK, progress: Progress | None = None) -> Proving:
-    """`example` is a case that meets the hypotheses, encoded."""
-    if hazard := lemma.hazard:
-        return Proving(reason=hazard)
-    found, shapes = Proving(), 0
-    for attempt in _attempts(lemma, Budget(work), (progress or Progress(lemma.function.__name__)).of("proving")):
-        proof = Proof(attempt.setting, tuple(attempt.steps), example)
+def prove(
+    lemma: Lemma,
+    example: dict[str, Any],
+    work: float = WORK,
+    progress: Progress | None = None,
+    discarded: Collection[str] = (),
+) -> Proving:
+    """`example` is a case that meets the hypotheses, encoded. `discarded` says why other cases did not count."""
+    if lemma.obstacle:
+        return Proving(reason=lemma.obstacle)
+    found, best = Proving(), None
+    for attempt in _attempts(lemma, Budget(work), (progress or Progress(lemma.name)).of("proving"), discarded):
         if not attempt.reason:
-            return Proving(proof, "")
+            return Proving(named(lemma, attempt.setting, attempt.steps, example), "")
         if not attempt.setting.degree:
-            found.reason, found.starts = attempt.reason, attempt.starts
-            if len(attempt.closed) > shapes:
-                found.proof, shapes = proof, len(attempt.closed)
+            found.reason, found.starts = str(attempt.reason), attempt.starts
+            if len(attempt.closed) > (len(best.closed) if best else 0):
+                best = attempt
             if any(lemma.at(start)[0] == Ending.FALSE for start in found.starts):
                 return Proving(None, "it is false", starts=found.starts)
+    found.proof = named(lemma, best.setting, best.steps, example) if best else None
     return found
 
 
-def _attempts(lemma: Lemma, budget: Budget, progress: Callable[[float, float], None]) -> Iterator[Attempt]:
+def _attempts(
+    lemma: Lemma, budget: Budget, progress: Callable[[float, float], None], discarded: Collection[str]
+) -> Iterator[Attempt]:
     """Moments give the fewest paths, and atoms the plainest identities. Each has a turn before either tries hard."""
 
     def attempt(setting: Setting, share: float, effort: int = MAX_EFFORT) -> Attempt:
         own = Budget(share * (budget.units - budget.spent))
-        found = Attempt(lemma, setting, own, effort).run(lambda: progress(budget.spent + own.spent, budget.units))
+        found = Attempt(lemma, setting, own, effort, discarded).run(
+            lambda: progress(budget.spent + own.spent, budget.units)
+        )
         budget.spent += min(own.spent, own.units)
         return found
 
     def by_moments(degree: int, ranged: bool, share: float, effort: int) -> Attempt:
         found = attempt(Setting(degree=degree, ranged=ranged), share, effort)
-        needed = re.match(r"it needs moments of order (\d+)", found.reason)
-        return by_moments(int(needed[1]), ranged, share, effort) if needed and int(needed[1]) <= MAX_DEGREE else found
+        is_short = found.failed and degree < found.moments_needed <= MAX_DEGREE
+        return by_moments(found.moments_needed, ranged, share, effort) if is_short else found
 
     yield (found := attempt(Setting(atoms=1), 1 / 200))
-    cut_short = NO_BUDGET in found.failed.values()
+    cut_short = Shortfall.NO_BUDGET in found.failed.values()
+    if found.partial:
+        for size in range(1 if cut_short else 2, MAX_SIZE + 1):
+            if size == 1 or not found.failed:
+                yield (found := attempt(Setting(atoms=size), 1 / 8))
+        return
     if not found.capped:
         yield from [attempt(Setting(atoms=1), 1)] if cut_short else []
         return
@@ -148,9 +183,9 @@ def _attempts(lemma: Lemma, budget: Budget, progress: Callable[[float, float], N
     for effort, ranged in ((0, False), (0, True), (1, False)):
         if hopeful:
             yield (moments := by_moments(degree, ranged, 1 / 10, effort))
-            degree, hopeful = moments.setting.degree, moments.reason in (NO_IDENTITY, NO_BUDGET)
+            degree, hopeful = moments.setting.degree, isinstance(moments.reason, Shortfall)
     for atoms in range(1 if cut_short else 2, MAX_ATOMS + 1):
-        if (found.failed and atoms > 1) or (atoms > 4 and found.looks >= MAX_ATOMS and "any finite" in lemma.range()):
+        if (found.failed and atoms > 1) or (atoms > 4 and found.expectations_used >= MAX_ATOMS and found.endless):
             break
         yield (found := attempt(Setting(atoms=atoms), 3 / 4 if hopeful else 1))
     if hopeful:

@@ -1,6 +1,6 @@
 """Getting Hypothesis to draw a stored counterexample again. The lemma watches the draws, so nothing is returned."""
 
-from verify.search.lemmas.sampling import sample
+from verify.search.lemmas.sampling import sample, strategy_for
 from verify.search.shrinking import smallest
 from verify.theories.lemmas.arguments import decode, encode
 from verify.theories.lemmas.counterexample import Counterexample
@@ -20,7 +20,7 @@ def redraw(lemma: Lemma, stored: Counterexample) -> None:
         def is_false(value: object) -> bool:
             return lemma.at(arguments | {name: decode(encode(value))})[0] == Ending.FALSE
 
-        smallest(lemma.watched(name, arguments), is_false, stored.cases, seed)
+        smallest(strategy_for(lemma, name, arguments), is_false, stored.cases, seed)
 
     sample(lemma, stored.cases, stored.seed)
     for seed in range(stored.seed, stored.seed + SEEDS):

@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 from flint import fmpq, fmpq_mat
 
-from verify.search.lemmas.hearing import Route, Turn
 from verify.search.lemmas.points import Exact, Place, Point, Slot, simplest
+from verify.search.lemmas.tracing import Route, Turn
 from verify.search.lemmas.trials import Trial, Trials, cells, setting
 from verify.theories.lemmas.lemma import Ending
 
@@ -83,8 +83,8 @@ def tied(trials: Trials, point: Point, turns: Sequence[Turn], route: Route) -> P
     """
 
     def gaps(at: Point) -> list[Exact] | None:
-        heard = trials.steered(at, route).heard
-        return [heard[turn].gap for turn in turns] if all(turn in heard for turn in turns) else None
+        comparisons = trials.steered(at, route).comparisons
+        return [comparisons[turn].gap for turn in turns] if all(turn in comparisons for turn in turns) else None
 
     def slope(direction: Direction, here: list[Exact]) -> list[Exact] | None:
         slot = point[direction[0]]
@@ -167,8 +167,8 @@ def meeting(trials: Trials, point: Point, route: Route | None = None) -> Trial:
             break
         equations[last.turn] = True
         seen = trials.steered(trial.point, equations)
-    turns = [turn for turn in equations if turn in seen.heard]
-    found = tied(trials, trial.point, turns, equations) if any(seen.heard[turn].gap for turn in turns) else None
+    turns = [turn for turn in equations if turn in seen.comparisons]
+    found = tied(trials, trial.point, turns, equations) if any(seen.comparisons[turn].gap for turn in turns) else None
     return trials.at(found) if found else trial
 
 

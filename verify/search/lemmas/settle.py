@@ -65,7 +65,8 @@ class _Inquiry:
 
     def prove(self, work: float) -> None:
         if not self.counterexample and self.proving == Proving() and self.example is not None:
-            self.proving = prove(self.lemma, self.example, work, self.progress)
+            discarded = {reason for each in (self.sampled, *self.hunts) for reason in each.discarded}
+            self.proving = prove(self.lemma, self.example, work, self.progress, discarded)
 
 
 def settle_lemma(
@@ -81,10 +82,10 @@ def settle_lemma(
     cases = budget or CASES[profile]
     scale = cases / CASES["quick"]
     work, evaluations = WORK * scale**0.5, EVALUATIONS["quick"] * scale
-    with Progress(lemma.function.__name__) as progress:
+    with Progress(lemma.name) as progress:
         found = _Inquiry(lemma, seed, progress)
-        if not seek_proof:
-            found.proving = Proving(reason="none was sought")
+        if not seek_proof or lemma.obstacle:
+            found.proving = Proving(reason=lemma.obstacle or "none was sought")
         elif isinstance(kept_proof, Proof):
             found.proving = Proving(kept_proof, reason="")
         found.hunt(SHORT * evaluations)  # first, since it tidies a counterexample far sooner than Hypothesis does

@@ -1,6 +1,6 @@
 """The next step of a proof: how to settle a comparison, and how to close a path that ends badly."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from verify.kernel.budget import Budget
@@ -37,7 +37,8 @@ MAX_EFFORT = 2
 
 
 class Stepper:
-    def __init__(self, budget: Budget, effort: int) -> None:
+    def __init__(self, budget: Budget, effort: int, discarded: Collection[str] = ()) -> None:
+        self.discarded = discarded
         self.budget, self.hard = budget, [method for least, method in _HARD if least <= effort]
         self._frames: dict[tuple[int, int], Frame] = {}
         self._probes: dict[int, Probes] = {}
@@ -68,10 +69,14 @@ class Stepper:
         if walk.ending == Ending.FALSE:
             self._goals[walk.route] = self._goal
             return self._contradict(walk)
-        # An exclusion narrows the scope, so it is worth a little to show that there is none.
-        if isinstance(found := self._tried([*_EASY, *self.hard[:1]], path), str):
-            return f"absurd {found}"
-        return "end undefined" if walk.ending == Ending.UNDEFINED else "open"
+        if walk.ending == Ending.UNDEFINED:
+            # Leaving the case out adds a hypothesis to the theorem, so that is done only if it can happen.
+            if walk.ending.because(walk.reason) in self.discarded:
+                return "end undefined"
+            self._goals[walk.route] = self._goal
+            return "end undefined" if (step := self._contradict(walk)) == "open" else step
+        found = self._tried([*_EASY, *self.hard[:1]], path)
+        return f"absurd {found}" if isinstance(found, str) else "open"
 
     def _answer(self, path: ProofPath, polynomial: Polynomial, relation: str) -> str:
         """Settle a comparison by the signs of its factors."""

@@ -6,19 +6,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from random import Random
+from types import FrameType
 from typing import Any
 
 from flint import fmpq
 
 from verify.kernel.guard import exactly
-from verify.search.lemmas.hearing import Comparison, Ear, Route, Site, Turn
 from verify.search.lemmas.points import DEPTH, Exact, Place, Point, Slot, Tape, middle
+from verify.search.lemmas.tracing import Comparison, Route, Site, Tracer, Turn
 from verify.theories.lemmas.lemma import Ending, Lemma
 
 CALLS = 500
 """The function calls of an ordinary run. A longer run counts as several evaluations."""
+ITEMS = 200
+"""So many items of ranges and loops count as one more evaluation."""
 TIES = 6
 """The runs in which SymPy may be asked whether two irrational numbers are equal."""
+_INTERPRETING = ("evaluation.py", "arithmetic.py", "rewriting.py")
+"""Calls in these files are quick, and are not counted."""
 
 
 @dataclass
@@ -27,11 +32,11 @@ class Trial:
     arguments: dict[str, Any]
     ending: Ending
     reason: str
-    heard: Mapping[Turn, Comparison] = field(default_factory=dict)
+    comparisons: Mapping[Turn, Comparison] = field(default_factory=dict)
 
     @cached_property
     def own(self) -> list[Comparison]:
-        every = list(self.heard.values())
+        every = list(self.comparisons.values())
         return [each for each in every if each.own] or every[-1:]
 
 
@@ -107,15 +112,17 @@ class Trials:
         self, point: Point, route: Route, descending: bool = False, start: Mapping[str, Any] | None = None
     ) -> Trial:
         self.spent += self.cost
-        tape, ear = Tape(point, self.random, self.depth, start), Ear(self.lemma, route, descending, self._ties < TIES)
+        tape = Tape(point, self.random, self.depth, start)
         arguments: dict[str, Any] = {}
         try:
             self._build(tape, arguments)
-            ending, reason = ear.run(arguments)
-        except (ArithmeticError, ValueError) as error:  # Far from where its author looked, a function may well break.
-            ending, reason = Ending.UNDEFINED, str(error)
-        self._ties += ear.tied
-        return Trial(tape.point, arguments, ending, reason, ear.heard)
+        except (ArithmeticError, ValueError) as error:  # as when a range that depends on other arguments is empty
+            return Trial(tape.point, arguments, Ending.UNDECIDED, str(error))
+        tracer = Tracer(self.lemma, route, descending, self._ties < TIES)
+        ending, reason = tracer.run(arguments)
+        self._ties += tracer.tied
+        self.spent += min(tracer.guard.items, tracer.guard.max_items) / ITEMS
+        return Trial(tape.point, arguments, ending, reason, tracer.comparisons)
 
     def unexplored(self) -> Trial | None:
         """The nearest miss on a branch of the function from which few descents have started. Small cases go first."""
@@ -134,8 +141,8 @@ class Trials:
         if sys.getprofile() is None:  # a real profiler is left alone
             calls = Counter[str]()
 
-            def count(_frame: object, event: str, _argument: object) -> None:
-                calls[event] += 1
+            def count(frame: FrameType, event: str, _argument: object) -> None:
+                calls[event] += not frame.f_code.co_filename.endswith(_INTERPRETING)
 
             sys.setprofile(count)
             try:
@@ -158,7 +165,7 @@ class Trials:
 
     def _record(self, trial: Trial) -> None:
         if trial.ending != Ending.TRUE:
-            self.discarded[trial.reason] += 1
+            self.discarded[trial.ending.because(trial.reason)] += 1
             for last in trial.own[-1:] if trial.ending == Ending.UNMET else ():
                 self.unmet.offer(last, abs(last.gap), trial)
             return
@@ -168,7 +175,7 @@ class Trials:
         masses = (x for slot in trial.point.values() if slot.kind == "masses" for x in slot.numbers)
         self.smallest_mass = min(self.smallest_mass, min(masses, default=1))
         if trial.own and (last := trial.own[-1]).gap:
-            branch = tuple(each.answer for each in trial.heard.values())
+            branch = tuple(each.answer for each in trial.comparisons.values())
             if branch not in self._branches or _closeness(last) < self._branches[branch][0]:
                 self._branches[branch] = _closeness(last), trial
         for each in trial.own[-40:]:

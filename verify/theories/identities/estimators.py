@@ -1,6 +1,5 @@
 """A stated estimator, written with sample averages: proved for every sample size, or shown to be biased at one."""
 
-import ast
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -18,8 +17,9 @@ from verify.kernel.guard import fail
 from verify.kernel.real import ONE, Rational, Real, real, total
 from verify.kernel.records import record
 from verify.kernel.rules import Context, Statement, Witness, about, require
+from verify.kernel.terms.evaluation import Names
+from verify.kernel.terms.term import Term
 from verify.kernel.verdicts import Finding, proved
-from verify.theories.lemmas.inequality import Undrawn
 from verify.theories.lemmas.lemma import AboutLemma, Lemma
 from verify.theories.lemmas.spaces import Distributions, Mixtures, Space, Supply
 from verify.theories.sketches.coordinates import named
@@ -41,7 +41,7 @@ class _Samples(Namespace):
         super().__init__(values)
         self.average = average
 
-    def expectation(self, body: ast.expr) -> Real:
+    def expectation(self, body: Term, names: Names) -> Real:
         return self.average(lambda y: _Samples({"k": self.values["k"], **named("y", y)}, self.average).evaluate(body))
 
 
@@ -98,7 +98,7 @@ class HasEstimator(AboutSketch, AboutLemma, name="has_estimator"):
             return truth == mean
 
         sizes, successors = _SampleSizes(self.fewest), Mixtures(Distributions(None, None, None), MAX_SUCCESSORS)
-        return Lemma(estimator_is_unbiased, {"k": Undrawn(sizes), "successors": Undrawn(successors)})
+        return Lemma(estimator_is_unbiased, {"k": sizes, "successors": successors})
 
     def __str__(self) -> str:
         return f"({', '.join(self.estimator)}) estimates ({self.sketch}) without bias for every k >= {self.fewest}"

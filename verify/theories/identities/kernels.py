@@ -4,7 +4,6 @@ from verify.kernel.distribution import Distribution
 from verify.kernel.real import Real
 from verify.kernel.records import record
 from verify.kernel.rules import Context, require
-from verify.theories.lemmas.inequality import Undrawn
 from verify.theories.lemmas.lemma import AboutLemma, Lemma
 from verify.theories.lemmas.spaces import Distributions
 from verify.theories.sketches.kernels import kernel_mean
@@ -30,4 +29,4 @@ class HasKernel(StatedKernel, AboutLemma, name="has_kernel"):
             truth, mean = self.sides(context, Z)
             return truth == mean
 
-        return Lemma(kernel_has_the_sketch_as_its_mean, {"Z": Undrawn(Distributions(None, None, None))})
+        return Lemma(kernel_has_the_sketch_as_its_mean, {"Z": Distributions(None, None, None)})

@@ -8,7 +8,6 @@ from verify.kernel.distribution import Distribution
 from verify.kernel.real import ZERO, Real, total
 from verify.kernel.records import record
 from verify.kernel.rules import Context, require
-from verify.theories.lemmas.inequality import Undrawn
 from verify.theories.lemmas.lemma import AboutLemma, Lemma, assume
 from verify.theories.lemmas.spaces import Distributions, Rationals
 from verify.theories.lemmas.structures import Lists, Tuples
@@ -45,7 +44,7 @@ class HasExtremeOperator(AboutSketch, AboutLemma, name="has_extreme_operator"):
 
         successor = Tuples((Rationals(ZERO, None), Rationals(None, None), Distributions(None, None, self.atoms)))
         successors = Lists(successor, range(1, self.successors + 1))
-        return Lemma(operator_gives_the_backup, {"successors": Undrawn(successors)})
+        return Lemma(operator_gives_the_backup, {"successors": successors})
 
     def __str__(self) -> str:
         return f"({self.sketch}) backs up by the {self.pick} of reward + sketch over {self.over} successors"

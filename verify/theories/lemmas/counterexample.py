@@ -1,4 +1,4 @@
-"""A counterexample to a lemma: the checker runs the function on the decoded arguments."""
+"""A counterexample to a lemma: the checker evaluates it on the decoded arguments."""
 
 from importlib.metadata import version
 from typing import Annotated, Any
@@ -28,7 +28,7 @@ class Counterexample(Witness, name="counterexample"):
         ending, reason = lemma.at(arguments)
         require(ending != Ending.TRUE, f"the statement is {str(not lemma.negated).lower()} for these arguments.")
         require(ending != Ending.UNDECIDED, f"these arguments decide nothing: {reason}.")
-        require(ending == Ending.FALSE, f"the arguments do not meet the hypotheses: {reason}.")
+        require(ending == Ending.FALSE, f"the arguments do not meet the hypotheses: {ending.because(reason)}.")
         if self._undrawn(lemma) and context.redraw:
             context.redraw(lemma, self)
         require(
@@ -38,7 +38,8 @@ class Counterexample(Witness, name="counterexample"):
             "have drawn it. Run the claim again, or use verify.strategies.",
         )
         where = ", ".join(f"{name} = {value}" for name, value in arguments.items())
-        return proved(f"exactly true at {where}") if lemma.negated else refuted(f"exactly false at {where}")
+        where = f" at {where}" if where else ""
+        return proved(f"exactly true{where}") if lemma.negated else refuted(f"exactly false{where}")
 
     def _undrawn(self, lemma: Lemma) -> str:
         arguments = self.decoded()

@@ -1,55 +1,27 @@
-"""A lemma in one line: formulas of the sketch notation, compared on every distribution of a range."""
+"""A lemma in one line: formulas of the sketch notation, compared for all numbers and on every distribution."""
 
-import ast
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import Annotated, Any, Self
+from collections.abc import Iterable
+from typing import Annotated, Any
 
 from pydantic import Field
 
-from verify.kernel.errors import InvalidInput
-from verify.kernel.formula import parse
-from verify.kernel.real import Real, real
+from verify.kernel.errors import InvalidInput, Undefined
+from verify.kernel.formula import FUNCTIONS, STRUCTURE, parse
+from verify.kernel.guard import Guard, current_guard, exactly
 from verify.kernel.records import Exact, record
 from verify.kernel.rules import Context
+from verify.kernel.terms.term import Term, subterms
+from verify.theories.lemmas.domains import distributions, rationals
 from verify.theories.lemmas.lemma import AboutLemma, Lemma, assume
-from verify.theories.lemmas.spaces import Distributions, Rationals, Space
-from verify.theories.sketches.notation import Sketch, read_sketch
+from verify.theories.lemmas.predicate import quantified
+from verify.theories.lemmas.spaces import Space
+from verify.theories.sketches.notation import Functionals, Statistics, named_functionals, obstacle_in
 
-RELATION_OF = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
-VARIABLE = re.compile(r"(?:[a-df-y]|alpha|beta|gamma|delta|eps|epsilon|lam|tau|theta|[α-ορ-ω])\d?")
-"""Too short to be a misspelt statistic; nor is it z, or the constant e or π."""
-
-
-@dataclass(frozen=True)
-class Chain:
-    """Such as `min <= mean <= max`."""
-
-    sides: tuple[Sketch, ...]
-    relations: tuple[str, ...]
-
-    def values(self, arguments: Mapping[str, Any]) -> list[Real]:
-        variables = {name: value for name, value in arguments.items() if name != "Z"}
-        values = [value for side in self.sides for _, value in side.labelled(arguments["Z"], variables)]
-        if len(values) != len(self.sides):
-            raise InvalidInput(f"one of {', '.join(map(str, self.sides))} has several components. Compare numbers.")
-        return values
-
-    def links(self, arguments: Mapping[str, Any]) -> Iterator[tuple[Real, str, Real]]:
-        for relation, (left, right) in zip(self.relations, pairwise(self.values(arguments)), strict=True):
-            yield left, relation, right
-
-
-@dataclass(frozen=True)
-class Undrawn:
-    """A strategy as the checker needs it. It says what it admits, and a search replaces it by one that draws."""
-
-    space: Space
-
-    def map(self, _: object) -> Self:
-        return self
+LAW = "Z"
+_GREEK = "alpha|beta|gamma|delta|eps|epsilon|zeta|eta|theta|kappa|lam|mu|nu|xi|rho|sigma|tau|phi|chi|psi|omega"
+VARIABLE = re.compile(rf"(?![ezπ]\Z)(?:[^\W\d_]|{_GREEK})(?:\d+|_[^\W_]+)?")
+"""A letter, in English or Greek, perhaps with an index. It is too short to be a misspelt statistic."""
 
 
 @record
@@ -60,42 +32,67 @@ class Inequality(AboutLemma, name="inequality"):
     atoms: Annotated[int, Field(strict=True, ge=1)] | None = None
     assume: tuple[str, ...] = ()
 
-    def variables(self, context: Context) -> list[str]:
-        """The short names that the hypotheses mention. Each stands for every number that meets them."""
-        nodes = (inner for text in self.assume for node, _ in parse(text) for inner in ast.walk(node))
-        names = {node.id for node in nodes if isinstance(node, ast.Name)}
-        return sorted(name for name in names if VARIABLE.fullmatch(name) and name not in context.functionals)
-
-    def chains(self, texts: Sequence[str], context: Context) -> list[Chain]:
-        variables, chains = self.variables(context), []
-        for node, text in (term for each in texts for term in parse(each)):
-            if not isinstance(node, ast.Compare):
-                raise InvalidInput(f"{text!r} compares nothing. Write a comparison, such as '{text} <= 1'.")
-            source, start = text.encode(), node.col_offset
-            sides = [source[s.col_offset - start :][: s.end_col_offset - s.col_offset] for s in _sides(node)]
-            sketches = tuple(read_sketch(side.decode(), context.functionals, variables) for side in sides)
-            chains.append(Chain(sketches, tuple(RELATION_OF[type(op)] for op in node.ops)))
-        return chains
-
     @property
-    def distributions(self) -> Distributions:
-        low, high = (None if end is None else real(end) for end in (self.low, self.high))
-        return Distributions(low, high, self.atoms)
+    def texts(self) -> tuple[str, ...]:
+        return self.text, *self.assume
+
+    def domains(self, context: Context) -> dict[str, Space]:
+        """The distribution, if a statistic of it is named, and then the variables."""
+        parts = [part for text in self.texts for term, _ in parse(text) for part in subterms(term)]
+        names = {part for part in parts if type(part) is str}
+        variables = sorted(name for name in names if VARIABLE.fullmatch(name) and name not in context.functionals)
+        names |= {part[0] for part in parts if type(part) is tuple and (part[0] not in FUNCTIONS or not part[1:])}
+        numbers: dict[str, Space] = dict.fromkeys(variables, rationals())
+        if names <= {*variables, *STRUCTURE, *Statistics.FORMS}:
+            return numbers
+        if LAW in variables:
+            raise InvalidInput(f"{LAW} is the distribution. Write an expectation as E[z**2], with z for the value.")
+        return {LAW: distributions(self.low, self.high, self.atoms), **numbers}
+
+    def own(self, context: Context) -> Functionals:
+        """The user's functionals that it names."""
+        found = (named_functionals(text, context.functionals, list(self.domains(context))) for text in self.texts)
+        return {name: functional for each in found for name, functional in each.items()}
 
     def lemma(self, context: Context) -> Lemma:
-        hypotheses, conclusions = self.chains(self.assume, context), self.chains([self.text], context)
+        hypotheses, conclusions, domains = conditions(self.assume), conditions([self.text]), self.domains(context)
+        own = self.own(context)
 
         def inequality(**arguments: Any) -> bool:
-            assume(all(a.relates(relation, b) for chain in hypotheses for a, relation, b in chain.links(arguments)))
-            return all(a.relates(relation, b) for chain in conclusions for a, relation, b in chain.links(arguments))
+            namespace = Statistics(arguments.get(LAW), own, arguments)  # type: ignore[arg-type]
+            assume(every(namespace, hypotheses))
+            return every(namespace, conclusions)
 
-        numbers = dict.fromkeys(self.variables(context), Undrawn(Rationals(None, None)))
-        return Lemma(inequality, {"Z": Undrawn(self.distributions), **numbers})
+        return Lemma(inequality, domains, obstacle=obstacle_in(own))
+
+    def in_words(self, context: Context) -> str:
+        body = " and ".join(text for _, text in parse(self.text))
+        given = " and ".join(text for each in self.assume for _, text in parse(each))
+        return quantified(Lemma(bool, self.domains(context)), f"if {given}, then {body}" if given else body)
 
     def __str__(self) -> str:
-        hypotheses = f", provided that {' and '.join(self.assume)}" if self.assume else ""
-        return f"{self.text} for {self.distributions}{hypotheses}"
+        return self.in_words(Context())
 
 
-def _sides(node: ast.Compare) -> list[Any]:
-    return [node.left, *node.comparators]
+def conditions(texts: Iterable[str]) -> list[Term]:
+    found = [entry for text in texts for entry in parse(text)]
+    for term, text in found:
+        if type(term) is not tuple or term[0] not in ("compare", "and", "or", "not"):
+            raise InvalidInput(f"{text!r} compares nothing. Write a comparison, such as '{text} <= 1'.")
+    return [term for term, _ in found]
+
+
+def every(namespace: Statistics, terms: list[Term]) -> bool:
+    """One false condition decides, even if another has no value. So their order does not matter."""
+    faults: list[Exception] = []
+    for term in terms:
+        outer = current_guard()
+        try:
+            with exactly(Guard(unverified=outer.unverified, max_items=outer.max_items)):
+                if not namespace.value(term, namespace.values):
+                    return False
+        except (Undefined, InvalidInput) as fault:
+            faults.append(fault)
+    if faults:
+        raise min(faults, key=lambda fault: isinstance(fault, Undefined))
+    return True

@@ -13,12 +13,11 @@ from verify.kernel.real import Real
 from verify.kernel.records import record
 from verify.kernel.rules import Context, Statement, Witness, about, require
 from verify.kernel.verdicts import Finding, Verdict, proved
-from verify.theories.lemmas.inequality import Undrawn
 from verify.theories.lemmas.lemma import AboutLemma, Lemma, assume
 from verify.theories.lemmas.proof import Proof
-from verify.theories.lemmas.spaces import Distributions, Levels, Rationals
+from verify.theories.lemmas.spaces import Distributions, Levels, Rationals, Space
 from verify.theories.sketches.kernels import Kernel
-from verify.theories.sketches.notation import read_sketch
+from verify.theories.sketches.notation import obstacle_in, read_sketch
 from verify.theories.sketches.statements import Closed, Homogeneous, Linear, MixtureConsistent, Unbiased
 
 LawName = Literal["averaging", "mixing", "shifting", "discounting"]
@@ -49,15 +48,15 @@ class SketchLaw(AboutLemma):
             assume(psi(p) == psi(q))
             return psi(p.shift(r, g)) == psi(q.shift(r, g))
 
-        dist, level, number = map(Undrawn, (Distributions(None, None, None), Levels(), Rationals(None, None)))
-        laws: dict[str, tuple[Any, dict[str, Undrawn]]] = {
+        dist, level, number = Distributions(None, None, None), Levels(), Rationals(None, None)
+        laws: dict[str, tuple[Any, dict[str, Space]]] = {
             "averaging": (averaging, {"w": level}),
             "mixing": (mixing, {"other": dist, "w": level}),
             "shifting": (shifting, {"r": number}),
             "discounting": (shifting, {"r": number, "g": level}),
         }
         function, others = laws[self.law]
-        return Lemma(function, {"p": dist, "q": dist, **others})
+        return Lemma(function, {"p": dist, "q": dist, **others}, obstacle=obstacle_in(psi.own))
 
     def __str__(self) -> str:
         return WORDS[self.law]

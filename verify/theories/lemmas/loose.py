@@ -5,7 +5,6 @@ from functools import cached_property
 
 from verify.kernel.distribution import Distribution
 from verify.kernel.real import ONE, ZERO, Number, Real, real, returned, total
-from verify.theories.lemmas.hazards import is_pure
 from verify.theories.lemmas.opaque import Blend, Opaque
 from verify.theories.lemmas.path import ProofPath, Quotient
 from verify.theories.mdps.distances import Pieces
@@ -20,9 +19,8 @@ class Loose(Distribution):
         return Distribution.unchecked(self.pieces).atoms
 
     def expect(self, function: Callable[[Real], Number]) -> Real:
-        # An integrand with side effects could count the pieces, and any may be undefined where there is no mass.
-        atoms = self.pieces if is_pure(function) else self.atoms
-        return total(mass * returned(function(z)) for z, mass in atoms if mass)
+        # An integrand may be undefined where there is no mass.
+        return total(mass * returned(function(z)) for z, mass in self.pieces if mass)
 
     def shift(self, reward: Number | str, discount: Number | str = 1) -> Distribution:
         return assembled((real(reward) + real(discount) * z, mass) for z, mass in self.pieces)
@@ -39,9 +37,9 @@ class LooseBlend(Blend):
     def parts(self) -> list[tuple[Real, Real, Real, Distribution]]:  # type: ignore[override]
         return [part for part in self.whole.parts if part[0]]
 
-    def integrate(self, function: Callable[[Real], Number]) -> Real:
+    def expect(self, function: Callable[[Real], Number]) -> Real:
         is_polynomial = self.sources[0].in_powers(function) is not None
-        return self.whole.integrate(function) if is_polynomial else super().integrate(function)
+        return self.whole.expect(function) if is_polynomial else super().expect(function)
 
     def example(self) -> Distribution:
         return self.whole.example()

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from copy import copy
 from functools import partial
 from typing import Any, NoReturn
 
 from verify.kernel.distribution import Distribution
 from verify.kernel.real import ONE, ZERO, Number, Real, real, returned, total
-from verify.theories.lemmas.hazards import is_pure
 from verify.theories.lemmas.path import ProofPath, Quotient, refuse
 from verify.theories.lemmas.polynomials import BOUND, SYMBOLS, Polynomial, coefficients
 from verify.theories.sketches.statistics import expectile_of, quantile_of
@@ -27,23 +26,21 @@ class Opaque(Distribution):
     path: ProofPath
     sources: Sequence[Source]
     """The lemma's arguments that it is made of."""
+    name: str
 
     def __init__(self, path: ProofPath, sources: Sequence[Source]) -> None:
         self.path, self.sources = path, sources
         self._solved: dict[tuple[Any, str], Real] = {}
 
     def expect(self, function: Integrand) -> Real:
-        # An integrand with side effects could count the atoms, so it is given the atoms.
-        return self.integrate(function) if is_pure(function) else super().expect(function)
-
-    def __reduce_ex__(self, _: object) -> NoReturn:
-        refuse("it copies a distribution")  # nobody would count the expectations of the copy
-
-    def integrate(self, function: Integrand) -> Real:
         raise NotImplementedError
 
     def example(self) -> Distribution:
         """Its value, if the path follows an example."""
+        raise NotImplementedError
+
+    def uncounted(self) -> Distribution:
+        """Its atoms, for a computation whose expectations have been counted already."""
         raise NotImplementedError
 
     def shift(self, reward: Number | str, discount: Number | str = 1) -> Distribution:
@@ -61,16 +58,19 @@ class Opaque(Distribution):
         key = scan, self.path.lift(level).key
         if key in self._solved:
             return self._solved[key]
+        is_quantile = scan is quantile_of.dispatch(Distribution)
         if all(isinstance(source, Atomic) for source in self.sources):
-            with _charged(self.sources, 2 if scan is quantile_of.dispatch(Distribution) else 1):
-                x = scan(self, level)
+            for source in self.sources:
+                source.others += 2 if is_quantile else 1  # type: ignore[attr-defined]
+            x = scan(self.uncounted(), level)
         else:
-            x = self.path.fresh(lambda: scan(self.example(), self.path.value(level)))
-            if scan is quantile_of.dispatch(Distribution):
-                self.path.know(self.integrate(lambda z: z < x) - level, "<")
-                self.path.know(self.integrate(lambda z: z <= x) - level, ">=")
+            meaning = f"{'quantile' if is_quantile else 'expectile'}({self.name}, {{}})"
+            x = self.path.fresh(lambda: scan(self.example(), self.path.value(level)), meaning, level)
+            if is_quantile:
+                self.path.know(self.expect(lambda z: z < x) - level, "<")
+                self.path.know(self.expect(lambda z: z <= x) - level, ">=")
             else:
-                self.path.know(self.integrate(lambda z: (z - x) * (level if z > x else 1 - level)), "==")
+                self.path.know(self.expect(lambda z: (z - x) * (level if z > x else 1 - level)), "==")
         return self._solved.setdefault(key, x)
 
 
@@ -88,6 +88,15 @@ class Blend(Opaque):
         self.parts = parts
 
     @property
+    def name(self) -> str:  # type: ignore[override]
+        return f"a mixture of shifts of {', '.join(source.name for source in self.sources)}"
+
+    def uncounted(self) -> Distribution:
+        plain = copy(self)
+        plain.parts = [(w, r, g, d.uncounted() if isinstance(d, Opaque) else d) for w, r, g, d in self.parts]
+        return plain
+
+    @property
     def atoms(self) -> tuple[tuple[Real, Real], ...]:
         return Distribution.unchecked((r + g * z, w * m) for w, r, g, dist in self.parts for z, m in dist.atoms).atoms
 
@@ -99,7 +108,7 @@ class Blend(Opaque):
     def max(self) -> Real:
         return max(r + g * (dist.max if g >= 0 else dist.min) for _, r, g, dist in self.parts)
 
-    def integrate(self, function: Integrand) -> Real:
+    def expect(self, function: Integrand) -> Real:
         return total(w * dist.expect(_shifted(function, r, g)) for w, r, g, dist in self.parts)
 
     def example(self) -> Distribution:
@@ -114,8 +123,9 @@ class Blend(Opaque):
 class Source(Opaque):
     """One argument of the lemma."""
 
-    def __init__(self, path: ProofPath) -> None:
+    def __init__(self, path: ProofPath, name: str) -> None:
         super().__init__(path, [self])
+        self.name = name
         path.laws.append(self)
 
     def in_powers(self, function: Integrand, locate: Callable[[Polynomial], int] | None = None) -> list[Real] | None:
@@ -148,58 +158,47 @@ class Atomic(Source):
     (Richter, Caratheodory), and so takes the same path.
     """
 
-    def __init__(self, path: ProofPath, atoms: Sequence[tuple[Real, Real]]) -> None:
-        super().__init__(path)
+    def __init__(self, path: ProofPath, name: str, atoms: Sequence[tuple[Real, Real]]) -> None:
+        super().__init__(path, name)
         self._atoms, self.powers, self.ends, self.others = tuple(atoms), set[int](), set[int](), 0.0
-        self.paid = False
-        """True while a scan that has been counted already reads the atoms."""
 
     @property
-    def looks(self) -> float:
+    def expectations_used(self) -> float:
         return len(self.powers) + len(self.ends) + self.others
 
     @property
     def atoms(self) -> tuple[tuple[Real, Real], ...]:
-        self.others += 0 if self.paid else math.inf
+        self.others = math.inf
         return self._atoms
 
     @property
     def min(self) -> Real:
-        return self._end(0)
+        self.ends.add(0)
+        return self._atoms[0][0]
 
     @property
     def max(self) -> Real:
-        return self._end(-1)
+        self.ends.add(-1)
+        return self._atoms[-1][0]
 
-    def _end(self, index: int) -> Real:
-        if not self.paid:
-            self.ends.add(index)
-        return self._atoms[index][0]
+    def uncounted(self) -> Distribution:
+        plain = object.__new__(Distribution)
+        plain._atoms = self._atoms
+        return plain
 
-    def integrate(self, function: Integrand) -> Real:
+    def expect(self, function: Integrand) -> Real:
         polynomial = self.in_powers(function)
         self.powers |= {n for n, c in enumerate(polynomial or ()) if n and c.raw}
         self.others += polynomial is None
-        before = [law.looks for law in self.path.laws]
+        before = [law.expectations_used for law in self.path.laws]
         try:
             return total(mass * returned(function(z)) for z, mass in self._atoms)
         finally:  # also when the integrand ends the run
-            for law, looks in zip(self.path.laws, before, strict=True):
-                law.others += math.inf if law.looks > looks else 0  # it was looked at anew for each atom
+            for law, used in zip(self.path.laws, before, strict=True):
+                law.others += math.inf if law.expectations_used > used else 0  # each atom took new ones
 
     def example(self) -> Distribution:
         return Distribution((self.path.value(z), self.path.value(mass)) for z, mass in self._atoms)
-
-
-@contextmanager
-def _charged(sources: Sequence[Any], looks: int) -> Iterator[None]:
-    for source in sources:
-        source.others, source.paid = source.others + looks, True
-    try:
-        yield
-    finally:
-        for source in sources:
-            source.paid = False
 
 
 def _shifted(function: Integrand, reward: Real, discount: Real) -> Integrand:

@@ -30,10 +30,12 @@ class Stretch(NamedTuple):
 
 
 class Partitioned(Source):
-    def __init__(self, path: ProofPath, low: End, high: End, degree: int, example: Callable[[], Distribution]) -> None:
-        super().__init__(path)
+    def __init__(
+        self, path: ProofPath, name: str, low: End, high: End, degree: int, example: Callable[[], Distribution]
+    ) -> None:
+        super().__init__(path, name)
         self._example = example() if path.values is not None else Distribution.point(0)
-        self.moments = [ONE, *(self._symbol(partial(pow, exp=n)) for n in range(1, degree + 1))]
+        self.moments = [ONE, *(self._symbol(partial(pow, exp=n), f"z^{n}") for n in range(1, degree + 1))]
         self.points: list[tuple[Real, Real]] = []
         """Each cut, with its mass."""
         self.stretches: list[Stretch] = []
@@ -56,7 +58,7 @@ class Partitioned(Source):
     def max(self) -> Real:
         return self._end("max", ">")
 
-    def integrate(self, function: Integrand) -> Real:
+    def expect(self, function: Integrand) -> Real:
         if (polynomial := self.in_powers(function)) is not None:
             return self._applied(polynomial, self.moments)
         earlier = self.path.hypothetical
@@ -82,6 +84,7 @@ class Partitioned(Source):
 
     def _applied(self, polynomial: list[Real], moments: list[Real]) -> Real:
         if len(polynomial) > len(moments):
+            self.path.moments_needed = len(polynomial) - 1
             refuse(f"it needs moments of order {len(polynomial) - 1}")
         return total(c * moment for c, moment in zip(polynomial, moments, strict=False))
 
@@ -108,8 +111,10 @@ class Partitioned(Source):
         def on_the_left(z: Real, n: int) -> Real:
             return z**n * Stretch(None if old.low is None else at(old.low), at(t), left.closed, []).holds(z)
 
-        left.moments.extend(self._symbol(partial(on_the_left, n=n)) for n in range(len(old.moments)))
-        mass = self._symbol(lambda z: z == at(t))
+        where, ends = ("z < {}", [t]) if old.low is None else (f"{{}} <{'=' * old.closed[0]} z < {{}}", [old.low, t])
+        for n in range(len(old.moments)):
+            left.moments.append(self._symbol(partial(on_the_left, n=n), f"z^{n}*({where})", *ends))
+        mass = self._symbol(lambda z: z == at(t), "z == {}", t)
         self.path.know(mass, ">=")
         self.points.append((t, mass))
         rest = [moment - left.moments[n] - mass * t**n for n, moment in enumerate(old.moments)]
@@ -119,7 +124,7 @@ class Partitioned(Source):
     def _end(self, name: str, beyond: str) -> Real:
         """The least or the greatest atom: a point of positive mass, with no mass beyond it."""
         if name not in self._ends:
-            t = self._ends[name] = self.path.fresh(lambda: getattr(self._example, name))
+            t = self._ends[name] = self.path.fresh(lambda: getattr(self._example, name), f"{self.name}.{name}")
             self._cut(t)
             self.path.know(total(mass for s, mass in self.points if s == t), ">")
             self.path.know(total(mass for s, mass in self.points if s.relates(beyond, t)), "==")
@@ -146,8 +151,8 @@ class Partitioned(Source):
         for moment in stretch.moments:
             self.path.know(moment, "==")
 
-    def _symbol(self, integrand: Integrand) -> Real:
-        return self.path.fresh(lambda: self._example.expect(integrand))
+    def _symbol(self, integrand: Integrand, written: str, *numbers: Real) -> Real:
+        return self.path.fresh(lambda: self._example.expect(integrand), f"E[{written} for z ~ {self.name}]", *numbers)
 
     def _named(self, t: Real) -> Real:
         """Measures are polynomials, so a quotient gets a symbol of its own."""

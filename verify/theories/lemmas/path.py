@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
 from itertools import repeat
 from math import prod
@@ -85,9 +85,9 @@ class Quotient(Real):
         return f"{self.raw}/{self.below}"
 
     def _conceal(self, *_: object) -> NoReturn:
-        refuse("it prints, hashes, rounds or converts a number, which a symbol does not allow")
+        refuse("it rounds a number, or uses one as an index, a key or text, which a symbol does not allow")
 
-    __repr__ = __format__ = __hash__ = __float__ = __index__ = __reduce_ex__ = enclosure = _conceal
+    __repr__ = __format__ = __hash__ = __float__ = __index__ = enclosure = _conceal
     numerator = denominator = property(_conceal)
 
 
@@ -101,7 +101,10 @@ class ProofPath:
         self.known: dict[str, Signs] = {"0": RELATIONS["=="], "1": RELATIONS[">"]}
         self.question: tuple[Polynomial, str] | None = None
         """The comparison that the function waits on."""
-        self.size = BOUND
+        self.meanings: list[tuple[str, Sequence[Quotient]]] = [(f"integration variable {n}", ()) for n in range(BOUND)]
+        """What each symbol stands for: words, and the numbers that fill their blanks."""
+        self.moments_needed = 0
+        """The order that was lacking, if a distribution had too few moments."""
         self.values: list[Real] | None = [ZERO] * BOUND if example else None
         """If the path follows an exact example, the value of each symbol there."""
         self.locators: list[Callable[[Polynomial], int]] = []
@@ -121,13 +124,17 @@ class ProofPath:
             return self.lift(x.rebuilt(self.lift))
         return x if type(x) is Quotient and x.path is self else refuse("it keeps a number from another run")
 
-    def fresh(self, value: Callable[[], Real]) -> Quotient:
+    @property
+    def size(self) -> int:
+        return len(self.meanings)
+
+    def fresh(self, value: Callable[[], Real], meaning: str, *numbers: Real) -> Quotient:
         """A new symbol. `value` is called only when the path follows an example."""
         if self.size == len(SYMBOLS):
             refuse(f"it needs more than {len(SYMBOLS) - BOUND} symbols")
         if self.values is not None:
             self.values.append(value())
-        self.size += 1
+        self.meanings.append((meaning, [self.lift(x) for x in numbers]))
         return Quotient(self, SYMBOLS[self.size - 1])
 
     def value(self, x: Real) -> Real:
@@ -149,7 +156,8 @@ class ProofPath:
             self.signs(x.signed)
             refuse("it takes a root inside an expectation")
         if (x.key, n) not in self._defined:
-            s = self._defined[x.key, n] = self.fresh(lambda: self.value(x).root(n))
+            meaning = {1: "{}", 2: "sqrt({})"}.get(n, f"root({{}}, {n})")
+            s = self._defined[x.key, n] = self.fresh(lambda: self.value(x).root(n), meaning, x)
             self.know(Quotient(self, product(s.raw**n, x.below) - x.raw), "==")
             if n % 2 == 0:
                 self.know(s, ">=")

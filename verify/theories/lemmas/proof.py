@@ -1,12 +1,14 @@
-"""The proof of a lemma: the checker runs the function down the certificate's tree, and expands each identity."""
+"""The proof of a lemma: the checker evaluates its formula down the certificate's tree, and expands each identity."""
 
 from collections import defaultdict
-from typing import Any, ClassVar
+from dataclasses import field, replace
+from typing import Any
 
 from verify.kernel.records import record
 from verify.kernel.rules import Context, Statement, Witness, about, require
-from verify.kernel.verdicts import Finding, proved, supported
+from verify.kernel.verdicts import Finding, if_also, proved, supported
 from verify.theories.lemmas.arguments import decode
+from verify.theories.lemmas.glossary import Glossary
 from verify.theories.lemmas.lemma import AboutLemma, Ending, Lemma
 from verify.theories.lemmas.tree import Dice, Setting, Tree, Walk
 
@@ -22,40 +24,45 @@ class Proof(Witness, name="lemma_proof"):
     steps: tuple[str, ...]
     example: dict[str, Any]
     """Arguments that meet the hypotheses, so that the proof is about something."""
-    needs_pin: ClassVar[bool] = True
+    symbols: dict[str, str] = field(default_factory=dict)
+    """What each name in the steps' polynomials stands for."""
+    hypotheses: dict[str, str] = field(default_factory=dict)
+    """What each name that an identity cites says."""
 
     def check(self, statement: Statement, context: Context) -> Finding:
         lemma, steps = about(statement, AboutLemma).lemma(context), iter(self.steps)
         require(not lemma.negated, "that something exists is proved by an example.")
-        require(not (reason := lemma.hazard), f"it cannot be proved on symbols, since {reason}.")
+        require(not lemma.obstacle, f"it has no formula to prove, since {lemma.obstacle}.")
         require(set(self.example) == set(lemma.strategies), "the example has other arguments than the lemma.")
-        met = lemma.at(example := {name: decode(data) for name, data in self.example.items()})
+        met = lemma.at({name: decode(data) for name, data in self.example.items()})
         require(met == (Ending.TRUE, ""), "the example does not meet the hypotheses and the conclusion.")
-        tree = Tree(lemma, self.setting, lambda _: next(steps, "(none is left)"))
+        glossary = Glossary(self.symbols, self.hypotheses)
+        tree = Tree(lemma, self.setting, lambda walk: glossary.numbered(next(steps, "..."), walk.path))
         closed: dict[Shape, bool] = defaultdict(lambda: True)
-        undefined, reduces, capped = set(), True, False
+        undefined, reduces, capped, partial = set(), True, False, False
         for walk in tree.walks():
             closed[tuple(walk.shape)] &= walk.leaf != "open"
-            capped |= bool(walk.capped)
+            capped, partial = capped or bool(walk.capped), partial or walk.partial
             if walk.leaf.startswith("end"):
-                reduces &= all(dist.looks < self.setting.atoms for dist in walk.capped)
+                reduces &= all(dist.expectations_used < self.setting.atoms for dist in walk.capped)
                 undefined |= {walk.reason} if walk.ending == Ending.UNDEFINED else set()
         require(next(steps, None) is None, "the proof has steps to spare.")
         follow_examples(lemma, tree)
-        but = f", except where there is {' or '.join(sorted(undefined))}" if undefined else ""
-        if all(closed.values()) and reduces:
+        provisos = tuple(sorted(undefined))
+        but = if_also(provisos)
+        if all(closed.values()) and reduces and not partial:
             how = f" (shapes up to {self.setting.atoms} atoms suffice, by Richter's theorem)" if capped else ""
-            return proved(f"{lemma.range(example)}{how}{but}")
+            return replace(proved(f"{lemma.range()}{how}{but}"), provisos=provisos)
         shapes = _proved_shapes(closed)
         require(shapes, "the proof closes no shape.")
-        if all(closed.values()):
+        if all(closed.values()) and not partial:
             return supported(f"proved up to {self.setting.atoms} atoms{but}", shapes=len(shapes))
         listing = "; ".join(map(_in_words, shapes[:SHAPES_LISTED])) + "; …" * (len(shapes) > SHAPES_LISTED)
         return supported(f"proved for {len(shapes)} shapes ({listing}){but}", shapes=len(shapes))
 
 
 def follow_examples(lemma: Lemma, tree: Tree) -> None:
-    """Exact cases must end where the tree says, or the function treats symbols and numbers differently."""
+    """Exact cases must end where the tree says. This guards against a fault in how symbols are treated."""
     for seed in range(EXAMPLES):
         ending, _ = lemma.on(Dice(seed, tree.setting.atoms))
         if ending != Ending.UNDECIDED:

@@ -16,6 +16,8 @@ from verify.theories.sketches.notation import Sketch
 T = TypeVar("T")
 End = Real | None
 """An end of a range. None is no end."""
+SMALL_MDP = 4
+"""The states, actions and steps that a search gives an MDP of any size."""
 
 
 class Supply:
@@ -25,6 +27,10 @@ class Supply:
     """The most atoms that it gives to a distribution."""
     argument = ""
     """The name of the argument that is being built."""
+    space: "Space"
+    """What that argument ranges over."""
+    longest = 4
+    """How many sizes it offers for a list or a table that has no greatest size."""
 
     def choose(self, label: str, options: Sequence[T]) -> T:
         raise NotImplementedError
@@ -37,8 +43,17 @@ class Supply:
         """Positive numbers that sum to one."""
         raise NotImplementedError
 
-    def integer(self, low: int, high: int) -> Real:
-        return real(self.choose("value", range(low, high + 1)))
+    def size(self, label: str, least: int, most: int | None) -> int:
+        return self.choose(label, range(least, least + self.longest if most is None else most + 1))
+
+    def common_size(self, label: str) -> int:
+        """A number of states or actions that was left open. It is the same for all the arguments, so that they fit."""
+        sizes: dict[str, int] = vars(self).setdefault("_sizes", {})
+        return sizes.get(label) or sizes.setdefault(label, self.size(label, 1, None))
+
+    def integer(self, low: int | None, high: int | None) -> Real:
+        least = low if low is not None else -6 if high is None else high - 12
+        return real(self.choose("value", range(least, (least + 12 if high is None else high) + 1)))
 
     def distribution(self, low: End, high: End, max_atoms: int | None) -> Distribution:
         return Distribution.unchecked(self.atoms_between(low, high, max_atoms))
@@ -49,7 +64,9 @@ class Supply:
 
 
 class Space:
-    """`str` names its members, as in "every rational in [0, 1]"."""
+    """`str` names its members, as in "every number in [0, 1]"."""
+
+    is_number = False
 
     def admits(self, value: Any) -> bool:
         raise NotImplementedError
@@ -82,6 +99,8 @@ class Interval(Space):
 
 
 class Rationals(Interval):
+    is_number = True
+
     def admits(self, value: Any) -> bool:
         return self.contains(value)
 
@@ -92,22 +111,22 @@ class Rationals(Interval):
         return f"every number in {self.where}"
 
 
-@dataclass(frozen=True, eq=False)
 class Integers(Interval):
-    low: Real
-    high: Real
+    is_number = True
 
     def admits(self, value: Any) -> bool:
         return self.contains(value) and value.denominator == 1
 
     def build(self, supply: Supply) -> Real:
-        return supply.integer(self.low.__index__(), self.high.__index__())
+        return supply.integer(*(None if end is None else end.__index__() for end in (self.low, self.high)))
 
     def __str__(self) -> str:
         return f"every integer in {self.where}"
 
 
 class Levels(Space):
+    is_number = True
+
     def admits(self, value: Any) -> bool:
         return isinstance(value, Rational) and 0 < value < 1
 
@@ -123,33 +142,32 @@ class Distributions(Interval):
     max_atoms: int | None
 
     def admits(self, value: Any) -> bool:
-        small = isinstance(value, Distribution) and (self.max_atoms is None or len(value.atoms) <= self.max_atoms)
+        small = isinstance(value, Distribution) and fits(len(value.atoms), self.max_atoms)
         return small and all(map(self.contains, value.support))
 
     def build(self, supply: Supply) -> Distribution:
         return supply.distribution(self.low, self.high, self.max_atoms)
 
     def __str__(self) -> str:
-        atoms = "any finite number of atoms" if self.max_atoms is None else _at_most(self.max_atoms, "atom")
-        return f"every distribution on {self.where} with {atoms}"
+        return f"every distribution on {self.where} with {at_most(self.max_atoms, 'atom')}"
 
 
 @dataclass(frozen=True)
 class Mixtures(Space):
     component: Distributions
-    max_components: int
+    max_components: int | None
 
     def admits(self, value: Any) -> bool:
         pairs = isinstance(value, list) and all(isinstance(pair, tuple) and len(pair) == 2 for pair in value)
         sound = pairs and all(isinstance(w, Rational) and w > 0 and self.component.admits(d) for w, d in value)
-        return sound and len(value) <= self.max_components and sum(w for w, _ in value) == 1
+        return sound and fits(len(value), self.max_components) and sum(w for w, _ in value) == 1
 
     def build(self, supply: Supply) -> list[tuple[Real, Distribution]]:
-        weights = supply.masses(supply.choose("components", range(1, self.max_components + 1)))
+        weights = supply.masses(supply.size("components", 1, self.max_components))
         return [(weight, self.component.build(supply)) for weight in weights]
 
     def __str__(self) -> str:
-        return f"every mixture of {_at_most(self.max_components, 'component')}, each {self.component}"
+        return f"every mixture of {at_most(self.max_components, 'component')}, each {self.component}"
 
 
 class Twins(NamedTuple):
@@ -181,36 +199,43 @@ class TwinPairs(Space):
 
 @dataclass(frozen=True, eq=False)
 class Mdps(Interval):
-    max_states: int
-    max_actions: int
-    max_horizon: int
+    max_states: int | None
+    max_actions: int | None
+    max_horizon: int | None
 
     def admits(self, value: Any) -> bool:
         if not isinstance(value, MDP) or not value.is_homogeneous or value.discount != 1 or len(value.start) != 1:
             return False
         states, actions = len(value.states), len(value.actions)
         rewards = [o.reward for offered in value.table(0) for outcomes in offered.values() for o in outcomes]
-        small = states <= self.max_states and actions <= self.max_actions and value.horizon <= self.max_horizon
+        small = all(map(fits, (states, actions, value.horizon), (self.max_states, self.max_actions, self.max_horizon)))
         return small and len(value.pairs()) == states * actions and all(self.contains(real(r)) for r in rewards)
 
     def build(self, supply: Supply) -> MDP:
         """For searches alone, as a row may have any number of outcomes."""
         if not isinstance(supply.increasing(1, self.low, self.high)[0], Rational):
             fail(Undecided("an MDP does not run on symbols"))
-        states = range(supply.choose("states", range(1, self.max_states + 1)))
-        actions = range(supply.choose("actions", range(1, self.max_actions + 1)))
+        states = range(supply.choose("states", range(1, (self.max_states or SMALL_MDP) + 1)))
+        actions = range(supply.choose("actions", range(1, (self.max_actions or SMALL_MDP) + 1)))
         rows = []
         for s, a in product(states, actions):
             for chance in supply.masses(supply.choose("outcomes", range(1, 4))):
                 (reward,), after = supply.increasing(1, self.low, self.high), supply.choose("next", [*states, None])
                 ending = {"next": after or 0, "done": after is None}
                 rows.append({"state": s, "action": a, "probability": exact(chance), "reward": exact(reward), **ending})
-        return MDP(rows, supply.choose("horizon", range(1, self.max_horizon + 1)))
+        return MDP(rows, supply.choose("horizon", range(1, (self.max_horizon or SMALL_MDP) + 1)))
 
     def __str__(self) -> str:
-        sizes = f"S ≤ {self.max_states}, A ≤ {self.max_actions} and H ≤ {self.max_horizon}"
-        return f"every MDP with {sizes}, and rewards in {self.where}"
+        most = zip("SAH", (self.max_states, self.max_actions, self.max_horizon), strict=True)
+        states, actions, horizon = (f"{size} ≤ {limit}" if limit else f"any {size}" for size, limit in most)
+        return f"every MDP with {states}, {actions} and {horizon}, and rewards in {self.where}"
 
 
-def _at_most(count: int, noun: str) -> str:
+def fits(size: float, most: int | None) -> bool:
+    return most is None or size <= most
+
+
+def at_most(count: int | None, noun: str) -> str:
+    if count is None:
+        return f"any finite number of {noun}s"
     return f"at most {count} {noun}s" if count > 1 else f"1 {noun}"

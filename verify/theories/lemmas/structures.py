@@ -1,6 +1,6 @@
 """The spaces of arguments that are made of other values: lists, grids, tables, dynamics and random variables."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import pairwise, product
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 from verify.kernel.distribution import Distribution
 from verify.kernel.real import ONE, ZERO, Rational, Real, real, total
 from verify.theories.lemmas.loose import assembled
-from verify.theories.lemmas.spaces import Rationals, Space, Supply
+from verify.theories.lemmas.spaces import Rationals, Space, Supply, at_most, fits
 from verify.theories.lemmas.tables import Dynamics, Key, Table
 from verify.theories.lemmas.variables import RandomVariable
 
@@ -30,19 +30,22 @@ class Choices(Space):
 @dataclass(frozen=True)
 class Lists(Space):
     entry: Space
-    sizes: range
+    least: int
+    most: int | None
 
     def admits(self, value: Any) -> bool:
-        return isinstance(value, list) and len(value) in self.sizes and all(map(self.entry.admits, value))
+        sized = isinstance(value, list) and len(value) >= self.least and fits(len(value), self.most)
+        return sized and all(map(self.entry.admits, value))
 
     def build(self, supply: Supply) -> list[Any]:
-        return [self.entry.build(supply) for _ in range(supply.choose("entries", self.sizes))]
+        return [self.entry.build(supply) for _ in range(supply.size("entries", self.least, self.most))]
 
     def meets(self, built: list[Any]) -> bool:
         return all(map(self.entry.meets, built))
 
     def __str__(self) -> str:
-        return f"every list of {self.sizes[0]} to {self.sizes[-1]} entries, over {self.entry}"
+        most = f"to {self.most}" if self.most else "or more"
+        return f"every list of {self.least} {most} entries, over {self.entry}"
 
 
 @dataclass(frozen=True)
@@ -50,8 +53,8 @@ class Tuples(Space):
     entries: tuple[Space, ...]
 
     def admits(self, value: Any) -> bool:
-        fits = type(value) is tuple and len(value) == len(self.entries)
-        return fits and all(space.admits(entry) for space, entry in zip(self.entries, value, strict=True))
+        sized = type(value) is tuple and len(value) == len(self.entries)
+        return sized and all(space.admits(entry) for space, entry in zip(self.entries, value, strict=True))
 
     def build(self, supply: Supply) -> tuple[Any, ...]:
         return tuple(space.build(supply) for space in self.entries)
@@ -64,6 +67,8 @@ class Tuples(Space):
 
 
 class Discounts(Space):
+    is_number = True
+
     def admits(self, value: Any) -> bool:
         return isinstance(value, Rational) and 0 <= value < 1
 
@@ -80,21 +85,21 @@ class Discounts(Space):
 @dataclass(frozen=True, eq=False)
 class Grids(Space):
     point: Rationals
-    max_points: int
+    max_points: int | None
 
     def admits(self, value: Any) -> bool:
-        fits = type(value) is tuple and 2 <= len(value) <= self.max_points and all(map(self.point.admits, value))
-        return fits and all(left < right for left, right in pairwise(value))
+        sized = type(value) is tuple and len(value) >= 2 and fits(len(value), self.max_points)
+        return sized and all(map(self.point.admits, value)) and all(left < right for left, right in pairwise(value))
 
     def build(self, supply: Supply) -> tuple[Real, ...]:
-        count = supply.choose("points", range(2, self.max_points + 1))
+        count = supply.size("points", 2, self.max_points)
         return tuple(supply.increasing(count, self.point.low, self.point.high))
 
     def meets(self, built: tuple[Real, ...]) -> bool:
         return all(left < right for left, right in pairwise(built))
 
     def __str__(self) -> str:
-        return f"every grid of at most {self.max_points} points in {self.point.where}"
+        return f"every grid of {at_most(self.max_points, 'point')} in {self.point.where}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,11 +144,11 @@ class Policies(Space):
         return {state: [a for s, a in self.pairs if s == state] for state, _ in self.pairs}
 
     def admits(self, value: Any) -> bool:
-        def fits(row: Any, actions: list[str]) -> bool:
+        def is_row(row: Any, actions: list[str]) -> bool:
             sound = _has_keys(row, actions) and _are_chances(row.values())
             return sound and (not self.deterministic or ONE in list(row.values()))
 
-        return _has_keys(value, self.offered) and all(fits(value[s], own) for s, own in self.offered.items())
+        return _has_keys(value, self.offered) and all(is_row(value[s], own) for s, own in self.offered.items())
 
     def build(self, supply: Supply) -> Table[Table[Real]]:
         def row(actions: list[str]) -> Table[Real]:
@@ -172,13 +177,13 @@ class AllDynamics(Space):
         return [state for state in self.states for _ in range(self.rewards)]
 
     def admits(self, value: Any) -> bool:
-        def fits(moves: Any) -> bool:
+        def are_moves(moves: Any) -> bool:
             if type(moves) is not tuple or not all(type(move) is tuple and len(move) == 3 for move in moves):
                 return False
             paid = all(self.reward.admits(reward) and isinstance(after, str) for _, reward, after in moves)
             return paid and [move[2] for move in moves] == self.targets and _are_chances(move[0] for move in moves)
 
-        return _has_keys(value, product(self.states, self.actions), Dynamics) and all(map(fits, value.values()))
+        return _has_keys(value, product(self.states, self.actions), Dynamics) and all(map(are_moves, value.values()))
 
     def build(self, supply: Supply) -> Dynamics:
         def moves() -> tuple[tuple[Real, Real, str], ...]:
@@ -192,18 +197,46 @@ class AllDynamics(Space):
         return f"all dynamics on {_sizes(product(self.states, self.actions))}, with {rewards} for each transition"
 
 
-@dataclass(frozen=True)
-class SampleSpaces(Space):
-    max_outcomes: int
+@dataclass(frozen=True, eq=False)
+class AnySize(Space):
+    """Tables, policies or dynamics, with any number of "states", of "actions" or of both."""
+
+    sized: Callable[..., Space]
+    open: tuple[str, ...]
 
     def admits(self, value: Any) -> bool:
-        return type(value) is tuple and len(value) <= self.max_outcomes and _are_chances(value) and all(value)
+        return isinstance(value, Table) and self._of(value).admits(value)
 
-    def build(self, supply: Supply) -> tuple[Real, ...]:
-        return tuple(supply.masses(supply.choose("outcomes", range(1, self.max_outcomes + 1))))
+    def build(self, supply: Supply) -> Any:
+        return self.sized(**{label: supply.common_size(label) for label in self.open}).build(supply)
+
+    def meets(self, built: Table[Any]) -> bool:
+        return self._of(built).meets(built)
+
+    def _of(self, table: Table[Any]) -> Space:
+        first = next(iter(table.values()))
+        actions = len(first if isinstance(first, Table) else table.actions(table.states[0])) or 1
+        return self.sized(**{label: len(table.states) if label == "states" else actions for label in self.open})
 
     def __str__(self) -> str:
-        return f"every sample space of at most {_counted(self.max_outcomes, 'outcome')}"
+        words = str(self.sized(**dict.fromkeys(self.open, 1)))
+        for label in self.open:
+            words = words.replace(f" 1 {label[:-1]}", f" any number of {label}", 1)
+        return words
+
+
+@dataclass(frozen=True)
+class SampleSpaces(Space):
+    max_outcomes: int | None
+
+    def admits(self, value: Any) -> bool:
+        return type(value) is tuple and fits(len(value), self.max_outcomes) and _are_chances(value) and all(value)
+
+    def build(self, supply: Supply) -> tuple[Real, ...]:
+        return tuple(supply.masses(supply.size("outcomes", 1, self.max_outcomes)))
+
+    def __str__(self) -> str:
+        return f"every sample space of {at_most(self.max_outcomes, 'outcome')}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -49,7 +49,8 @@ class Supremum(Real):
 
     def _any_term(self) -> Real:
         """A new symbol, of which nothing is known, says whether a term is the greatest."""
-        return next((term for term in self.terms[:-1] if self.path.fresh(lambda: ZERO) >= 0), self.terms[-1])()
+        meaning = "a number that is not negative if this term of a supremum is its greatest"
+        return next((term for term in self.terms[:-1] if self.path.fresh(lambda: ZERO, meaning) >= 0), self.terms[-1])()
 
     def _after(self, increasing: Callable[[Real], Real], order: int) -> Real:
         return Supremum(self.path, [partial(lambda term: increasing(term()), term) for term in self.terms], order)

@@ -6,6 +6,7 @@ on with that constraint, as the identity I makes its opposite absurd. `absurd I`
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -25,7 +26,7 @@ from verify.theories.lemmas.opaque import Atomic
 from verify.theories.lemmas.partition import Partitioned
 from verify.theories.lemmas.path import ANY_SIGN, ProofPath, Quotient, refuse
 from verify.theories.lemmas.polynomials import Polynomial, read_polynomial, require_absurd
-from verify.theories.lemmas.spaces import End, Supply
+from verify.theories.lemmas.spaces import Distributions, End, Supply
 
 T = TypeVar("T")
 Route = tuple[int, ...]
@@ -51,7 +52,7 @@ class Dice(Supply):
     """Seeded exact arguments, coarse enough for ties to be common."""
 
     def __init__(self, seed: int, atoms: int) -> None:
-        self.random, self.atoms = Random(seed), atoms
+        self.random, self.atoms, self.longest = Random(seed), atoms, atoms
 
     def choose(self, label: str, options: Sequence[T]) -> T:
         return options[int(self.random.random() * len(options))]
@@ -84,12 +85,18 @@ class Walk(Supply):
     """Each choice so far: the argument, what was chosen, and its value."""
     capped: list[Atomic] = field(default_factory=list)
     """The distributions that may have more atoms than the setting gives them."""
+    endless: bool = False
+    """Whether one of them may have any number."""
+    partial: bool = False
+    """Whether a list or a table may be larger than any that the tree has."""
     ending: Ending | None = None
     reason: str = ""
     leaf: str = ""
+    _parts: Counter[tuple[str, str]] = field(default_factory=Counter)
 
     def run(self) -> "Walk":
         self.path, self.atoms = ProofPath(self._advance, self.dice is not None), self.tree.setting.atoms
+        self.longest = self.atoms
         try:
             try:
                 self.ending, self.reason = self.tree.lemma.on(self)
@@ -136,11 +143,18 @@ class Walk(Supply):
         self.shape.append((self.argument, label, chosen))
         return chosen
 
+    def size(self, label: str, least: int, most: int | None) -> int:
+        self.partial |= most is None
+        return super().size(label, least, most)
+
     def increasing(self, count: int, low: End, high: End, strict: bool = False) -> list[Real]:
         """The first, and then positive gaps."""
         path, inside = self.path, ">" if strict else ">="
         drawn = self.dice.increasing(count, *self._values(low, high), strict) if self.dice else []
-        first, *gaps = (path.fresh(lambda n=n: drawn[n] - (drawn[n - 1] if n else 0)) for n in range(count))  # type: ignore[misc]
+        first, *gaps = (
+            self._symbol("gap" if n else "value", lambda n=n: drawn[n] - (drawn[n - 1] if n else 0))  # type: ignore[misc]
+            for n in range(count)
+        )
         values: list[Real] = list(accumulate(gaps, initial=first))
         for gap in gaps:
             path.know(gap, ">")
@@ -151,18 +165,19 @@ class Walk(Supply):
 
     def masses(self, count: int) -> list[Real]:
         drawn = self.dice.masses(count) if self.dice else []
-        masses: list[Real] = [self.path.fresh(lambda n=n: drawn[n]) for n in range(count - 1)]  # type: ignore[misc]
+        masses: list[Real] = [self._symbol("mass", lambda n=n: drawn[n]) for n in range(count - 1)]  # type: ignore[misc]
         masses.append(1 - total(masses))
         for mass in masses:
             self.path.know(mass, ">")
         return masses
 
-    def integer(self, low: int, high: int) -> Real:
-        if high - low < MAX_LISTED:
+    def integer(self, low: int | None, high: int | None) -> Real:
+        if low is not None and high is not None and high - low < MAX_LISTED:
             return super().integer(low, high)
-        x = self.path.fresh(lambda: self._dice.integer(low, high))
-        self.path.know(x - low, ">=")
-        self.path.know(high - x, ">=")
+        x = self._symbol("value", lambda: self._dice.integer(low, high))
+        for room in (None if low is None else x - low, None if high is None else high - x):
+            if room is not None:
+                self.path.know(room, ">=")
         return x
 
     def distribution(self, low: End, high: End, max_atoms: int | None) -> Distribution:
@@ -170,15 +185,29 @@ class Walk(Supply):
         if setting.degree:
             ends = (low, high) if setting.ranged else (None, None)
             return Partitioned(
-                self.path, *ends, setting.degree, lambda: self._dice.distribution(*self._values(low, high), max_atoms)
+                self.path,
+                self._part("law"),
+                *ends,
+                setting.degree,
+                lambda: self._dice.distribution(*self._values(low, high), max_atoms),
             )
-        dist = Atomic(self.path, super().atoms_between(low, high, max_atoms))
-        self.capped += [dist] if max_atoms is None or max_atoms > setting.atoms else []
+        dist = Atomic(self.path, self._part("law"), super().atoms_between(low, high, max_atoms))
+        self.capped += [] if max_atoms and max_atoms <= setting.atoms else [dist]
+        self.endless |= max_atoms is None
         return dist
 
     def atoms_between(self, low: End, high: End, max_atoms: int | None) -> list[tuple[Real, Real]]:
         """Through a distribution, so that the proof knows if it leaves out larger ones."""
         return list(self.distribution(low, high, max_atoms).atoms)
+
+    def _symbol(self, kind: str, value: Callable[[], Real]) -> Quotient:
+        return self.path.fresh(value, self._part(kind))
+
+    def _part(self, kind: str) -> str:
+        """The argument's own name if this is all of it, and else words such as "mass 2 of p"."""
+        self._parts[self.argument, kind] += 1
+        is_whole = isinstance(self.space, Distributions) if kind == "law" else self.space.is_number
+        return self.argument if is_whole else f"{kind} {self._parts[self.argument, kind]} of {self.argument}"
 
     @property
     def _dice(self) -> Dice:
@@ -186,7 +215,8 @@ class Walk(Supply):
         return self.dice
 
     def _values(self, low: End, high: End) -> tuple[End, End]:
-        return None if low is None else self.path.value(low), None if high is None else self.path.value(high)
+        least, most = (self.path.value(end) if isinstance(end, Quotient) else end for end in (low, high))
+        return least, most
 
 
 class Tree:

@@ -9,6 +9,7 @@ from operator import itemgetter
 from typing import TypeAlias
 
 from verify.kernel.distribution import Distribution
+from verify.kernel.ordering import in_order
 from verify.kernel.real import ZERO, Real, total
 from verify.theories.mdps.infinity import INFINITY
 
@@ -67,7 +68,7 @@ def _power(gap: Real, order: int | Real) -> Real:
 
 def _coupled(p: Pieces, q: Pieces) -> Iterator[tuple[Real, Real]]:
     """The quantile coupling: how far each lot of mass moves, and how much it is."""
-    (xs, ours), (ys, theirs) = (zip(*sorted(each, key=itemgetter(0)), strict=True) for each in (p, q))
+    (xs, ours), (ys, theirs) = (zip(*in_order(each, key=itemgetter(0)), strict=True) for each in (p, q))
     f, g = list(accumulate(ours)), list(accumulate(theirs))
     i, j, level = 0, 0, ZERO
     while i < len(f):
@@ -84,7 +85,7 @@ def _coupled(p: Pieces, q: Pieces) -> Iterator[tuple[Real, Real]]:
 def _cells(p: Pieces, q: Pieces) -> Iterator[tuple[Real, Real]]:
     """F - G between each value and the next, and the distance between the two."""
     excess: Real = ZERO
-    for (z, mass), (after, _) in pairwise(sorted([*p, *((z, -mass) for z, mass in q)], key=itemgetter(0))):
+    for (z, mass), (after, _) in pairwise(in_order([*p, *((z, -mass) for z, mass in q)], key=itemgetter(0))):
         excess += mass
         if not _is_plainly_zero(after - z):
             yield excess, after - z
@@ -93,7 +94,7 @@ def _cells(p: Pieces, q: Pieces) -> Iterator[tuple[Real, Real]]:
 def _paired_masses(p: Pieces, q: Pieces) -> list[tuple[Real, Real]]:
     """p(z) and q(z), for each value z."""
     rows: list[tuple[Real, Real, Real]] = []
-    for z, a, b in sorted([*((z, m, ZERO) for z, m in p), *((z, ZERO, m) for z, m in q)], key=itemgetter(0)):
+    for z, a, b in in_order([*((z, m, ZERO) for z, m in p), *((z, ZERO, m) for z, m in q)], key=itemgetter(0)):
         _, earlier_a, earlier_b = rows.pop() if rows and rows[-1][0] == z else (z, ZERO, ZERO)
         rows.append((z, earlier_a + a, earlier_b + b))
     return [(a, b) for _, a, b in rows]

@@ -7,7 +7,6 @@ from verify.kernel.functions import log, sqrt
 from verify.kernel.real import ONE, Real, real
 from verify.kernel.records import record
 from verify.kernel.rules import Context
-from verify.theories.lemmas.inequality import Undrawn
 from verify.theories.lemmas.lemma import AboutLemma, Lemma
 from verify.theories.lemmas.spaces import Integers, Levels
 
@@ -33,7 +32,7 @@ class PinskerBeatsPrintedBound(AboutLemma, name="pinsker_beats_printed_bound"):
 
         actions, episodes = Integers(real(2), real(2**64)), Integers(ONE, real(2**128))
         spaces = {"A": actions, "K": episodes, "e": Levels(), "delta": Levels()}
-        return Lemma(large_regret_is_likely, {name: Undrawn(space) for name, space in spaces.items()}, negated=True)
+        return Lemma(large_regret_is_likely, spaces, negated=True)
 
     def __str__(self) -> str:
         return "for some A, K, e and delta, Pinsker's lower bound on the regret exceeds the printed upper bound"

@@ -4,19 +4,23 @@ from collections.abc import Callable
 from functools import update_wrapper
 from typing import Any
 
+from verify.kernel.budget import OverBudget
 from verify.kernel.distribution import Distribution
-from verify.kernel.errors import Inexact, InvalidInput, Undecided, Undefined
-from verify.kernel.guard import exactly
-from verify.kernel.real import Number, Rational, Real, real, returned
+from verify.kernel.errors import Inexact, InvalidInput, Undecided, Undefined, Unmet
+from verify.kernel.guard import exactly, fail
+from verify.kernel.real import Constant, Number, Rational, Real, real, returned
+from verify.kernel.terms.term import Term
 
 
 class Functional:
     """A map from distributions, and perhaps parameters, to a real number or a tuple of them."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
+    def __init__(self, function: Callable[..., Any], definition: Term = None, obstacle: str = "") -> None:
+        self.function, self.definition = function, definition
+        self.obstacle = obstacle
+        """Why it has no `definition` as a term. It is then run on exact numbers alone, and nothing is proved of it."""
         self.name: str = getattr(function, "__name__", "functional")
-        update_wrapper(self, function)
+        update_wrapper(self, function, updated=())
 
     def __call__(self, dist: Distribution, *parameters: Number | str) -> Any:
         if not isinstance(dist, Distribution):
@@ -24,19 +28,23 @@ class Functional:
                 f"{self.name} takes a Distribution, not {type(dist).__name__}. "
                 'Its first argument is one such as Distribution({1: "1/2", 2: "1/2"}).'
             )
+        if self.obstacle and not _is_exact(dist, Constant.rank):
+            fail(Undecided(self.obstacle))
         try:
             with exactly():
                 value = self.function(dist, *map(real, parameters))
                 return tuple(map(returned, value)) if isinstance(value, tuple | list) else returned(value)
-        except (Undecided, Undefined):
+        except (Undecided, Undefined, Unmet):
             raise
         except ZeroDivisionError as error:
             raise Undefined(str(error)) from error
         except InvalidInput as error:
-            raise (Inexact if isinstance(error, Inexact) else InvalidInput)(f"{self.name}: {error}") from error
+            raise (type(error) if isinstance(error, Inexact | OverBudget) else InvalidInput)(
+                f"{self.name}: {error}"
+            ) from error
         except Exception as error:
             # Code written for fractions alone, such as Fraction(z), is still good on fractions.
-            if not _is_rational(dist):
+            if not _is_exact(dist, Rational.rank):
                 raise Undecided(f"{self.name} runs only on fractions") from error
             raise InvalidInput(f"{self.name} raised {type(error).__name__}: {error} (on {dist}).") from error
 
@@ -44,22 +52,16 @@ class Functional:
         return f"<functional {self.name}>"
 
 
-DEFINED: dict[str, Functional] = {}
-"""The latest functional of each name, so that notation in a notebook can name it without a file to load."""
-
-
 def functional(function: Callable[..., Real | Number | tuple[Number, ...]]) -> Functional:
     """Make a function of a distribution usable in sketches.
 
-    It is written once, and runs on fractions, high-precision numbers, intervals and symbols. It can be proved
-    closed or unbiased if it sees the distribution only through `dist.expect`, `dist.cdf`, `dist.max` and `dist.min`.
+    Its source is read into a formula. It can be proved closed or unbiased if that sees the distribution only through
+    `dist.expect`, `dist.cdf`, `dist.max` and `dist.min`.
     """
     if not callable(function):
         raise InvalidInput(f"{function!r} is not a function. Write @functional, with no brackets, above def f(dist).")
-    made = Functional(function)
-    DEFINED[made.name] = made
-    return made
+    return Functional(function, obstacle="it has not been read")
 
 
-def _is_rational(dist: Distribution) -> bool:
-    return type(dist) is Distribution and all(isinstance(x, Rational) for atom in dist.atoms for x in atom)
+def _is_exact(dist: Distribution, rank: int) -> bool:
+    return type(dist) is Distribution and all(x.rank <= rank for atom in dist.atoms for x in atom)

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import ast
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from verify.kernel.distribution import Distribution
-from verify.kernel.errors import InvalidInput, Undefined
-from verify.kernel.formula import FUNCTIONS, Namespace, expectation_depth, parse, unknown
+from verify.kernel.errors import InvalidInput, Undefined, UnknownName
+from verify.kernel.formula import FUNCTIONS, STRUCTURE, Namespace, expectation_depth, parse, unknown
 from verify.kernel.guard import exactly
-from verify.kernel.real import Rational, Real
+from verify.kernel.real import Rational, Real, real
+from verify.kernel.terms.evaluation import Names
+from verify.kernel.terms.term import Term, subterms
 from verify.theories.sketches.statistics import BUILT_IN
 
 MAX_NOTATION = 2000
@@ -34,7 +35,7 @@ Functionals = Mapping[str, Callable[..., Any]]
 class Sketch:
     """A tuple of functionals. Calling it on a distribution gives a flat tuple of numbers."""
 
-    terms: tuple[tuple[ast.expr, str], ...]
+    terms: tuple[tuple[Term, str], ...]
     own: Functionals
     """The user's functionals that it names. They hide built-in ones of the same name."""
     depth: int
@@ -43,14 +44,14 @@ class Sketch:
     def __call__(self, dist: Distribution) -> tuple[Real, ...]:
         return tuple(value for _, value in self.labelled(dist))
 
-    def labelled(self, dist: Distribution, variables: Mapping[str, Real] | None = None) -> list[tuple[str, Real]]:
-        scope = _Statistics(dist, {**BUILT_IN, **self.own}, variables or {}, {})
+    def labelled(self, dist: Distribution) -> list[tuple[str, Real]]:
+        scope = Statistics(dist, self.own, {})
         components = []
         if self.depth > 1 and type(dist) is Distribution and len(dist.atoms) ** self.depth > MAX_NESTED_TUPLES:
             raise InvalidInput(f"nested E[...] over {len(dist.atoms)} atoms passes {MAX_NESTED_TUPLES:,} terms.")
         with exactly():
-            for node, text in self.terms:
-                value = scope.evaluate_term(node)
+            for term, text in self.terms:
+                value = scope.components(term)
                 if isinstance(value, tuple):
                     components += [(f"{text}[{n}]", entry) for n, entry in enumerate(value, 1)]
                 else:
@@ -67,88 +68,100 @@ class Sketch:
 
     def literals(self) -> list[Real]:
         """The rational constants written in it."""
-        found = (_constant(inner) for node, _ in self.terms for inner in ast.walk(node) if isinstance(inner, ast.expr))
+        found = (_constant(inner) for term, _ in self.terms for inner in subterms(term))
         return list(dict.fromkeys(value for value in found if isinstance(value, Rational)))
 
     def __str__(self) -> str:
         return ", ".join(text for _, text in self.terms)
 
 
-def read_sketch(text: str, functionals: Functionals | None = None, variables: Sequence[str] = ()) -> Sketch:
+def read_sketch(text: str, functionals: Functionals | None = None) -> Sketch:
     """Parse the notation. A name is looked up among `functionals` first."""
+    return _read(text, tuple(named_functionals(text, functionals or {}).items()))
+
+
+def named_functionals(text: str, functionals: Functionals, variables: Sequence[str] = ()) -> Functionals:
+    """Those of the user's that the text names. A name that means nothing is refused."""
     if len(text) > MAX_NOTATION:
-        raise InvalidInput(f"the sketch has {len(text)} characters; the limit is {MAX_NOTATION}.")
-    functionals = functionals or {}
-    names = {inner.id for node, _ in parse(text) for inner in ast.walk(node) if isinstance(inner, ast.Name)}
-    for name in sorted(names - {*functionals, *BUILT_IN, *FUNCTIONS, *variables, "E", "z"}):
+        raise InvalidInput(f"the formula has {len(text)} characters; the limit is {MAX_NOTATION}.")
+    names = names_in(text)
+    for name in sorted(names - {*functionals, *BUILT_IN, *FUNCTIONS, *variables, "z"}):
         if hint := _HINTS.get(name.lower().replace("_", "")):
-            raise InvalidInput(f"the name {name!r} is unknown. {hint}")
+            raise UnknownName(f"the name {name!r} is unknown. {hint}", name)
         raise unknown(name, [*functionals, *BUILT_IN, *FUNCTIONS], " A functional of your own needs --load FILE.")
-    return _read(text, tuple((name, functionals[name]) for name in sorted(names) if name in functionals))
+    return {name: functionals[name] for name in sorted(names) if name in functionals}
+
+
+def obstacle_in(functionals: Functionals) -> str:
+    """Why one of these has no formula, if one has none."""
+    return next(filter(None, (getattr(each, "obstacle", "") for each in functionals.values())), "")
+
+
+def names_in(text: str) -> set[str]:
+    """Of its variables, statistics and functions."""
+    parts = [part for term, _ in parse(text) for part in subterms(term)]
+    called = {part[0] for part in parts if type(part) is tuple} - {*Namespace.FORMS, *STRUCTURE, "E"}
+    return called | {part for part in parts if type(part) is str}
 
 
 @lru_cache(maxsize=1024)
 def _read(text: str, own: tuple[tuple[str, Callable[..., Any]], ...]) -> Sketch:
-    return Sketch(parse(text), dict(own), max(expectation_depth(node) for node, _ in parse(text)))
+    return Sketch(parse(text), dict(own), max(expectation_depth(term) for term, _ in parse(text)))
 
 
-def _constant(node: ast.expr) -> Real | None:
+def _constant(term: Term) -> Real | None:
     try:
-        return Namespace({}).evaluate(node)
+        return Namespace({}).evaluate(term)
     except (InvalidInput, Undefined):
         return None
 
 
-class _Statistics(Namespace):
-    def __init__(
-        self, dist: Distribution, functionals: Functionals, values: Mapping[str, Real], memo: dict[str, Any]
-    ) -> None:
+class Statistics(Namespace):
+    """A name may also be a statistic of one distribution."""
+
+    def __init__(self, dist: Distribution, own: Functionals, values: Mapping[str, Any]) -> None:
         super().__init__(values)
-        self.dist, self.functionals, self.memo = dist, functionals, memo
+        self.dist, self.known = dist, dict[str, Any]()
+        self.functionals: Functionals = {**BUILT_IN, **own}
 
-    def evaluate_term(self, node: ast.expr) -> Any:
-        """Only a whole term may have several components."""
-        match node:
-            case ast.Name(name) if name in self.functionals:
-                return self._statistic(name, [])
-            case ast.Call(ast.Name(name), arguments) if self._is_statistic(name, len(arguments)):
-                return self._statistic(name, [self.evaluate(argument) for argument in arguments])
-        return self.evaluate(node)
+    def components(self, term: Term) -> Any:
+        """Only a whole term may have several."""
+        name, *parameters = term if type(term) is tuple else (term,)
+        if self._is_statistic(name, len(parameters)):
+            return self._statistic(name, *map(self.evaluate, parameters))
+        return self.evaluate(term)
 
-    def lookup(self, name: str) -> Real:
-        if name in self.values:
-            return self.values[name]
+    def free(self, name: str) -> Real:
         if name not in self.functionals:
             raise InvalidInput("z has a meaning only inside E[...]." if name == "z" else f"{name} needs an argument.")
-        return self._single(name, [])
+        try:
+            return self._single(name)
+        except Undefined as error:
+            error.calls = (name,)
+            raise
 
-    def call(self, name: str, arguments: list[Real]) -> Real:
-        if self._is_statistic(name, len(arguments)):
-            return self._single(name, arguments)
-        return super().call(name, arguments)
+    def function(self, term: Term) -> Callable[..., Any]:
+        return partial(self._single, term[0]) if self._is_statistic(term[0], len(term) - 1) else super().function(term)
 
-    def expectation(self, body: ast.expr) -> Real:
-        def integrand(z: Real) -> Real:
-            return _Statistics(self.dist, self.functionals, {**self.values, "z": z}, self.memo).evaluate(body)
-
-        return self.dist.expect(integrand)
+    def expectation(self, body: Term, names: Names) -> Real:
+        return self.dist.expect(lambda z: real(self.value(body, {**names, "z": z})))
 
     def _is_statistic(self, name: str, arguments: int) -> bool:
         # `max` alone is the largest atom, and `max(a, b)` the larger of two numbers.
-        return name in self.functionals and not (name in FUNCTIONS and arguments)
+        return name in self.functionals and name not in (*self.FORMS, *STRUCTURE, *(FUNCTIONS if arguments else ()))
 
-    def _single(self, name: str, parameters: list[Real]) -> Real:
-        value = self._statistic(name, parameters)
+    def _single(self, name: str, *parameters: Real) -> Real:
+        value = self._statistic(name, *parameters)
         if not isinstance(value, Real):
             raise InvalidInput(f"{name} has several components, so it cannot be part of a formula.")
         return value
 
-    def _statistic(self, name: str, parameters: list[Real]) -> Any:
-        if not parameters and name in self.memo:
-            return self.memo[name]
+    def _statistic(self, name: str, *parameters: Real) -> Any:
+        if not parameters and name in self.known:
+            return self.known[name]
         _require_arity(name, self.functionals[name], len(parameters))
         value = self.functionals[name](self.dist, *parameters)
-        return value if parameters else self.memo.setdefault(name, value)
+        return value if parameters else self.known.setdefault(name, value)
 
 
 @lru_cache(maxsize=1024)

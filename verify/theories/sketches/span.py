@@ -1,6 +1,5 @@
 """What a sketch is made of, read off its trace."""
 
-import ast
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -12,6 +11,7 @@ from verify.kernel.errors import InvalidCertificate, Undefined
 from verify.kernel.formula import Namespace
 from verify.kernel.records import record
 from verify.kernel.rules import Context, Statement, Witness, about, require
+from verify.kernel.terms.term import Term
 from verify.kernel.verdicts import Finding, proved, refuted
 from verify.theories.sketches.notation import Sketch, read_sketch
 from verify.theories.sketches.statements import QuantileWithCompanions, Rates, SpansBlocks
@@ -64,13 +64,9 @@ def spans_blocks(forms: Sequence[Expr], traced: Trace, rates: Rates) -> bool:
     return matrix.rank() == len(symbols) and all(wave in present or wave.function().is_number for wave in needed)
 
 
-def _built_in_call(term: Sketch) -> tuple[str | None, list[ast.expr]]:
-    match term.terms[0][0]:
-        case ast.Name(name) if not term.own:
-            return name, []
-        case ast.Call(ast.Name(name), parameters) if not term.own:
-            return name, parameters
-    return None, []
+def _built_in_call(part: Sketch) -> tuple[str | None, list[Term]]:
+    name, *parameters = term if type(term := part.terms[0][0]) is tuple else (term,)
+    return (None, []) if part.own else (name, parameters)
 
 
 def _is_continuous(term: Sketch) -> bool:

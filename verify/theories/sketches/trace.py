@@ -20,7 +20,7 @@ from verify.kernel.distribution import Distribution
 from verify.kernel.errors import Undecided
 from verify.kernel.exact import exact
 from verify.kernel.guard import fail
-from verify.kernel.real import ONE, ZERO, Number, Real, differ, real, returned
+from verify.kernel.real import ONE, ZERO, Number, Real, real, returned
 from verify.theories.sketches.notation import Sketch
 from verify.theories.sketches.symbolic import (
     Condition,
@@ -30,16 +30,12 @@ from verify.theories.sketches.symbolic import (
     assume,
     branches,
     domain,
-    from_sympy,
     to_sympy,
 )
 
 Z = sympy.Symbol("z", real=True)
 LARGEST = sympy.Symbol("max", real=True)
 SMALLEST = sympy.Symbol("min", real=True)
-
-MAX_THRESHOLDS_CHECKED = 8
-_SPOT_CHECKS = ({0: 1}, {-2: "1/3", 1: "2/3"}, {"1/2": "1/7", 2: "2/7", 3: "4/7"}, {1: ".1", 2: ".2", 5: ".3", 7: ".4"})
 
 
 class Wave(NamedTuple):
@@ -162,13 +158,9 @@ class Trace:
         return "every finitely supported distribution" + (" on which the sketch is defined" if self.partial else "")
 
 
+@lru_cache(maxsize=1024)
 def trace(sketch: Sketch) -> Trace:
     """Raises `Undecided`, with the reason, if the sketch cannot be traced."""
-    # A user's functional may read a variable that has changed since the last time.
-    return _trace(sketch) if sketch.own else _remembered(sketch)
-
-
-def _trace(sketch: Sketch) -> Trace:
     dist = Unknown(Expectations())
     try:
         with domain() as conditions:
@@ -178,30 +170,7 @@ def _trace(sketch: Sketch) -> Trace:
     known = {*dist.expectations.integrands, LARGEST, SMALLEST}
     if any(formula.free_symbols - known or formula.has(sympy.zoo, sympy.nan) for formula in formulas):
         raise Undecided("an atom escapes from its expectation")
-    traced = Trace(dist, formulas, frozenset(conditions), bool(conditions) or dist.expectations.partial)
-    if sketch.own:
-        _spot_check(sketch, traced)
-    return traced
-
-
-_remembered = lru_cache(maxsize=1024)(_trace)
-
-
-def _spot_check(sketch: Sketch, traced: Trace) -> None:
-    """Code with side effects can behave differently on symbols, say by counting the calls of its integrand."""
-    dists = [Distribution(atoms) for atoms in _SPOT_CHECKS]
-    for x in list(traced.dist.expectations.thresholds)[:MAX_THRESHOLDS_CHECKED]:
-        dists += [Distribution({x + a: "1/3", x + b: "2/3"}) for a, b in ((-3, -2), (-1, 0), (-1, 2), (2, 3))]
-    for dist in dists:
-        values = {LARGEST: to_sympy(dist.max), SMALLEST: to_sympy(dist.min)}
-        for symbol, function in traced.dist.expectations.integrands.items():
-            values[symbol] = sum(to_sympy(mass) * function.xreplace({Z: to_sympy(z)}) for z, mass in dist.atoms)
-        try:
-            direct, through = sketch(dist), [from_sympy(formula.xreplace(values)) for formula in traced.formulas]
-        except ArithmeticError:
-            continue
-        if len(direct) != len(through) or any(map(differ, direct, through)):
-            raise Undecided(f"it behaves differently on symbols than on {dist}")
+    return Trace(dist, formulas, frozenset(conditions), bool(conditions) or dist.expectations.partial)
 
 
 @lru_cache(maxsize=1024)

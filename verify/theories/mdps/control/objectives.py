@@ -1,14 +1,14 @@
 """What a planner maximises, and which method is right for it."""
 
-import ast
 from contextlib import suppress
 from functools import lru_cache
 from typing import Literal, TypeAlias
 
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput, Undefined
-from verify.kernel.formula import FUNCTIONS, Namespace
+from verify.kernel.formula import FUNCTIONS, STRUCTURE, Namespace
 from verify.kernel.real import ONE, ZERO, Rational, Real
+from verify.kernel.terms.term import Term, subterms
 from verify.theories.mdps.evaluation.routes import UndefinedSketch
 from verify.theories.sketches.notation import Sketch
 
@@ -44,14 +44,14 @@ def _recognised(sketch: Sketch) -> tuple[Kind, Real]:
     """The kind, with its level or rate."""
     with suppress(ArithmeticError):  # a bad level shows here, before any long computation
         _single(sketch, Distribution.point(1))
-    match node := sketch.terms[0][0]:
-        case ast.Name("mean" | "min" | "max" as name) | ast.Call(ast.Name("mean" | "min" | "max" as name), []):
+    match term := sketch.terms[0][0]:
+        case ("mean" | "min" | "max" as name) | [("mean" | "min" | "max") as name]:
             return name, ZERO
-        case ast.Subscript(_, ast.Name("z")):
+        case ("E", "z"):
             return "mean", ZERO
-        case ast.Name("median"):
+        case "median":
             return "quantile", ONE / 2
-        case ast.Call(ast.Name("entropic" | "evar" | "cvar" | "quantile" as name), [given]) if _is_plain(given):
+        case (("entropic" | "evar" | "cvar" | "quantile") as name, given) if _is_plain(given):
             try:
                 parameter = Namespace({}).evaluate(given)
             except Undefined as error:
@@ -60,29 +60,29 @@ def _recognised(sketch: Sketch) -> tuple[Kind, Real]:
                 return "max" if name == "quantile" else "mean", ZERO
             if name in ("entropic", "evar") or isinstance(parameter, Rational):
                 return name, parameter
-    return "utility" if _is_affine(node) else "other", ZERO
+    return "utility" if _is_affine(term) else "other", ZERO
 
 
-def _is_plain(node: ast.expr) -> bool:
+def _is_plain(term: Term) -> bool:
     """Whether it names no statistic."""
-    called = {inner.func for inner in ast.walk(node) if isinstance(inner, ast.Call) and inner.args}
-    names = (inner for inner in ast.walk(node) if isinstance(inner, ast.Name))
-    return all(name.id == "z" or (name in called and name.id in FUNCTIONS) for name in names)
+    known = {*FUNCTIONS, *STRUCTURE, *Namespace.FORMS}
+    return all(
+        part[0] in known and part[1:] if type(part) is tuple else type(part) is not str or part == "z"
+        for part in subterms(term)
+    )
 
 
-def _is_affine(node: ast.expr) -> bool:
+def _is_affine(term: Term) -> bool:
     """Whether it is E[u(z)] for a fixed u. Then u(z) is its value on the sure return z."""
-    match node:
-        case ast.Name("mean"):
+    match term:
+        case "mean":
             return True
-        case ast.Subscript(_, inner) | ast.Call(ast.Name("moment"), [inner]):
+        case ("E" | "moment", inner):
             return _is_plain(inner)
-        case ast.UnaryOp(_, inner):
-            return _is_affine(inner)
-        case ast.BinOp(left, ast.Add() | ast.Sub(), right):
-            return _is_affine(left) and _is_affine(right)
-        case ast.BinOp(left, ast.Mult() | ast.Div(), right) if _is_plain(right):
+        case ("negative", *parts) | ("+" | "-", *parts) | ("sum", ("list", *parts)):
+            return all(map(_is_affine, parts))
+        case ("*" | "/", left, right) if _is_plain(right):
             return _is_affine(left)
-        case ast.BinOp(left, ast.Mult(), right) if _is_plain(left):
+        case ("*", left, right) if _is_plain(left):
             return _is_affine(right)
-    return _is_plain(node)
+    return _is_plain(term)

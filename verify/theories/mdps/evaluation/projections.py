@@ -5,7 +5,6 @@ Under a discount the categorical backup is a contraction in the Cramér distance
 fixed point. The quantile backup reaches its own only in the limit, so it is iterated from a return of zero.
 """
 
-import ast
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -158,10 +157,10 @@ def _greatest(question: Question, sign: int) -> Iterator[Fraction]:
 
 def parameters(sketch: Sketch, name: str) -> Iterator[list[Real]]:
     """Of each term that calls this built-in functional with constants."""
-    for node, _ in sketch.terms:
-        if isinstance(node, ast.Call) and ast.unparse(node.func) == name and name not in sketch.own:
+    for term, _ in sketch.terms:
+        if type(term) is tuple and term[0] == name and name not in sketch.own:
             with suppress(InvalidInput):
-                yield [Namespace({}).evaluate(argument) for argument in node.args]
+                yield [Namespace({}).evaluate(argument) for argument in term[1:]]
 
 
 def _span(noun: str, values: Sequence[Real]) -> str:

@@ -1,25 +1,23 @@
-"""Hearing the comparisons that a lemma makes, and steering it down a route that its numbers would not take."""
+"""Tracing the comparisons that a lemma makes, and steering it down a route that its numbers would not take."""
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from copy import copy
-from fractions import Fraction
 from functools import cache
 from pathlib import Path
 from types import CodeType
 from typing import Any, NamedTuple, TypeAlias
-from unittest.mock import patch
 
-from verify.kernel.errors import Undecided
-from verify.kernel.guard import fail
+from verify.kernel.errors import Failed, InvalidInput, Undecided
+from verify.kernel.guard import Guard, fail
 from verify.kernel.real import RELATIONS, Rational, Real, listener, real
+from verify.reading.lemmas import PATIENCE, Code
 from verify.search.lemmas.points import Exact, middle
 from verify.theories.lemmas.lemma import Ending, Lemma
 
 Site: TypeAlias = tuple[int, int]
-"""A comparison in the source: its code, and its instruction."""
+"""A comparison in a formula or in code: its term and its link, or its function and its instruction."""
 Turn: TypeAlias = tuple[Site, int]
 """A site, and how often the run has passed it before."""
 Route: TypeAlias = Mapping[Turn, bool]
@@ -29,12 +27,15 @@ LONG = 44
 """The bits of a number that only a descent makes."""
 
 _PACKAGE = Path(__file__).parents[2]
-_OPERATORS = ("distances", "operators", *(f"theories/lemmas/{file}" for file in ("bellman", "suprema")))
+_EVALUATOR = str(_PACKAGE / "kernel/terms/evaluation.py")
+_OPERATORS = (f"theories/lemmas/{file}" for file in ("bellman", "suprema", "distances", "operators"))
 _LIBRARY = tuple(
     str(_PACKAGE / part) for part in ("kernel", "theories/sketches", "theories/mdps", "formats", *_OPERATORS)
 )
-_DOORS = {"relates", "__eq__", "__lt__", "__le__", "__gt__", "__ge__", "__bool__", "assume", "indicator", "overheard"}
-_DEAF = {"contains", "admits", "admitted", "__post_init__", "_require_probabilities", "_require_level", "_merged"}
+_FOR_THEIR_CALLER = {"relates", "__eq__", "__lt__", "__le__", "__gt__", "__ge__", "__bool__", "assume", "indicator"}
+_FOR_THEIR_CALLER |= {"truth", "picked", "in_order"}
+"""The functions whose comparisons count as those of the function that called them."""
+_UNTRACED = {"contains", "admits", "admitted", "__post_init__", "_require_probabilities", "_require_level", "_merged"}
 
 
 class Comparison(NamedTuple):
@@ -60,21 +61,24 @@ class Comparison(NamedTuple):
         return (self.right, self.left) if (self.relation[0] == ">") == answer else (self.left, self.right)
 
 
-class Ear:
-    """Hears one run, and gives the answers of `route`.
+class Tracer:
+    """Traces one run, and gives the answers of `route`.
 
-    A helper of the lemma's might remember a false answer, and repeat it to the checker. So a helper is steered only in
-    a descent, and only where it compares the descent's long numbers, which no witness has.
+    A helper that is run as code might remember a false answer, and repeat it to the checker. So such a helper is
+    steered only in a descent, and only where it compares the descent's long numbers, which no witness has.
     """
 
     def __init__(
         self, lemma: Lemma, route: Route | None = None, descending: bool = False, patient: bool = True
     ) -> None:
         self.route, self.descending, self.patient = route or {}, descending, patient
-        self.heard: dict[Turn, Comparison] = {}
+        self.comparisons: dict[Turn, Comparison] = {}
         self.steered = self.tied = False
+        self.guard = Guard(max_items=PATIENCE)
         self._lemma = lemma
-        self._body = _nested(getattr(lemma.function, "__code__", None))
+        self._body = _nested(
+            getattr(lemma.exact_function if isinstance(lemma, Code) else lemma.function, "__code__", None)
+        )
         self._passed: Counter[Site] = Counter()
 
     def run(self, arguments: Mapping[str, Any]) -> tuple[Ending, str]:
@@ -84,40 +88,51 @@ class Ear:
         def watched(**given: Any) -> Any:
             try:
                 answer = self._lemma.function(**given)
+            except Failed:
+                ends.append(Ending.TRUE if self._lemma.negated else Ending.FALSE)
+                raise
             except ArithmeticError:
                 ends.append(Ending.UNDEFINED)
                 raise
-            ends.append(Ending.TRUE if bool(answer) != self._lemma.negated else Ending.FALSE)
+            ends.append(Ending.TRUE if (answer is True) != self._lemma.negated else Ending.FALSE)
             return answer
 
-        lemma, watched.__name__ = copy(self._lemma), self._lemma.function.__name__
+        lemma = copy(self._lemma)
         lemma.function = watched
-        token = listener.set(self._hear)
+        token = listener.set(self._trace)
         try:
-            ending, reason = lemma.at(arguments)
+            ending, reason = lemma.at(arguments, self.guard)
+        except InvalidInput as error:
+            if not self.steered:
+                raise
+            return Ending.UNDEFINED, str(error)  # the route is one that no numbers take
         finally:
             listener.reset(token)
         return ends[-1] if self.steered else ending, reason
 
-    def _hear(self, left: Real, relation: str, right: Real) -> bool | None:
+    def _trace(self, left: Real, relation: str, right: Real) -> bool | None:
         frame: Any = sys._getframe(2)
-        while frame.f_code.co_name in _DOORS:
+        while frame.f_code.co_name in _FOR_THEIR_CALLER:
             frame = frame.f_back
         code = frame.f_code
         if (own := _is_own(code.co_filename, code.co_qualname)) is None or max(left.rank, right.rank) > 1:
             return None
         gap = left.raw - right.raw if left.rank == right.rank == 0 else self._gap(left - right)
-        site = id(code), frame.f_lasti
+        if in_formula := code.co_filename == _EVALUATOR:
+            names = frame.f_locals
+            site = id(names.get("part") or names.get("term") or names["element"]), names.get("place", 0)
+        else:
+            site = id(code), frame.f_lasti
         turn = site, self._passed[site]
         self._passed[site] += 1
-        if len(self.heard) > MOST_COMPARISONS:
+        if len(self.comparisons) > MOST_COMPARISONS:
             fail(Undecided(f"a run makes more than {MOST_COMPARISONS:,} comparisons"))
         truth = answer = (1 if gap > 0 else -1 if gap else 0) in RELATIONS[relation]
-        if self.route.get(turn, truth) != truth and (
-            id(code) in self._body or code.co_name == "meets" or (self.descending and (_long(left) or _long(right)))
-        ):
-            answer, self.steered = not truth, True
-        self.heard[turn] = Comparison(turn, own, left, relation, right, gap, truth, answer)
+        if self.route.get(turn, truth) != truth:
+            is_descents = self.descending and (_long(left) or _long(right))
+            if in_formula or id(code) in self._body or code.co_name == "meets" or is_descents:
+                answer, self.steered = not truth, True
+        self.comparisons[turn] = Comparison(turn, own, left, relation, right, gap, truth, answer)
         return None if answer == truth else answer
 
     def _gap(self, gap: Real) -> Exact:
@@ -135,35 +150,12 @@ def _long(x: Real) -> bool:
 @cache
 def _is_own(file: str, function: str) -> bool | None:
     """None for a comparison that only keeps house."""
-    if file.startswith(str(_PACKAGE)) and _DEAF.intersection(function.split(".")):
+    if file.startswith(str(_PACKAGE)) and _UNTRACED.intersection(function.split(".")):
         return None
-    # These two make comparisons on the lemma's behalf: those of a typed formula, and those of `dominates`.
-    return not file.startswith(_LIBRARY) or file.endswith("formula.py") or function.startswith("lies_above")
+    return not file.startswith(_LIBRARY) or file == _EVALUATOR or function.startswith("lies_above")
 
 
 @cache
 def _nested(code: CodeType | None) -> frozenset[int]:
     inner = [_nested(constant) for constant in code.co_consts if isinstance(constant, CodeType)] if code else []
     return frozenset([id(code)]).union(*inner)
-
-
-@contextmanager
-def hearing_fractions() -> Iterator[None]:
-    """A `Fraction` on the left compares by itself, so for a while it goes through the door that the others use."""
-
-    def door(name: str, relation: str) -> Callable[[Fraction, Any], Any]:
-        plain = getattr(Fraction, name)
-
-        def overheard(left: Fraction, right: Any) -> Any:
-            if listener.get() and type(right) in (Rational, Fraction, int):
-                caller = sys._getframe(1).f_code
-                if _is_own(caller.co_filename, caller.co_qualname):
-                    return real(left).relates(relation, right)
-            return plain(left, right)
-
-        return overheard
-
-    relations = {"__lt__": "<", "__le__": "<=", "__eq__": "==", "__ge__": ">=", "__gt__": ">"}
-    doors: dict[str, Any] = {name: door(name, relation) for name, relation in relations.items()}
-    with patch.multiple(Fraction, **doors):
-        yield

@@ -1,0 +1,87 @@
+"""Python's operators, with the meaning that they have in mathematics: nothing rounds, and 1/3 is a third."""
+
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
+from typing import Any
+
+from verify.kernel.errors import InvalidInput, Undefined
+from verify.kernel.guard import count_items, fail
+from verify.kernel.real import Real, real
+
+
+class Stream:
+    """Items that are computed as they are read. Python would find none the second time, so that is an error."""
+
+    def __init__(self, items: Iterable[Any]) -> None:
+        self._unread = [iter(items)]
+
+    def __iter__(self) -> Iterator[Any]:
+        if not self._unread:
+            raise InvalidInput("a generator is read twice. Make it a list.")
+        return self._unread.pop()
+
+    def __bool__(self) -> bool:
+        return truth(self)
+
+
+def truth(value: object) -> bool:
+    """Python takes any generator or list of conditions for true, which is never what a lemma means."""
+    holds_conditions = isinstance(value, list | tuple) and any(isinstance(entry, bool) for entry in value)
+    if holds_conditions or isinstance(value, Stream | Iterator):
+        raise InvalidInput("several conditions stand where one is needed. Write all(...) or any(...) around them.")
+    if callable(value):
+        raise InvalidInput("a function stands where a condition is needed. Call it.")
+    return bool(value)
+
+
+def times(a: Any, b: Any) -> Any:
+    if isinstance(a, list | tuple | str) or isinstance(b, list | tuple | str):
+        items, count = (a, b) if isinstance(a, list | tuple | str) else (b, a)
+        count_items(max(len(items) * operator.index(count), 0))
+        return items * operator.index(count)
+    return a * b
+
+
+def _lifted(operation: Callable[[Real, Real], Any]) -> Callable[[Any, Any], Any]:
+    def on_numbers(a: Any, b: Any) -> Any:
+        if not (isinstance(a, Real | int | Fraction) and isinstance(b, Real | int | Fraction)):
+            raise TypeError(f"a {type(a).__name__} and a {type(b).__name__} are not both numbers")
+        return operation(real(a), real(b))
+
+    return on_numbers
+
+
+def extreme(pick: Callable[..., Any]) -> Callable[..., Any]:
+    """Python's `max` or `min`, which is undefined where there is nothing to choose from."""
+
+    def picked(*given: Any, **options: Any) -> Any:
+        found = pick(*given, **({"default": Undefined} if len(given) == 1 else {}) | options)
+        return fail(Undefined(f"the {pick.__name__} of nothing")) if found is Undefined else found
+
+    return picked
+
+
+OPERATORS: dict[str, Callable[..., Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": times,
+    "/": _lifted(operator.truediv),
+    "**": _lifted(operator.pow),
+    "//": _lifted(operator.floordiv),
+    "%": _lifted(operator.mod),
+    "negative": operator.neg,
+    "not": lambda x: not truth(x),
+}
+COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    "==": operator.eq,
+    "!=": operator.ne,
+    ">=": operator.ge,
+    ">": operator.gt,
+    "in": lambda a, b: a in b,
+    "not in": lambda a, b: a not in b,
+    "is": lambda a, b: a is b is None,
+    "is not": lambda a, b: not a is b is None,
+}

@@ -1,0 +1,192 @@
+"""The value of a term. The same rules serve exact numbers, balls and symbols, and none has a side effect."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import Any, ClassVar, NamedTuple, TypeAlias
+
+from verify.kernel.errors import Failed, InvalidInput, Undefined, Unmet
+from verify.kernel.guard import count_items, fail
+from verify.kernel.real import real
+from verify.kernel.terms.arithmetic import COMPARISONS, Stream, truth
+from verify.kernel.terms.term import Term
+
+Names: TypeAlias = dict[str, Any]
+
+_number = lru_cache(maxsize=4096)(real)
+
+
+class Closure:
+    """The value of a lambda."""
+
+    def __init__(self, evaluator: "Evaluator", term: Term, names: Names) -> None:
+        (_, self.parameters, self.body), self.evaluator, self.names = term, evaluator, names
+
+    def __call__(self, *given: Any, **named: Any) -> Any:
+        names, left = dict(self.names), list(given)
+        for parameter in self.parameters:
+            form, name, *default = ("", parameter) if type(parameter) is str else parameter
+            if form == "unpack":
+                names[name], left = tuple(left), []
+            elif left or name in named:
+                names[name] = left.pop(0) if left else named.pop(name)
+            elif default:
+                names[name] = self.evaluator.value(default[0], self.names)
+            else:
+                raise TypeError(f"the argument {name} is missing")
+        if left or named:
+            raise TypeError("a function is given too many arguments")
+        return self.evaluator.value(self.body, names)
+
+
+class _Stop(NamedTuple):
+    value: Any
+
+
+class Evaluator:
+    """Each form has a method, and any other tuple calls one of `functions`."""
+
+    FORMS: ClassVar[dict[str, str]] = {
+        form: f"_{form}"
+        for form in (
+            *("number", "text", "function", "compare", "and", "or", "if", "let", "where", "assume", "assert"),
+            *("lambda", "apply", "each", "fold", "stop"),
+        )
+    }
+
+    def __init__(self, functions: Mapping[str, Callable[..., Any]]) -> None:
+        self.functions = functions
+
+    def value(self, term: Term, names: Names) -> Any:
+        if type(term) is tuple:
+            return getattr(self, self.FORMS.get(term[0], "call"))(term, names)
+        if type(term) is str:
+            return names[term] if term in names else self.free(term)
+        return term
+
+    def free(self, name: str) -> Any:
+        raise InvalidInput(f"the name {name!r} is unknown.")
+
+    def function(self, term: Term) -> Callable[..., Any]:
+        """The named function of a call."""
+        return self.functions[term[0]] if term[0] in self.functions else self.free(term[0])
+
+    def call(self, term: Term, names: Names) -> Any:
+        return self._called(self.function(term), term[1:], term, names)
+
+    def defined(self, definitions: Iterable[tuple[str, Term]], names: Names) -> Names:
+        """Functions among these definitions may call each other."""
+        names = dict(names)
+        for name, term in definitions:
+            names[name] = self.value(term, names)
+        return names
+
+    def _called(self, function: Callable[..., Any], arguments: Iterable[Term], term: Term, names: Names) -> Any:
+        given, named = [], {}
+        for argument in arguments:
+            if type(argument) is not tuple or argument[0] not in ("unpack", "="):
+                given.append(self.value(argument, names))
+            elif argument[0] == "unpack":
+                given += self.value(argument[1], names)
+            else:
+                named[argument[1]] = self.value(argument[2], names)
+        try:
+            return function(*given, **named)
+        except Undefined as error:
+            error.calls = (*error.calls, term)
+            raise
+
+    def _number(self, term: Term, _: Names) -> Any:
+        return _number(term[1])
+
+    def _text(self, term: Term, _: Names) -> Any:
+        return str(term[1])
+
+    def _function(self, term: Term, _: Names) -> Any:
+        return self.function(term[1:])
+
+    def _compare(self, term: Term, names: Names) -> bool:
+        left = self.value(term[1], names)
+        for place in range(2, len(term), 2):
+            right = self.value(term[place + 1], names)
+            if not COMPARISONS[term[place]](left, right):
+                return False
+            left = right
+        return True
+
+    def _and(self, term: Term, names: Names) -> Any:
+        for part in term[1:-1]:
+            if truth(found := self.value(part, names)) == (term[0] == "or"):
+                return found
+        return self.value(term[-1], names)
+
+    _or = _and
+
+    def _if(self, term: Term, names: Names) -> Any:
+        _, test, yes, no = term
+        return self.value(yes if truth(self.value(test, names)) else no, names)
+
+    def _let(self, term: Term, names: Names) -> Any:
+        _, pattern, definition, body = term
+        # A lambda sees its own name, so that it can recur.
+        inner, is_lambda = dict(names), type(definition) is tuple and definition[0] == "lambda"
+        return self.value(body, _bind(pattern, self.value(definition, inner if is_lambda else names), inner))
+
+    def _where(self, term: Term, names: Names) -> Any:
+        return self.value(term[1], self.defined(term[2:], names))
+
+    def _assume(self, term: Term, names: Names) -> Any:
+        _, test, body = term
+        if not truth(self.value(test, names)):
+            raise Failed if term[0] == "assert" else fail(Unmet("an `assume` fails"))
+        return self.value(body, names)
+
+    _assert = _assume
+
+    def _lambda(self, term: Term, names: Names) -> Closure:
+        return Closure(self, term, names)
+
+    def _apply(self, term: Term, names: Names) -> Any:
+        return self._called(self.value(term[1], names), term[2:], term, names)
+
+    def _each(self, term: Term, names: Names) -> Stream:
+        _, element, (_, pattern, items), *clauses = term
+        return Stream(self._elements(element, pattern, self.value(items, names), clauses, names))
+
+    def _elements(self, element: Term, pattern: Term, items: Any, clauses: list[Term], names: Names) -> Iterator[Any]:
+        for item in items:
+            inner = _bind(pattern, item, dict(names))
+            for place, (kind, *parts) in enumerate(clauses):
+                if kind == "for":
+                    yield from self._elements(
+                        element, parts[0], self.value(parts[1], inner), clauses[place + 1 :], inner
+                    )
+                if kind == "for" or not truth(self.value(parts[0], inner)):
+                    break
+            else:
+                yield self.value(element, inner)
+
+    def _fold(self, term: Term, names: Names) -> Any:
+        _, pattern, start, target, items, step = term
+        state = self.value(start, names)
+        for item in self.value(items, names):
+            count_items(1)
+            state = self.value(step, _bind(target, item, _bind(pattern, state, dict(names))))
+            if type(state) is _Stop:
+                return state.value
+        return state
+
+    def _stop(self, term: Term, names: Names) -> _Stop:
+        return _Stop(self.value(term[1], names))
+
+
+def _bind(pattern: Term, value: Any, names: Names) -> Names:
+    if type(pattern) is str:
+        names[pattern] = value
+        return names
+    parts, values = list(pattern[1:]), list(value)
+    for place, part in enumerate(parts):
+        if type(part) is tuple and part[0] == "unpack" and (end := len(values) - len(parts) + place + 1) >= place:
+            parts[place], values[place:end] = part[1], [values[place:end]]
+    for part, entry in zip(parts, values, strict=True):
+        _bind(part, entry, names)
+    return names

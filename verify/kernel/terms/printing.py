@@ -1,0 +1,156 @@
+"""A term as text. Expressions are written as in Python, and definitions and hypotheses in words."""
+
+import re
+from collections.abc import Iterable
+
+from verify.kernel.errors import InvalidInput
+from verify.kernel.exact import exact
+from verify.kernel.terms.arithmetic import COMPARISONS
+from verify.kernel.terms.term import Term, subterms
+
+WORDS, CHOICE, OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGN, POWER, ATOM = range(11)
+"""How tightly each kind of expression binds."""
+_INFIX = {"+": SUM, "-": SUM, "*": PRODUCT, "/": PRODUCT, "//": PRODUCT, "%": PRODUCT}
+_NAME = re.compile(r"[^\W\d][\w.]*'*")
+
+
+def printed(term: Term, level: int = WORDS) -> str:
+    """It is bracketed if it binds less tightly than `level`. Data that is no term is refused.
+
+    >>> printed(("assume", ("compare", "x", ">", 0), ("compare", ("/", 1, ("+", "x", 1)), "<", 1)))
+    'if x > 0, then 1/(x + 1) < 1'
+    """
+    return Printer([term]).text(term, level)
+
+
+class Printer:
+    def __init__(self, terms: Iterable[Term]) -> None:
+        calls = (part for term in terms for part in subterms(term) if type(part) is tuple)
+        self.functions = {call[1] if call[0] == "function" else call[0] for call in calls}
+
+    def name(self, name: object) -> str:
+        """A user's name gets a prime if one of our functions in the same formula has it too."""
+        if not isinstance(name, str) or not _NAME.fullmatch(name):
+            raise InvalidInput(f"{name!s:.40} is not a name.")
+        return f"{name}'" if name.rstrip("'") in self.functions else name
+
+    def text(self, term: Term, level: int = CHOICE) -> str:
+        text, own = self._written(term)
+        return text if own >= level else f"({text})"
+
+    def definition(self, pattern: Term, value: Term) -> str:
+        match value[1] if type(value) is tuple and value[:-1] == ("functional",) else value:
+            case ("lambda", tuple(parameters), body) if isinstance(pattern, str):
+                return f"{self.name(pattern)}({self._listed(parameters)}) = {self.text(body)}"
+        return f"{self.text(pattern)} = {self.text(value)}"
+
+    def _listed(self, terms: Iterable[Term]) -> str:
+        return ", ".join(map(self.text, terms))
+
+    def _clause(self, clause: Term) -> str:
+        match clause:
+            case ("for", pattern, items):
+                return f"for {self.text(pattern)} in {self.text(items, OR)}"
+            case ("if", test):
+                return f"if {self.text(test, OR)}"
+        raise InvalidInput("a comprehension has a clause that is neither `for` nor `if`.")
+
+    def _written(self, term: Term) -> tuple[str, int]:
+        text = self.text
+        match term:
+            case str():
+                return self.name(term), ATOM
+            case int() | None:
+                return str(term), SIGN if term and term < 0 else ATOM
+            case ("number", str(digits)):
+                return digits, SIGN - ("/" in digits) if exact(digits) < 0 or "/" in digits else ATOM
+            case ("text", str(content)):
+                return repr(content), ATOM
+            case ("function", str(name)):
+                return (name if _NAME.fullmatch(name) else repr(name)), ATOM
+            case ("+" | "-" | "*" | "/" | "//" | "%" as symbol, left, right):
+                own, gap = _INFIX[symbol], "" if symbol in ("*", "/") else " "
+                return f"{text(left, own)}{gap}{symbol}{gap}{text(right, own + 1)}", own
+            case ("**", base, exponent):
+                return f"{text(base, ATOM)}**{text(exponent, POWER)}", POWER
+            case ("negative", inner):
+                return f"-{text(inner, POWER)}", SIGN
+            case ("not", inner):
+                return f"not {text(inner, NOT)}", NOT
+            case ("compare", *chain) if len(chain) % 2 and chain[1:] and {*chain[1::2]} <= {*COMPARISONS}:
+                return " ".join(part if n % 2 else text(part, SUM) for n, part in enumerate(chain)), COMPARISON
+            case ("and" | "or" as word, *parts) if parts:
+                own = AND if word == "and" else OR
+                return f" {word} ".join(text(part, own + 1) for part in parts), own
+            case ("if", test, yes, no):
+                return f"{text(yes, OR)} if {text(test, OR)} else {text(no)}", CHOICE
+            case ("let", pattern, value, body):
+                return f"let {self.definition(pattern, value)}; {text(body, WORDS)}", WORDS
+            case ("where", body, *definitions):
+                return "; where ".join([text(body), *(self.definition(*each) for each in definitions)]), WORDS
+            case ("assume", test, body):
+                return f"if {text(test)}, then {text(body, WORDS)}", WORDS
+            case ("assert", test, body):
+                return (text(test) if body is True else f"{text(test)}, and {text(body, WORDS)}"), WORDS
+            case ("lambda", tuple(parameters), body):
+                return f"lambda {self._listed(parameters)}: {text(body)}", CHOICE
+            case ("apply", ("attribute", law, ("text", "expect")), ("lambda", (str(z),), body)):
+                return f"E[{text(body)} for {self.name(z)} ~ {text(law, ATOM)}]", ATOM
+            case ("apply", function, *arguments):
+                return f"{text(function, ATOM)}({self._listed(arguments)})", ATOM
+            case ("each", element, ("for", _, _), *_):
+                return " ".join([text(element), *map(self._clause, term[2:])]), WORDS
+            case ("fold", pattern, start, target, items, step):
+                loop = f"for {text(target)} in {text(items)}, {text(pattern)} becomes {text(step)}"
+                return f"{text(pattern)} from {text(start)}: {loop}", WORDS
+            case ("unpack", items):
+                return f"*{text(items, ATOM)}", CHOICE
+            case ("=", str(name), value) if name.isidentifier():
+                return f"{name}={text(value)}", CHOICE
+        return self._call(term), ATOM
+
+    def _call(self, term: Term) -> str:
+        match term:
+            case ("tuple", *entries):
+                return f"({self._listed(entries)}{',' * (len(entries) == 1)})"
+            case ("list", *entries):
+                return f"[{self._listed(entries)}]"
+            case ("dict", ("list", *pairs)) if all(type(x) is tuple and x[:-2] == ("tuple",) for x in pairs):
+                return "{" + ", ".join(f"{self.text(key)}: {self.text(value)}" for _, key, value in pairs) + "}"
+            case ("to_list", ("each", *_) as entries):
+                return f"[{self.text(entries, WORDS)}]"
+            case ("item", container, ("slice", *ends)):
+                written = ":".join("" if end is None else self.text(end, OR) for end in ends)
+                return f"{self.text(container, ATOM)}[{written.removesuffix(':' * (len(ends) == 3))}]"
+            case ("item", container, ("tuple", first, second)):
+                return f"{self.text(container, ATOM)}[{self._listed([first, second])}]"
+            case ("item", container, key):
+                return f"{self.text(container, ATOM)}[{self.text(key)}]"
+            case ("attribute", value, ("text", str(name))) if name.isidentifier():
+                return f"{self.text(value, ATOM)}.{name}"
+            case ("unshared", value):
+                return self.text(value, ATOM)
+            case ("E", body):
+                return f"E[{self.text(body)}]"
+            case (str(name), ("each", *_) as entries) if _NAME.fullmatch(name):
+                return f"{name}({self.text(entries, WORDS)})"
+            case (str(name), *arguments) if _NAME.fullmatch(name):
+                return f"{name}({self._listed(arguments)})"
+        raise InvalidInput(f"{term!s:.60} is not a term.")
+
+
+def condition(calls: tuple[Term, ...]) -> str:
+    """What must hold for the first of these calls to be defined. Each is inside the next."""
+    match calls[0]:
+        case ("/" | "//" | "%", _, value):
+            relation = "!="
+        case ("**", value, ("negative", int())):
+            relation = "!="
+        case ("sqrt", value) | ("log", value):
+            relation = ">=" if calls[0][0] == "sqrt" else ">"
+        case ("max" | "min", items):
+            value, relation = ("len", items), ">"
+        case _:
+            return f"{printed(calls[-1], ATOM)} is defined"
+    left, right = value[1:] if type(value) is tuple and value[0] == "-" else (value, 0)
+    return printed(("compare", left, relation, right)) + (f" in {printed(calls[-1], ATOM)}" if calls[1:] else "")

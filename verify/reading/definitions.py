@@ -1,0 +1,236 @@
+"""What a function takes from outside: constants, helpers and strategies. Each is read once, under the user's name."""
+
+import ast
+import functools
+import json
+import math
+import numbers
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from decimal import Decimal
+from fractions import Fraction
+from types import FunctionType
+from typing import Any, NamedTuple
+
+from verify.kernel.distribution import Distribution
+from verify.kernel.exact import exact
+from verify.kernel.real import Constant, Real, differ, real
+from verify.kernel.terms.evaluation import Evaluator
+from verify.kernel.terms.term import Term
+from verify.reading import floats
+from verify.reading.expressions import Outside
+from verify.reading.source import Source, Unread, definition, is_users_function
+from verify.reading.statements import Statements
+from verify.reading.vocabulary import word_for
+from verify.theories.lemmas.arguments import encode
+from verify.theories.lemmas.library import FUNCTIONS
+from verify.theories.lemmas.spaces import Twins
+from verify.theories.lemmas.tables import Dynamics, Table
+from verify.theories.lemmas.variables import RandomVariable
+from verify.theories.mdps.infinity import Infinite
+from verify.theories.mdps.model.mdp import MDP
+from verify.theories.sketches.functional import Functional
+
+MAX_ENTRIES = 10_000
+
+
+class Call(NamedTuple):
+    """How one of our strategies was made. Only the arguments that were written are here."""
+
+    domain: str
+    given: tuple[Any, ...]
+    named: Mapping[str, Any]
+
+
+class _NoTerm(Exception):
+    """A value that a formula cannot hold, and why."""
+
+
+class Definitions:
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self.terms: dict[str, Term] = {}
+        """Each comes after the constants that it needs."""
+        self._taken, self._names = set(taken), dict[tuple[str, int], tuple[str, object]]()
+        self._uses: dict[int, Mapping[int | str, float]] = {}
+
+    def closed(self, term: Term) -> Term:
+        return ("where", term, *self.terms.items()) if self.terms else term
+
+    def is_data(self, value: object) -> bool:
+        return isinstance(value, Real | Distribution | Mapping | Twins | str) or type(value) in (list, tuple)
+
+    def uses_of(self, function: object) -> Mapping[int | str, float]:
+        return self._uses.get(id(function), {})
+
+    def name_for(self, outside: Outside, source: Source, node: ast.expr) -> Term:
+        name, value = outside
+        if word := word_for(value) or _named_constant(value):
+            return word
+        if isinstance(strategy := getattr(value, "domain", None), str) and strategy != "twins" and callable(value):
+            return "function", strategy
+        try:
+            return self._defined(name, value, source)
+        except _NoTerm as reason:
+            Statements(self, source).refuse(node, str(reason))
+
+    def function(self, function: FunctionType, otherwise: Term = None) -> Term:
+        """A user's function as a lambda. `otherwise` is its value if it returns none."""
+        source, node = definition(function)
+        code, enclosed = function.__code__, {}
+        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+            with suppress(ValueError):  # the cell is still empty
+                enclosed[name] = cell.cell_contents
+        reader = Statements(self, source, enclosed)
+        given = dict(zip(code.co_varnames[: code.co_argcount][::-1], (function.__defaults__ or ())[::-1], strict=False))
+        try:
+            defaults = {
+                k: self.quoted(v, source, node.args) for k, v in (given | (function.__kwdefaults__ or {})).items()
+            }
+        except _NoTerm as reason:
+            reader.refuse(node, f"has a default that {reason}")
+        term = reader.function(node, defaults=defaults, otherwise=otherwise)
+        self._uses[id(function)] = reader.uses
+        return term
+
+    def constant(self, value: object, source: Source, what: str, near: ast.AST | None = None) -> Term:
+        try:
+            return self.quoted(value, source, near)
+        except _NoTerm as reason:
+            raise Unread(f"{what} {reason}") from None
+
+    def quoted(self, value: Any, source: Source, near: ast.AST | None = None) -> Term:
+        """`near` is where its floats were most likely written."""
+
+        def each(entries: Iterable[Any]) -> list[Term]:
+            if len(listed := list(entries)) > MAX_ENTRIES:
+                raise _NoTerm(f"has more than {MAX_ENTRIES:,} entries")
+            return [self.quoted(entry, source, near) for entry in listed]
+
+        def called(head: Term, given: Iterable[Any], named: Mapping[str, Any]) -> Term:
+            return *head, *each(given), *(("=", key, self.quoted(v, source, near)) for key, v in named.items())
+
+        match value:
+            case _ if word := word_for(value) or _named_constant(value):
+                return word
+            case None | bool():
+                return value
+            case str():
+                return "text", str(value)
+            case float():
+                return self._float(value, source, near)
+            case numbers.Rational() | Decimal():
+                return number(exact(value))
+            case Constant():
+                return value.rebuilt(lambda x: _Recipe(number(exact(x)))).raw
+            case MDP() | Dynamics() | RandomVariable() | Twins():
+                return "decoded", ("text", json.dumps(encode(value)))
+            case Distribution():
+                return "Distribution", ("dict", ("list", *each(value.atoms)))
+            case Table():
+                return "Table", ("dict", ("list", *each(value.items())))
+            case range():
+                return "range", value.start, value.stop, value.step
+            case _ if type(value) in (list, tuple):
+                return type(value).__name__, *each(value)
+            case _ if type(value) is dict:
+                return "dict", ("list", *each(value.items()))
+            case set() | frozenset():
+                return "set", ("list", *sorted(each(value), key=repr))
+            case functools.partial():
+                return called(["partial"], (value.func, *value.args), value.keywords)
+            case Functional() if value.obstacle:
+                return "functional", self.function(value.function) if is_users_function(value.function) else each(
+                    [value.function]
+                )[0]
+            case _ if isinstance(call := getattr(value, "call", None), Call):
+                return called([call.domain], call.given, call.named)
+            case _ if is_users_function(helper := _unwrapped(value)):
+                return self._defined(helper.__name__.strip("<>").replace("lambda", "function"), value, source)
+        raise _NoTerm("is not read as mathematics")
+
+    def written_as(self, name: str, value: object, source: Source) -> Term | None:
+        """The expression that gave a global its value, if Python may have rounded it. It is read exactly."""
+        if (node := floats.assignment(name, source)) and floats.may_round(node, value):
+            with suppress(Unread):
+                Statements(Definitions(), source).term(node)  # it is run again only if it has no side effects
+                if floats.gives(node, source, value):
+                    return Statements(self, source).term(node)
+        return None
+
+    def _defined(self, name: str, value: object, source: Source) -> str:
+        if (name, id(value)) not in self._names:
+            label = name
+            while label in self._taken:
+                label += "'"
+            self._taken.add(label)
+            self._names[name, id(value)] = label, value
+            if is_users_function(helper := _unwrapped(value)):
+                term = self.function(helper)
+            else:
+                term = self.written_as(name, value, source) if source.names.get(name) is value else None
+                term = self.quoted(value, source, floats.assignment(name, source)) if term is None else term
+            self.terms[label] = term
+        return self._names[name, id(value)][0]
+
+    def _float(self, value: float, source: Source, near: ast.AST | None) -> Term:
+        if math.isnan(value):
+            raise _NoTerm("is not a number")
+        for home, nodes in floats.origins(value, source, near):
+            values = {}
+            for node in nodes:
+                with suppress(Unread, ArithmeticError, RecursionError):
+                    values[node] = real(
+                        value_of(lambda alone, node=node, home=home: Statements(alone, home).term(node))
+                    )
+            if values:
+                (node, first), *others = values.items()
+                if other := next((other for other, x in others if differ(x, first)), None):
+                    raise _NoTerm(f"is the float {value}, which may be {ast.unparse(node)} or {ast.unparse(other)}")
+                return Statements(self, home).term(node)
+        if float(f"{value:.14g}") != value:
+            raise _NoTerm(f"is the rounded float {value}. Compute it with Fraction, and verify's exp, log and sqrt")
+        return number(exact(value))
+
+
+def value_of(read: Any) -> Any:
+    """The exact value of the term that `read` makes, given somewhere to put its definitions."""
+    definitions = Definitions()
+    return Evaluator(FUNCTIONS).value(definitions.closed(read(definitions)), {})
+
+
+def number(value: Fraction) -> Term:
+    return value.numerator if value.denominator == 1 else ("number", str(value))
+
+
+def _named_constant(value: object) -> Term | None:
+    if isinstance(value, float) and value == math.e:
+        return "exp", 1
+    if isinstance(value, Infinite) or (isinstance(value, float) and math.isinf(value)):
+        return ("infinity",) if value > 0 else ("negative", ("infinity",))
+    return None
+
+
+def _unwrapped(value: Any) -> Any:
+    """A cache changes nothing about a function that has no side effects."""
+    return value.__wrapped__ if hasattr(value, "cache_info") else value
+
+
+class _Recipe(NamedTuple):
+    """Follows the recipe of an irrational constant, to write it down."""
+
+    raw: Term
+
+    def plus(self, other: "_Recipe") -> "_Recipe":
+        return _Recipe(("+", self.raw, other.raw))
+
+    def times(self, other: "_Recipe") -> "_Recipe":
+        return _Recipe(("*", self.raw, other.raw))
+
+    def power(self, n: int) -> "_Recipe":
+        return _Recipe(("**", self.raw, n))
+
+    def radical(self, n: int) -> "_Recipe":
+        return _Recipe(("sqrt", self.raw) if n == 2 else ("**", self.raw, ("/", 1, n)))
+
+    def apply(self, name: str) -> "_Recipe":
+        return _Recipe((name, self.raw))

@@ -1,0 +1,230 @@
+"""Reading Python's expressions as terms."""
+
+import ast
+import inspect
+import math
+import textwrap
+from collections.abc import Mapping
+from types import MemberDescriptorType, ModuleType
+from typing import Any, NamedTuple, NoReturn, Protocol
+
+from verify.kernel.terms.syntax import SYMBOLS, Syntax
+from verify.kernel.terms.term import Term
+from verify.reading.scopes import KEPT, MEASURED, READ, Scope, rebound
+from verify.reading.source import Definition, Source, Unread
+from verify.reading.vocabulary import word_for
+from verify.theories.lemmas.lemma import assume
+from verify.theories.lemmas.library import ATTRIBUTES, LAZY
+
+_RELATIONS = {**SYMBOLS, ast.In: "in", ast.NotIn: "not in", ast.Is: "is", ast.IsNot: "is not"}
+_ATTRIBUTES = {name for names in ATTRIBUTES.values() for name in names}
+_NEW_CONTAINERS = {"to_list", "dict", "sorted"}
+_READING = {*_NEW_CONTAINERS, "sum", "prod", "all", "any", "to_tuple", "set", "first", "reduce", "largest_gap"}
+_READING |= {"Table", "Distribution", "Distribution.mixture", "bisect_left", "bisect_right"}
+"""The functions that are done with their first argument when they return."""
+
+
+class Outside(NamedTuple):
+    """A value that the function did not make."""
+
+    name: str
+    value: Any
+
+
+class Definitions(Protocol):
+    def name_for(self, outside: Outside, source: Source, node: ast.expr) -> Term: ...
+
+    def uses_of(self, function: object) -> Mapping[int | str, float]: ...
+
+    def is_data(self, value: object) -> bool: ...
+
+
+class Expressions(Syntax):
+    def __init__(self, definitions: Definitions, source: Source, enclosed: Mapping[str, Any] | None = None) -> None:
+        super().__init__(source.text)
+        self.definitions, self.source, self.enclosed = definitions, source, enclosed or {}
+        self.scope = Scope(set())
+
+    def refuse(self, node: Any, why: str = "is not read as mathematics") -> NoReturn:
+        written = textwrap.shorten(ast.unparse(node).partition("\n")[0].removesuffix(":"), 60, placeholder=" …")
+        raise Unread(f"`{written}`, at {self.source.place(node.lineno)}, {why}")
+
+    def function(self, node: Definition, lasting: bool) -> Term:
+        raise NotImplementedError
+
+    def term(self, node: ast.expr, layers: float = READ) -> Term:
+        """`layers` says how much of the value its use leaves behind. Arithmetic makes a new value."""
+        if isinstance(node, ast.Name | ast.Attribute) and (outside := self.outside(node)):
+            return self.definitions.name_for(outside, self.source, node)
+        match node:
+            case ast.Constant(bool() | None as value):
+                return value
+            case ast.Constant(str(text)):
+                return "text", text
+            case ast.Name(name):
+                if not ((home := self.scope.home(name)) and name in home.assigned):
+                    self.refuse(node, "may have no value yet")
+                self.scope.use(name, layers)
+                return name
+            case ast.Attribute(value, name) if name in _ATTRIBUTES:
+                return "attribute", self.term(value, min(layers, READ)), ("text", name)
+            case ast.Subscript(value, ast.Slice(lower, upper, step)):
+                ends = (end and self.term(end) for end in (lower, upper, step))
+                return "item", self.term(value), ("slice", *ends)
+            case ast.Subscript(value, key):
+                return "item", self.term(value, layers + 1), self.term(key)
+            case ast.Compare(left, relations, rest):
+                chain = [self.term(left, MEASURED)]
+                for relation, side in zip(relations, rest, strict=True):
+                    if isinstance(relation, ast.Is | ast.IsNot) and ast.unparse(side) != "None":
+                        self.refuse(node)
+                    if isinstance(side, ast.Set) and isinstance(relation, ast.In | ast.NotIn):
+                        side = ast.Tuple(side.elts)  # a symbol can be compared, and cannot be hashed
+                    chain += [_RELATIONS[type(relation)], self.term(side, MEASURED)]
+                return "compare", *chain
+            case ast.BoolOp(connective, parts):
+                return "and" if isinstance(connective, ast.And) else "or", *(self.term(x, layers) for x in parts)
+            case ast.IfExp(test, yes, no):
+                return "if", self.term(test, MEASURED), self.term(yes, layers), self.term(no, layers)
+            case ast.Tuple() | ast.List():
+                return self._display("tuple" if isinstance(node, ast.Tuple) else "list", node)
+            case ast.Set():
+                return "set", self._display("list", node)
+            case ast.Dict(keys, values) if None not in keys:
+                pairs = (("tuple", self.term(k), self.term(v, KEPT)) for k, v in zip(keys, values, strict=True) if k)
+                return "dict", ("list", *pairs)
+            case ast.Starred(items):
+                return "unpack", self.term(items)
+            case ast.GeneratorExp(element, clauses):
+                return self._each(element, clauses, layers == KEPT)
+            case ast.ListComp(element, clauses) | ast.SetComp(element, clauses):
+                return "to_list" if isinstance(node, ast.ListComp) else "set", self._each(element, clauses)
+            case ast.DictComp(key, value, clauses):
+                return "dict", self._each(ast.Tuple([key, value]), clauses)
+            case ast.Lambda():
+                return self.function(node, layers == KEPT)
+            case ast.Call():
+                return self._call(node, layers)
+        return super().term(node)
+
+    def outside(self, node: ast.expr) -> Outside | None:
+        """A global or enclosed name, or an attribute of a module or of an object that only holds settings."""
+        match node:
+            case ast.Name(name) if home := self.scope.home(name):
+                return Outside(name, home.imports[name]) if name in home.imports else None
+            case ast.Name(name):
+                builtins = self.source.names.get("__builtins__", {})
+                for names in (self.enclosed, self.source.names, getattr(builtins, "__dict__", builtins)):
+                    if name in names:
+                        return Outside(name, names[name])
+                self.refuse(node, "is not defined")
+            case ast.Attribute(value, name) if (owner := self.outside(value)) and not self.definitions.is_data(
+                owner.value
+            ):
+                stored = (
+                    None if isinstance(owner.value, ModuleType) else inspect.getattr_static(owner.value, name, node)
+                )
+                is_field = isinstance(stored, MemberDescriptorType | staticmethod) or isinstance(owner.value, tuple)
+                if not hasattr(owner.value, name) or (hasattr(stored, "__get__") and not is_field):
+                    self.refuse(node)
+                return Outside(f"{owner.name}.{name}", getattr(owner.value, name))
+        return None
+
+    def pattern(self, node: ast.expr) -> Term:
+        match node:
+            case ast.Name(name):
+                return name
+            case ast.Tuple(parts) | ast.List(parts):
+                return "tuple", *map(self.pattern, parts)
+            case ast.Starred(ast.Name(name)):
+                return "unpack", name
+        self.refuse(node)
+
+    def new_layers(self, node: ast.expr) -> float:
+        """How many layers of its value the expression makes afresh."""
+        match node:
+            case ast.List(entries) | ast.Dict(_, entries):
+                return 1 + min(map(self.new_layers, entries), default=math.inf)
+            case ast.ListComp(entry) | ast.DictComp(_, entry):
+                return 1 + (self.new_layers(entry) if not isinstance(entry, ast.Call) else 0)
+            case ast.BinOp() | ast.Subscript(_, ast.Slice()) | ast.Call(ast.Attribute(_, "copy")):
+                return 1
+            case ast.Call(ast.Name() as function) if outside := self.outside(function):
+                return word_for(outside.value) in [("function", name) for name in _NEW_CONTAINERS]
+        return 0
+
+    def _display(self, kind: str, node: Any) -> Term:
+        return kind, *(self.term(entry, KEPT) for entry in node.elts)
+
+    def _each(self, element: ast.expr, clauses: list[ast.comprehension], lasting: bool = False) -> Term:
+        outer, read = self.scope, list[Term]()
+        first = self.term(clauses[0].iter, KEPT if lasting else READ)
+        self.scope = Scope(set(rebound(clause.target for clause in clauses)), outer, lasting)
+        for clause in clauses:
+            read.append(("for", self.pattern(clause.target), self.term(clause.iter) if read else first))
+            self.scope.assigned.update(rebound([clause.target]))
+            read += [("if", self.term(test, MEASURED)) for test in clause.ifs]
+        term = "each", self.term(element, KEPT), *read
+        if self.scope.captured:
+            self.refuse(clauses[0].target, "changes after a lambda or a generator has captured it")
+        self.scope = outer
+        return term
+
+    def _call(self, node: ast.Call, layers: float) -> Term:
+        outside = self.outside(node.func)
+        called = outside and outside.value
+        match node:
+            case ast.Call(_, [test], []) if called is assume or _is_hypothesis_assume(called):
+                return "assume", self.term(test, MEASURED), None if called is assume else True
+            case ast.Call(_, [ast.Constant("inf" | "-inf" as text)], []) if called is float:
+                return ("infinity",) if text == "inf" else ("negative", ("infinity",))
+            case ast.Call(_, [x, base], []) if called is math.log:
+                return "/", ("log", self.term(x)), ("log", self.term(base))
+            case ast.Call(ast.Attribute(value, "copy"), [], []) if not outside:
+                return self.term(value)
+        is_view = isinstance(node.func, ast.Attribute) and node.func.attr in ("keys", "values", "items")
+        function = self.term(node.func, layers if is_view else READ)
+        name = function[1] if type(function) is tuple and function[0] == "function" else None
+        uses = self._uses(name, node, layers) if name or not outside else self.definitions.uses_of(called)
+        arguments = [self.term(argument, uses.get(place, KEPT)) for place, argument in enumerate(node.args)]
+        for keyword in node.keywords:
+            key = keyword.arg or self.refuse(node)
+            arguments.append(("=", key, self.term(keyword.value, uses.get(key, KEPT))))
+        return _applied(function, arguments, is_spelt=word_for(called) is not None)
+
+    def _uses(self, name: str | None, node: ast.Call, layers: float) -> Mapping[int | str, float]:
+        """For each argument of one of our functions, by place or keyword, the layers that the call leaves behind."""
+        if name in LAZY:
+            return dict.fromkeys(range(len(node.args)), min(layers, READ))
+        if name == "len":
+            return {0: MEASURED}
+        is_method = isinstance(node.func, ast.Attribute) and node.func.attr in ("expect", "map")
+        reads = name in _READING or (is_method and not name) or (name in ("max", "min") and len(node.args) == 1)
+        return {0: READ if reads else KEPT, "key": READ if name in ("max", "min", "sorted") else KEPT}
+
+
+def _is_hypothesis_assume(value: object) -> bool:
+    return (getattr(value, "__module__", None), getattr(value, "__name__", None)) == ("hypothesis.control", "assume")
+
+
+def _applied(function: Term, arguments: list[Term], is_spelt: bool) -> Term:
+    """One of our own lambdas, such as that of `math.log1p`, is written out."""
+    is_plain = not any(type(argument) is tuple and argument[0] in ("=", "unpack") for argument in arguments)
+    match function, arguments:
+        case ("function", "exact"), [top, bottom] if is_plain:
+            return "/", top, bottom
+        case ("function", "exact"), [int() | ("number", _) | ("/", _, _) as number]:
+            return number
+        case ("function", name), _ if name.replace(".", "").isidentifier() or (is_plain and len(arguments) == 2):
+            return name, *arguments
+        case ("lambda", parameters, body), _ if is_spelt and is_plain and len(parameters) == len(arguments):
+            return _substituted(body, dict(zip(parameters, arguments, strict=True)))
+    return "apply", function, *arguments
+
+
+def _substituted(term: Term, values: Mapping[str, Term]) -> Term:
+    if type(term) is tuple and term[0] == "let":
+        return "let", term[1], _substituted(term[2], values), term[3]
+    if type(term) is tuple:
+        return term[0], *(_substituted(part, values) for part in term[1:])
+    return values.get(term, term)

@@ -1,0 +1,96 @@
+"""Where a float from outside a function was written. Python has rounded `1/3` by then, so its source is read."""
+
+import ast
+import math
+import sys
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import lru_cache
+
+from verify.kernel.distribution import Distribution
+from verify.kernel.real import Constant
+from verify.reading.source import Source, is_users, own_nodes
+
+
+def assignment(name: str, source: Source) -> ast.expr | None:
+    """The one expression that the file assigns to a global."""
+    return _assignments(source.tree).get(name)
+
+
+def may_round(node: ast.expr, value: object) -> bool:
+    """Whether the expression could say more than its value does."""
+    if isinstance(value, float | Constant) or (callable(value) and not hasattr(value, "obstacle")):
+        return True
+    parts = (part.op if isinstance(part, ast.BinOp) else getattr(part, "value", None) for part in ast.walk(node))
+    is_data = isinstance(value, int | Fraction | Distribution | list | tuple | dict) or hasattr(value, "numerator")
+    return is_data and any(isinstance(part, ast.Div | ast.Pow | float | ast.Name) for part in parts)
+
+
+def gives(node: ast.expr, source: Source, value: object) -> bool:
+    """Whether the expression, as Python computes it now, has this value. A global may have been changed since."""
+    try:
+        found = eval(compile(ast.Expression(node), source.file, "eval"), source.names)
+    except Exception:
+        return False
+    is_function = callable(found) and getattr(found, "__code__", 0) is getattr(value, "__code__", 1)
+    return is_function or (type(found) is type(value) and repr(found) == repr(value))
+
+
+def origins(value: float, source: Source, near: ast.AST | None) -> Iterator[tuple[Source, list[ast.expr]]]:
+    """The arithmetic that gives this float: first `near`, then in a module that holds it, then anywhere in the file."""
+
+    def giving(home: Source, region: ast.AST) -> tuple[Source, list[ast.expr]]:
+        return home, [node for node in _passed_on(region) if _is_arithmetic(node, home) and gives(node, home, value)]
+
+    if near:
+        yield giving(source, ast.Tuple([near]) if isinstance(near, ast.expr) else near)
+    for module in list(sys.modules.values()):
+        names = getattr(module, "__dict__", {})
+        is_other = names is not source.names and isinstance(file := names.get("__file__"), str) and is_users(file)
+        if is_other and any(held is value for held in names.values()):
+            yield giving(home := Source.of(file, names), home.tree)  # type: ignore[arg-type]
+    yield giving(source, source.tree)
+
+
+@lru_cache(maxsize=256)
+def _assignments(tree: ast.Module) -> dict[str, ast.expr | None]:
+    found: dict[str, ast.expr | None] = {}
+    for node in own_nodes(tree):
+        match node:
+            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
+                found[name] = None if name in found else value
+            case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values):
+                for name, value in zip(map(ast.unparse, targets), values, strict=True):
+                    found[name] = None if name in found else value
+    return found
+
+
+def _passed_on(region: ast.AST) -> Iterator[ast.expr]:
+    """The expressions whose values go on whole: arguments, entries, defaults, and what is assigned or returned."""
+    for node in ast.walk(region):
+        match node:
+            case ast.Call(_, parts) | ast.Tuple(parts) | ast.List(parts) | ast.Set(parts):
+                yield from parts
+            case ast.Dict(keys, values) | ast.arguments(kw_defaults=keys, defaults=values):
+                yield from filter(None, (*keys, *values))
+            case ast.keyword(_, value) | ast.Assign(_, value) | ast.AnnAssign(_, _, value) | ast.Return(value) if value:
+                yield value
+
+
+def _is_arithmetic(node: ast.expr, source: Source, whole: bool = True) -> bool:
+    match node:
+        case ast.Constant(value):
+            return isinstance(value, int | float)
+        case ast.Name(name):
+            return not whole and isinstance(source.names.get(name), int | float | Fraction)
+        case ast.Attribute(ast.Name(name)):
+            return not whole and getattr(source.names.get(name), "__name__", None) in ("math", "numpy")
+        case ast.UnaryOp(_, operand):
+            return _is_arithmetic(operand, source, False)
+        case ast.BinOp(left, _, right):
+            return _is_arithmetic(left, source, False) and _is_arithmetic(right, source, False)
+        case ast.Call(function, parts, []):
+            named = isinstance(function, ast.Name) and source.names.get(function.id) in vars(math).values()
+            is_elementary = (named and function.id in source.names) or _is_arithmetic(function, source, False)  # type: ignore[attr-defined]
+            return is_elementary and all(_is_arithmetic(part, source, False) for part in parts)
+    return False

@@ -1,0 +1,254 @@
+"""`for_all` and `exists`: a user's function with its strategies, and the formula that it reads as."""
+
+import ast
+import copy
+import inspect
+import json
+from collections.abc import Callable, Mapping
+from functools import cached_property, update_wrapper
+from types import FunctionType
+from typing import Any, NoReturn
+
+from verify.kernel.errors import Failed, Inexact, InvalidInput, Undefined, Unmet
+from verify.kernel.guard import Guard, exactly
+from verify.kernel.terms.term import Term, subterms
+from verify.reading.definitions import Call, Definitions
+from verify.reading.rewriting import asserted, exact_version, users_line
+from verify.reading.source import Source, Unread, definition, is_users_function, own_nodes
+from verify.theories.lemmas.arguments import encode
+from verify.theories.lemmas.lemma import Dependent, Ending, Lemma
+from verify.theories.lemmas.predicate import Exists, Formula, Predicate, quantified
+from verify.theories.lemmas.tree import Dice
+
+AGREEMENTS = 8
+"""The seeded cases on which a formula must agree with its function."""
+PATIENCE = 20_000
+"""The most items that the ranges and loops of such a case may have."""
+
+
+def for_all(*unnamed: NoReturn, **strategies: Any) -> Callable[[Callable[..., object]], "Written"]:
+    """State that the function is true for all arguments of these kinds. Put `@claim` above it.
+
+    A strategy may depend on earlier arguments: `y=lambda x: rationals(x, 10)`.
+    """
+    _refuse_unnamed("for_all", unnamed)
+    return lambda function: Written(function, strategies)
+
+
+def exists(*unnamed: NoReturn, **strategies: Any) -> Callable[[Callable[..., object]], "Written"]:
+    """State that the function is true for some arguments of these kinds. It is used like `for_all`."""
+    _refuse_unnamed("exists", unnamed)
+    return lambda function: Written(function, strategies, negated=True)
+
+
+class Written:
+    """A lemma as its author wrote it."""
+
+    def __init__(self, function: Callable[..., Any], strategies: Mapping[str, Any], negated: bool = False) -> None:
+        if not callable(function):
+            raise InvalidInput("write @claim(...) first, then @for_all(...) or @exists(...), and then the function.")
+        update_wrapper(self, function)  # type: ignore[arg-type]
+        self.function, self.strategies, self.negated = function, strategies, negated
+        self.name: str = getattr(function, "__name__", "lemma")
+        try:
+            inspect.signature(function).bind(**strategies)
+        except TypeError as error:
+            raise InvalidInput(f"the strategies do not match the arguments of {self.name}: {error}.") from None
+        for name, strategy in strategies.items():
+            if not callable(strategy) and not hasattr(strategy, "map"):
+                raise InvalidInput(f"{name}={strategy!r} is not a strategy. Take one from verify.strategies.")
+        home = function if isinstance(function, FunctionType) else lambda: None
+        self.source = Source.of(home.__code__.co_filename, home.__globals__, anew=True)
+        self.code = Code(self)
+
+    def check(self, **_: object) -> NoReturn:
+        raise InvalidInput('only a claim can be checked. Write @claim(expect="proved") above @for_all or @exists.')
+
+    def statement(self, claim: str) -> Predicate:
+        """It is read anew each time, since the values that it names may have changed."""
+        return (Exists if self.negated else Predicate)(claim, self.formula())
+
+    def formula(self, restate: Callable[[Formula], Formula] | None = None) -> Formula | None:
+        """None if it cannot be read, and then `code.obstacle` says why. `restate` may change the domains."""
+        try:
+            formula = self._read()
+            formula = restate(formula) if restate else formula
+            self._require_agreement(formula.lemma(self.negated))
+        except Unread as reason:
+            self.code.obstacle = str(reason)
+            return None
+        return formula
+
+    def lemma(self, formula: Formula | None) -> Lemma:
+        return Read(formula, self.code) if formula else self.code
+
+    def read(self) -> Lemma:
+        return self.lemma(self.formula())
+
+    def in_words(self) -> str:
+        """For a lemma without a formula: its domains, and its code."""
+        code = self.text[self.text.find("def ") :] if isinstance(self.node, ast.FunctionDef) else self.text
+        return quantified(self.code, f"this code gives True:\n{code}")
+
+    @cached_property
+    def text(self) -> str:
+        """Its source, from `@for_all` on. The docstring and the `@claim` line are shown elsewhere."""
+        if (node := self.node) is None:
+            return self.name
+        if isinstance(node, ast.FunctionDef):
+            node = copy.copy(node)
+            node.body, node.decorator_list = node.body[ast.get_docstring(node) is not None :], node.decorator_list[-1:]
+        return ast.unparse(node)
+
+    @cached_property
+    def node(self) -> ast.FunctionDef | ast.Lambda | None:
+        try:
+            return definition(self.function)[1] if isinstance(self.function, FunctionType) else None
+        except Unread:
+            return None
+
+    def has(self, kind: type) -> bool:
+        """Whether it has an `assert`, or a `return` of a value."""
+        inside = (part for each in getattr(self.node, "body", ()) for part in own_nodes(each))
+        return any(isinstance(part, kind) and getattr(part, "value", True) for part in inside)
+
+    def _read(self) -> Formula:
+        definitions = Definitions(self.strategies)
+        try:
+            variables = tuple((name, self._domain(name, definitions)) for name in self.strategies)
+            body = self._body(definitions)
+            return Formula(variables, body, tuple(definitions.terms.items()))
+        except (InvalidInput, RecursionError) as error:
+            raise Unread(f"its formula is refused: {str(error).rstrip('.')}") from None
+
+    def _domain(self, name: str, definitions: Definitions) -> Term:
+        strategy = self.strategies[name]
+        if is_users_function(strategy):
+            return definitions.function(strategy)
+        if not isinstance(getattr(strategy, "call", None), Call):
+            raise Unread(f"the strategy of {name} cannot say what it admits")
+        return definitions.constant(strategy, self.source, f"the strategy of {name}")
+
+    def _body(self, definitions: Definitions) -> Term:
+        if not isinstance(self.function, FunctionType):
+            function = definitions.constant(self.function, self.source, self.name)
+            return "apply", function, *(("=", name, name) for name in self.strategies)
+        is_test = isinstance(self.node, ast.FunctionDef) and not self.has(ast.Return)
+        _, parameters, body = definitions.function(self.function, otherwise=is_test or None)
+        parts = (part for term in (body, *definitions.terms.values()) for part in subterms(term))
+        if is_test and not any(type(part) is tuple and part[0] == "assert" for part in parts):
+            raise Unread(f"{self.name} neither returns nor asserts anything")
+        for form, name, *default in (each for each in parameters if type(each) is tuple):
+            if name not in self.strategies:
+                body = "let", name, ("tuple",) if form == "unpack" else default[0], body
+        return body
+
+    def _require_agreement(self, lemma: Lemma) -> None:
+        for seed in range(AGREEMENTS):
+            try:
+                with exactly(Guard()):
+                    arguments = lemma.build(Dice(seed, 3))
+            except (Unmet, ArithmeticError, InvalidInput):
+                continue
+            if (read := _ending(lemma, arguments)) != Ending.UNDECIDED and read != _ending(self.code, arguments):
+                raise Unread(f"its formula and its code disagree at {_listed(arguments)}")
+
+
+class Code(Lemma):
+    """The function itself, run with exact arithmetic."""
+
+    def __init__(self, written: Written) -> None:
+        strategies = {name: _dependent(s) if callable(s) else s for name, s in written.strategies.items()}
+        super().__init__(
+            lambda **arguments: self._answer(arguments), strategies, written.negated, "it has not been read"
+        )
+        self.name, self.written, self._drawn = written.name, written, set[str]()
+
+    @property
+    def exact_function(self) -> Any:
+        return exact_version(self.written.function)
+
+    def watched(self, name: str, earlier: Mapping[str, Any]) -> Any:
+        """The strategy for a search to draw from. One without a space admits only what it is seen to draw."""
+
+        def seen(value: object) -> object:
+            self._drawn.add(self._key(name, {**earlier, name: value}))
+            return value
+
+        strategy = self.strategy(name, earlier)
+        return strategy if self.space(name, earlier) else strategy.map(seen)
+
+    def vouches_for(self, name: str, arguments: Mapping[str, Any]) -> bool:
+        return super().vouches_for(name, arguments) or self._key(name, arguments) in self._drawn
+
+    def _key(self, name: str, arguments: Mapping[str, Any]) -> str:
+        return json.dumps([name, *(encode(arguments[each]) for each in (name, *self.needs.get(name, ())))])
+
+    def _answer(self, arguments: Mapping[str, Any]) -> Any:
+        asserted.set(False)
+        try:
+            answer = self.exact_function(**arguments)
+        except Exception as error:
+            raise self._understood(error)  # noqa: B904
+        if answer is None and not self.written.has(ast.Return) and (asserted.get() or self.written.has(ast.Assert)):
+            return True
+        return answer.item() if type(answer).__module__ == "numpy" and answer.shape == () else answer
+
+    def _understood(self, error: Exception) -> Exception:
+        place, line = users_line(error)
+        if isinstance(error, AssertionError) and line.startswith(("assert", "raise")):
+            return Failed()
+        if type(error).__name__ == "UnsatisfiedAssumption":  # Hypothesis's own `assume`
+            return Unmet("an `assume` fails")
+        if isinstance(error, ZeroDivisionError):
+            error = error if isinstance(error, Undefined) else Undefined("division by zero")
+            error.args, error.calls = (f"{error} in `{line}`",), ()
+        elif isinstance(error, Inexact) and place not in str(error):
+            error.args = (f"`{line}`, at {place}: {error}",)
+        return error
+
+
+class Read(Lemma):
+    """The formula, for a search. Its function explains an error, and must confirm a counterexample."""
+
+    def __init__(self, formula: Formula, code: Code) -> None:
+        lemma = formula.lemma(code.negated)
+        super().__init__(lemma.function, lemma.strategies, code.negated)
+        self.name, self.code, self.formula = code.name, code, formula
+
+    def at(self, arguments: Mapping[str, Any], guard: Guard | None = None) -> tuple[Ending, str]:
+        try:
+            return super().at(arguments, guard)
+        except InvalidInput:
+            self.code.at(arguments)  # its traceback has the user's line
+            raise
+
+    def confirm(self, arguments: Mapping[str, Any]) -> None:
+        if self.code.at(arguments)[0] != Ending.FALSE:
+            raise InvalidInput(f"the formula and the code of {self.name} disagree at {_listed(arguments)}.")
+
+
+def _dependent(function: Callable[..., Any]) -> Dependent:
+    try:
+        node = definition(function)[1] if isinstance(function, FunctionType) else None
+    except Unread:
+        node = None
+    needs = tuple(inspect.signature(function).parameters)
+    written = ast.unparse(node.body) if isinstance(node, ast.Lambda) else f"{function.__name__}({', '.join(needs)})"
+    return Dependent(needs, lambda *given: exact_version(function)(*given), f"every value in {written}")
+
+
+def _ending(lemma: Lemma, arguments: Mapping[str, Any]) -> Ending | None:
+    try:
+        return lemma.at(arguments, Guard(max_items=PATIENCE))[0]
+    except InvalidInput:
+        return None
+
+
+def _listed(arguments: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in arguments.items())
+
+
+def _refuse_unnamed(decorator: str, unnamed: tuple[object, ...]) -> None:
+    if unnamed:
+        raise InvalidInput(f"name each argument with its strategy, as in @{decorator}(p=distributions(), t=levels()).")

@@ -1,0 +1,281 @@
+"""Running code that cannot be read. Its source is compiled again, with the arithmetic that a formula would have.
+
+So `1/n`, `0.1` and `math.sqrt(2)` are exact here too. Any other float is an error that names its line.
+"""
+
+import ast
+import copy
+import functools
+import math
+import operator
+import sys
+from collections.abc import Callable, Hashable
+from contextvars import ContextVar
+from fractions import Fraction
+from traceback import walk_tb
+from types import CellType, CodeType, FunctionType, MethodType
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from verify.kernel.distribution import Distribution
+from verify.kernel.errors import Inexact, InvalidInput
+from verify.kernel.guard import count_items, current_guard, fail, unverified
+from verify.kernel.real import Real, real
+from verify.kernel.terms.arithmetic import OPERATORS, extreme, truth
+from verify.kernel.terms.evaluation import Evaluator
+from verify.kernel.terms.syntax import SYMBOLS, Syntax
+from verify.reading.definitions import value_of
+from verify.reading.source import Definition, Source, Unread, definition, is_users, is_users_function
+from verify.reading.vocabulary import rounding
+from verify.theories.lemmas.library import FUNCTIONS
+from verify.theories.mdps.infinity import INFINITY
+from verify.theories.sketches.functional import Functional
+
+RUNTIME = "_exact_"
+asserted: ContextVar[bool] = ContextVar("asserted", default=False)
+"""Set whenever an `assert` has run."""
+
+_NATIVE = {"*": operator.mul, "/": operator.truediv, "**": operator.pow, "//": operator.floordiv, "%": operator.mod}
+_REPLACED = {max: extreme(max), min: extreme(min), operator.truediv: OPERATORS["/"], operator.pow: OPERATORS["**"]}
+_REPLACED |= {pow: lambda *given: OPERATORS["**"](*given) if len(given) == 2 else pow(*map(operator.index, given))}
+_REPLACED |= {getattr(math, name): FUNCTIONS[name] for name in ("comb", "perm", "factorial")}
+_MEASURING = ("random", "_random", "time", "numpy.random")
+"""Their floats are data, and no rounding of anything."""
+_rewritten: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
+
+
+def exact_version(value: Any) -> Any:
+    """What to call in place of a function. Anything else is itself."""
+    if isinstance(value, MethodType) and is_users_function(value.__func__):
+        return MethodType(exact_version(value.__func__), value.__self__)
+    if isinstance(value, functools.partial):
+        return functools.partial(exact_version(value.func), *value.args, **value.keywords)
+    is_cached = hasattr(value, "cache_info") and is_users_function(value.__wrapped__)
+    if is_cached or is_users_function(value) or (isinstance(value, Functional) and is_users_function(value.function)):
+        if value not in _rewritten:
+            if isinstance(value, Functional):
+                return Functional(exact_version(value.function), obstacle=value.obstacle)
+            if not is_cached:
+                return _recompiled(value)
+            _rewritten[value] = functools.lru_cache(**value.cache_parameters())(_recompiled(value.__wrapped__))
+        return _rewritten[value]
+    if callable(value) and isinstance(value, Hashable):
+        return _REPLACED.get(value) or (_without_rounding(value) if value in rounding() else value)
+    return value
+
+
+def users_line(error: BaseException) -> tuple[str, str]:
+    """The place and the text of the last line of a user's on the way to an error."""
+    for frame, line in reversed(list(walk_tb(error.__traceback__))):
+        if is_users(frame.f_code.co_filename):
+            source = Source.of(frame.f_code.co_filename, frame.f_globals)
+            return source.place(line), "".join(source.text.splitlines()[line - 1 : line]).strip()
+    return "", ""
+
+
+@functools.cache
+def _without_rounding(function: Any) -> Callable[..., Any]:
+    exact = Evaluator(FUNCTIONS).value(rounding()[function], {})
+    if function is math.log:
+        return lambda x, base=None: exact(x) if base is None else exact(x) / exact(base)
+    if function is math.hypot:
+        return lambda *sides: real(sum(x**2 for x in sides)).sqrt()
+    if type(function).__module__ != "numpy":
+        return exact  # type: ignore[no-any-return]
+    return lambda *given: sys.modules["numpy"].frompyfunc(exact, len(given), 1)(*given)
+
+
+def _recompiled(function: FunctionType) -> Callable[..., Any]:
+    if RUNTIME in function.__code__.co_freevars:
+        return function
+    try:
+        source, node = definition(function)
+    except Unread as reason:
+        return functools.wraps(function)(functools.partial(_as_it_is, function, f"floats, as {reason}"))
+    code, runtime = (
+        _compiled(node, function.__code__.co_freevars, source.text, source.file),
+        _runtime(source.file, id(source.names)),
+    )
+    runtime.source = source
+    cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)) | {
+        RUNTIME: CellType(runtime)
+    }
+    closure = tuple(cells[name] for name in code.co_freevars)
+    made = FunctionType(code, function.__globals__, function.__name__, function.__defaults__, closure)
+    made.__kwdefaults__, made.__dict__, made.__doc__ = function.__kwdefaults__, function.__dict__, function.__doc__
+    return made
+
+
+def _as_it_is(function: FunctionType, what: str, *given: Any, **named: Any) -> Any:
+    unverified(what)
+    return function(*given, **named)
+
+
+@functools.lru_cache(maxsize=4096)
+def _compiled(node: Definition, enclosed: tuple[str, ...], text: str, file: str) -> CodeType:
+    """Inside a function whose parameters are the names that it encloses, so that it can share the original's cells."""
+    inner: Any = copy.deepcopy(node)
+    inner.args.defaults, inner.args.kw_defaults = [], [None] * len(inner.args.kwonlyargs)
+    if isinstance(inner, ast.FunctionDef):
+        inner.decorator_list, inner.returns = [], None
+    outer: Any = ast.parse(f"def outer({', '.join((*enclosed, RUNTIME))}): pass")
+    body = _Rewriter(text).visit(inner)
+    named = [ast.Global([body.name])] if isinstance(body, ast.FunctionDef) and body.name not in enclosed else []
+    outer.body[0].body = [*named, body if isinstance(body, ast.stmt) else ast.Expr(body)]
+    code = compile(ast.fix_missing_locations(outer), file, "exec", dont_inherit=True, optimize=0)
+    for name in ("outer", getattr(node, "name", "<lambda>")):
+        code = next(each for each in code.co_consts if isinstance(each, CodeType) and each.co_name == name)
+    return code
+
+
+class _Rewriter(ast.NodeTransformer):
+    def __init__(self, text: str) -> None:
+        self.syntax = Syntax(text)
+
+    def visit(self, node: Any) -> Any:
+        if isinstance(node, ast.pattern):
+            return node
+        if isinstance(node, ast.arg):
+            return ast.copy_location(ast.arg(node.arg), node)
+        if isinstance(node, ast.Constant) and isinstance(node.value, float):
+            return _hook(node, "number", self.syntax.term(node)[1])
+        text = ast.unparse(node) if isinstance(node, ast.Call | ast.Expr | ast.BinOp) else ""
+        loaded = copy.deepcopy(node.target) if isinstance(node, ast.AugAssign) else None
+        is_ignored = isinstance(node, ast.Expr) and isinstance(node.value, ast.Compare)
+        match self.generic_visit(node):
+            case ast.Expr() if is_ignored:
+                node.value = _hook(node, "ignored", text, node.lineno)
+            case ast.Name(name, ast.Load()):
+                return _hook(node, "seen", node, node.lineno, name)
+            case ast.Attribute(value, name, ast.Load()) if not name.startswith("__"):
+                return _hook(node, "attribute", value, name, node.lineno)
+            case ast.Subscript(_, _, ast.Load()):
+                return _hook(node, "seen", node, node.lineno)
+            case ast.Call(function):
+                node.func = _hook(node, "callable", function)
+                return _hook(node, "result", node, text, node.lineno)
+            case ast.BinOp(left, operation, right) if SYMBOLS.get(type(operation)) in _NATIVE:
+                return _hook(
+                    node, "result", _hook(node, "operate", SYMBOLS[type(operation)], left, right), text, node.lineno
+                )
+            case ast.AugAssign(target, ast.Div() | ast.Pow() as operation, value) if loaded:
+                loaded.ctx = ast.Load()
+                update = _hook(node, "operate", SYMBOLS[type(operation)], self.visit(loaded), value)
+                return ast.copy_location(ast.Assign([target], update), node)
+            case ast.Compare(left, _, rest):
+                node.left, *node.comparators = (_hook(side, "side", side) for side in (left, *rest))
+            case ast.Assert(test) | ast.If(test) | ast.While(test) | ast.IfExp(test):
+                node.test = _hook(test, "conclusion" if isinstance(node, ast.Assert) else "truth", test)
+        return node
+
+
+def _hook(place: ast.AST, name: str, *arguments: Any) -> ast.expr:
+    function = ast.Attribute(ast.Name(RUNTIME, ast.Load()), name, ast.Load())
+    given = [each if isinstance(each, ast.expr) else ast.Constant(each) for each in arguments]
+    return ast.fix_missing_locations(ast.copy_location(ast.Call(function, given, []), place))
+
+
+@functools.cache
+def _runtime(file: str, names: int) -> "_Runtime":
+    return _Runtime()
+
+
+class _Runtime:
+    """What rewritten code calls."""
+
+    source: Source
+    number, truth = staticmethod(functools.lru_cache(maxsize=4096)(real)), staticmethod(truth)
+
+    def __init__(self) -> None:
+        self._exact: dict[tuple[str, Any], tuple[Any, Any]] = {}
+
+    def seen(self, value: Any, line: int, name: str = "") -> Any:
+        if isinstance(value, float):
+            return (
+                real(Fraction(value))
+                if current_guard().unverified and math.isfinite(value)
+                else self._meant(value, line, name)
+            )
+        if isinstance(value, Real | Fraction | Distribution):
+            return self._meant(value, line, name) if self.source.names.get(name) is value else value
+        return exact_version(value) if callable(value) else value
+
+    def attribute(self, owner: Any, name: str, line: int) -> Any:
+        declared = getattr(type(owner), name, None)
+        if isinstance(declared, property) and is_users_function(declared.fget):
+            return exact_version(declared.fget)(owner)
+        return self.seen(getattr(owner, name), line)
+
+    def callable(self, function: Any) -> Any:
+        module = getattr(function, "__module__", None) or type(getattr(function, "__self__", None)).__module__
+        if function is math.isclose or function is getattr(sys.modules.get("numpy"), "isclose", self):
+            return lambda *given, **named: math.nan
+        if not (module in _MEASURING or module.startswith("numpy.random")):
+            return function
+
+        def measured(*given: Any, **named: Any) -> Any:
+            floated = (x.numerator / x.denominator if getattr(x, "denominator", 1) > 1 else x for x in given)
+            found = function(*floated, **named)
+            return real(Fraction(found)) if isinstance(found, float) else found
+
+        return measured
+
+    def result(self, value: Any, text: str, line: int) -> Any:
+        if isinstance(value, range):
+            count_items(max((value.stop - value.start) // value.step, 0))
+        elif isinstance(value, float) and (math.isinf(value) or current_guard().unverified) and not math.isnan(value):
+            return self.seen(value, line)
+        elif isinstance(value, float) or (_kind(value) == "f" and not current_guard().unverified):
+            advice = "Compute with Fraction, and verify's exp, log and sqrt."
+            fail(Inexact(f"`{text}`, at {self.source.place(line)}, rounds through a float. {advice}"))
+        return self.side(value) if _kind(value) == "b" else value
+
+    def operate(self, symbol: str, a: Any, b: Any) -> Any:
+        numbers = all(isinstance(x, Real | int | Fraction) for x in (a, b))
+        if numbers and (symbol == "/" or (symbol == "**" and not (type(a) is type(b) is int and 0 <= b < 1000))):
+            return OPERATORS[symbol](a, b)
+        if symbol in ("/", "**") and {_kind(a), _kind(b)} & {"i", "O"}:
+            return sys.modules["numpy"].frompyfunc(lambda x, y: OPERATORS[symbol](real(x), real(y)), 2, 1)(a, b)
+        is_repeated = symbol == "*" and (isinstance(a, list | tuple) or isinstance(b, list | tuple))
+        return (OPERATORS if is_repeated and not (_kind(a) or _kind(b)) else _NATIVE)[symbol](a, b)
+
+    def side(self, value: Any) -> Any:
+        """A `Fraction` would compare by itself, where the hunt could not trace it."""
+        if _kind(value) in ("b", "i") and not value.shape:
+            return value.item()
+        return real(value) if isinstance(value, Fraction) else value
+
+    def conclusion(self, value: Any) -> bool:
+        asserted.set(True)
+        return truth(value)
+
+    def ignored(self, text: str, line: int) -> None:
+        raise InvalidInput(f"nothing is done with `{text}`, at {self.source.place(line)}. Assert, assume or return it.")
+
+    def _meant(self, value: Any, line: int, name: str) -> Any:
+        """A value from outside, as its source has it."""
+        if isinstance(value, float) and math.isinf(value):
+            return INFINITY if value > 0 else -INFINITY
+        key, source = (name, value if isinstance(value, float) else id(value)), self.source
+        if key not in self._exact:
+
+            def read(definitions: Any) -> Any:
+                written = definitions.written_as(name, value, source) if source.names.get(name) is value else None
+                what = f"`{name or value}`, at {source.place(line)},"
+                return (
+                    definitions.constant(value, source, what)
+                    if written is None and isinstance(value, float)
+                    else written
+                )
+
+            try:
+                found = value_of(read)
+            except Unread as reason:
+                fail(Inexact(f"{reason}."))
+            self._exact[key] = value, value if found is None else found
+        return self._exact[key][1]
+
+
+def _kind(value: object) -> str:
+    """Of NumPy's arrays and numbers: "f" for floats, "i" for integers, "b" for truth values and "O" for objects."""
+    return value.dtype.kind if type(value).__module__ == "numpy" and hasattr(value, "dtype") else ""

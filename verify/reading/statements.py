@@ -1,0 +1,295 @@
+"""Reading a function's statements as one term: an assignment is a `let`, and a loop a `fold`."""
+
+import ast
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from verify.kernel.terms.syntax import SYMBOLS
+from verify.kernel.terms.term import Term
+from verify.reading.expressions import Expressions
+from verify.reading.scopes import EDITS, KEPT, MEASURED, Scope, edited, rebound, root
+from verify.reading.source import Definition, own_nodes
+
+Rest: TypeAlias = Callable[[], Term]
+"""Reads what follows a statement."""
+
+MAX_STATEMENTS = 3000
+"""What follows an `if` that may return is read once for each branch."""
+RESULT, VALUE = "result'", "value'"
+"""No Python name has a prime."""
+_EAGER = ("len", "range", "list", "tuple", "sorted")
+
+
+@dataclass(frozen=True)
+class Exits:
+    """The terms for `return`, `break` and `continue` at one place."""
+
+    returned: Callable[[Term], Term] = lambda value: value
+    broken: Rest | None = None
+    continued: Rest | None = None
+
+
+class Statements(Expressions):
+    exits = Exits()
+    statements = 0
+    uses: Mapping[int | str, float] = {}
+    """For the last function that was read, what it leaves behind of each argument."""
+
+    def function(
+        self,
+        node: Definition,
+        lasting: bool = False,
+        defaults: Mapping[str, Term] | None = None,
+        otherwise: Term = None,
+    ) -> Term:
+        """`otherwise` is its value if it returns none."""
+        given, outer, exits = node.args, self.scope, self.exits
+        if given.kwarg or (isinstance(node, ast.FunctionDef) and node.decorator_list and defaults is None):
+            self.refuse(node)
+        places = [each.arg for each in (*given.posonlyargs, *given.args)]
+        keywords = [each.arg for each in given.kwonlyargs]
+        if defaults is None:
+            written = [
+                *zip(places[::-1], given.defaults[::-1], strict=False),
+                *zip(keywords, given.kw_defaults, strict=True),
+            ]
+            defaults = {name: self.term(value, KEPT) for name, value in written if value}
+        parameters: list[Term] = [
+            ("=", name, defaults[name]) if name in defaults else name for name in (*places, *keywords)
+        ]
+        if given.vararg:
+            parameters.insert(len(places), ("unpack", given.vararg.arg))
+        names = {each if type(each) is str else each[1] for each in parameters}
+        body = [ast.Return(node.body)] if isinstance(node, ast.Lambda) else node.body
+        self.scope = Scope(names | set(rebound(body)), outer, lasting, set(names))
+        self.exits = Exits(lambda value: otherwise if value is None else value)
+        term = self.block(body, lambda: otherwise)
+        uses: dict[int | str, float] = {name: self.scope.uses.get(name, MEASURED) for name in (*places, *keywords)}
+        self.scope, self.exits = outer, exits
+        self.uses = {**uses, **{place: uses[name] for place, name in enumerate(places)}}
+        return "lambda", tuple(parameters), term
+
+    def block(self, statements: Sequence[ast.stmt], finish: Rest) -> Term:
+        if not statements:
+            return finish()
+        self.statements += 1
+        if self.statements > MAX_STATEMENTS:
+            self.refuse(statements[0], "is reached in too many ways")
+        return self._statement(statements[0], lambda: self.block(statements[1:], finish))
+
+    def _statement(self, node: ast.stmt, rest: Rest) -> Term:
+        match node:
+            case ast.Pass() | ast.Expr(ast.Constant()) | ast.AnnAssign(value=None):
+                return rest()
+            case ast.Return(value):
+                return self.exits.returned(value and self.term(value, KEPT))
+            case ast.Break() if self.exits.broken:
+                return self.exits.broken()
+            case ast.Continue() if self.exits.continued:
+                return self.exits.continued()
+            case ast.Assert(test):
+                return "assert", self.term(test, MEASURED), rest()
+            case ast.Raise(ast.Name(name) | ast.Call(ast.Name(name))):
+                return ("assert", False, None) if name == "AssertionError" else ("error", ("text", name))
+            case ast.Expr(ast.Call(ast.Attribute(place, method)) as call) if method in EDITS:
+                return self._edit(place, method, call, rest)
+            case ast.Expr(ast.Call() as call):
+                term = self.term(call)
+                return (
+                    ("assume", term[1], rest())
+                    if type(term) is tuple and term[0] == "assume"
+                    else ("let", "_'", term, rest())
+                )
+            case ast.FunctionDef(name):
+                self._bind(node, name, 0)
+                return "let", name, self.function(node, lasting=True), rest()
+            case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
+                return self._assign(target, self.term(value, KEPT), value, rest)
+            case ast.Assign(targets, value):
+                return "let", VALUE, self.term(value, KEPT), self._assign_all([(each, VALUE) for each in targets], rest)
+            case ast.AugAssign(target, operation, value) if type(operation) in SYMBOLS:
+                return self._update(target, SYMBOLS[type(operation)], value, rest)
+            case ast.If():
+                return self._branch(node, rest)
+            case ast.For(orelse=[]) | ast.While(orelse=[]):
+                return self._loop(node, rest)
+            case ast.Import(names) if all(each.name in sys.modules and "." not in each.name for each in names):
+                self.scope.imports |= {each.asname or each.name: sys.modules[each.name] for each in names}
+                return rest()
+            case ast.ImportFrom(str(module), names, 0) if all(hasattr(sys.modules.get(module), x.name) for x in names):
+                self.scope.imports |= {x.asname or x.name: getattr(sys.modules[module], x.name) for x in names}
+                return rest()
+        self.refuse(node)
+
+    def _bind(self, node: ast.AST, name: str, layers: float) -> None:
+        if name in self.scope.captured or name in self.scope.imports:
+            self.refuse(node, "changes after a lambda or a generator has captured it")
+        self.scope.assigned.add(name)
+        self.scope.own_layers[name] = layers
+
+    def _assign(self, target: ast.expr, term: Term, value: ast.expr | None, rest: Rest) -> Term:
+        """`value` is the expression that the term was read from, if there is one."""
+        layers = self.new_layers(value) if value else 0
+        if isinstance(target, ast.Subscript):
+            return self._replace(target, term, layers, rest)
+        if isinstance(target, ast.Tuple | ast.List) and any(isinstance(each, ast.Subscript) for each in target.elts):
+            parts = [(each, f"part{n}'") for n, each in enumerate(target.elts)]
+            return "let", ("tuple", *(name for _, name in parts)), term, self._assign_all(parts, rest)
+        pattern, names = self.pattern(target), rebound([target])
+        made = [layers if isinstance(target, ast.Name) else 0] * len(names)
+        if isinstance(value, ast.Tuple) and pattern == ("tuple", *names) and len(value.elts) == len(names):
+            made = [
+                0 if any(isinstance(x, ast.Starred) for x in value.elts) else self.new_layers(y) for y in value.elts
+            ]
+        for name, own in zip(names, made, strict=True):
+            self._bind(target, name, own)
+        return _let(pattern, term, rest())
+
+    def _assign_all(self, pairs: Sequence[tuple[ast.expr, Term]], rest: Rest) -> Term:
+        return self._assign(*pairs[0], None, lambda: self._assign_all(pairs[1:], rest)) if pairs else rest()
+
+    def _replace(self, place: ast.expr, term: Term, layers: float, rest: Rest) -> Term:
+        """The variable at the root of `xs[i][j]` becomes a copy with another value there."""
+        node, depth = place, 0
+        while isinstance(node, ast.Subscript):
+            if isinstance(node.slice, ast.Slice):
+                self.refuse(place)
+            term = "with_item", self.term(node.value, MEASURED), self.term(node.slice), term
+            node, depth = node.value, depth + 1
+        name = self._own(place, depth)
+        self._bind(place, name, min(self.scope.own_layers[name], depth + layers))
+        return _let(name, term, rest())
+
+    def _own(self, place: ast.expr, layers: int) -> str:
+        variable = root(place)
+        if not isinstance(variable, ast.Name) or self.scope.own_layers.get(variable.id, 0) < max(layers, 1):
+            self.refuse(place, "is changed, and may have another name or outlive the call")
+        return variable.id
+
+    def _edit(self, place: ast.expr, method: str, call: ast.Call, rest: Rest) -> Term:
+        now, layers = self.term(place, MEASURED), 1.0
+        term: Term
+        match method, call.args, call.keywords:
+            case "append", [entry], []:
+                term, layers = ("+", now, ("list", self.term(entry, KEPT))), 1 + self.new_layers(entry)
+            case "extend", [entries], []:
+                term = "+", now, ("to_list", self.term(entries))
+            case "insert", [index, entry], []:
+                at = self.term(index)
+                term = "with_item", now, ("slice", at, at), ("list", self.term(entry, KEPT))
+            case "sort", [], options if all(each.arg for each in options):
+                term = "sorted", now, *(("=", each.arg, self.term(each.value)) for each in options)
+            case "reverse", [], []:
+                term = "item", now, ("slice", None, None, -1)
+            case _:
+                self.refuse(call)
+        self._own(place, 1 + sum(isinstance(each, ast.Subscript) for each in _chain(place)))
+        return self._replace(place, term, layers, rest)
+
+    def _update(self, target: ast.expr, symbol: str, value: ast.expr, rest: Rest) -> Term:
+        now, change = self.term(target, MEASURED), self.term(value)
+        is_own = isinstance(target, ast.Name) and self.scope.own_layers.get(target.id, 0) >= 1
+        term = symbol, now if is_own or symbol not in "+*" else ("unshared", now), change
+        return self._assign(target, term, ast.BinOp(target, ast.Add(), value), rest)
+
+    def _branch(self, node: ast.If, rest: Rest) -> Term:
+        test, before = self.term(node.test, MEASURED), self.scope.saved()
+        leaves = _leaves(node)
+        joined, branches, states = object(), [], []
+        for statements in (node.body, node.orelse):
+            self.scope.restore(before)
+            branches.append(self.block(statements, rest if leaves else lambda: joined))
+            states.append(self.scope.saved())
+        if leaves:
+            return "if", test, *branches
+        self.scope.restore(*states)
+        changed = _together([name for name in _changed([node]) if name in self.scope.assigned])
+        return _let(changed, ("if", test, *(_ending(each, joined, changed) for each in branches)), rest())
+
+    def _loop(self, node: ast.For | ast.While, rest: Rest) -> Term:
+        scope, exits = self.scope, self.exits
+        target, items, body = "_'", ("forever",), node.body
+        if isinstance(node, ast.For):
+            self._require_steady(node)
+            target, items = self.pattern(node.target), self.term(node.iter)
+        else:
+            body = [ast.copy_location(ast.If(node.test, body, [ast.copy_location(ast.Break(), node)]), node)]
+        returns = any(isinstance(each, ast.Return) for each in own_nodes(node))
+        names = [name for name in _changed([node]) if name in scope.assigned]
+        state = _together([*names, *[RESULT] * returns])
+        ends = [scope.saved()]
+
+        def ended(term: Term) -> Term:
+            ends.append(scope.saved())
+            return term
+
+        def returned(value: Term) -> Term:
+            return "stop", _together([*names, ("list", value)])
+
+        self.exits = Exits(returned, lambda: ended(("stop", state)), lambda: ended(state))
+        while True:  # until what is known at the start of a round still holds at its end
+            start = scope.saved()
+            for name in rebound([node.target] if isinstance(node, ast.For) else []):
+                self._bind(node.target, name, 0)  # type: ignore[union-attr]
+            step = self.block(body, lambda: ended(state))
+            scope.restore(*ends)
+            if scope.saved() == start:
+                break
+        self.exits = exits
+        fold = "fold", state, _together([*names, *[None] * returns]), target, items, step
+        if not returns:
+            return _let(state, fold, rest())
+        return "let", state, fold, ("if", ("compare", RESULT, "is", None), rest(), exits.returned(("item", RESULT, 0)))
+
+    def _require_steady(self, node: ast.For) -> None:
+        """Python reads a loop's items as it goes, so it would see what the body does to them."""
+
+        def lazily_read(part: ast.AST) -> set[str]:
+            match part:
+                case ast.Call(ast.Name(name)) if name in _EAGER:
+                    return set()
+                case ast.Subscript(_, ast.Slice()) | ast.ListComp():
+                    return set()
+                case ast.Name(name):
+                    return {name}
+            return set().union(*map(lazily_read, ast.iter_child_nodes(part)))
+
+        is_late = any(isinstance(part, ast.GeneratorExp | ast.Lambda) for part in ast.walk(node.iter))
+        if lazily_read(node.iter) & set(_changed(node.body) if is_late else edited(node.body)):
+            self.refuse(node, "changes what it runs through")
+
+
+def _let(pattern: Term, value: Term, body: Term) -> Term:
+    is_lambda = type(value) is tuple and value[0] == "lambda"
+    return value if type(body) is str and body == pattern and not is_lambda else ("let", pattern, value, body)
+
+
+def _leaves(node: ast.AST, in_loop: bool = False) -> bool:
+    """Whether it may skip what follows it."""
+    if isinstance(node, ast.Return | ast.Raise) or (isinstance(node, ast.Break | ast.Continue) and not in_loop):
+        return True
+    inner = [] if isinstance(node, ast.FunctionDef) else ast.iter_child_nodes(node)
+    return any(_leaves(each, in_loop or isinstance(node, ast.For | ast.While)) for each in inner)
+
+
+def _changed(nodes: Sequence[ast.AST]) -> list[str]:
+    return list(dict.fromkeys([*rebound(nodes), *edited(nodes)]))
+
+
+def _together(parts: list[Term]) -> Term:
+    return parts[0] if len(parts) == 1 else ("tuple", *parts)
+
+
+def _chain(place: ast.expr) -> list[ast.expr]:
+    return [place, *_chain(place.value)] if isinstance(place, ast.Subscript) else [place]
+
+
+def _ending(term: Any, marker: object, value: Term) -> Term:
+    """With the value in place of the marker, which stands where the statements end."""
+    if type(term) is not tuple:
+        return value if term is marker else term
+    if term[0] == "let":
+        return _let(term[1], term[2], _ending(term[3], marker, value))
+    return (*term[:-1], _ending(term[-1], marker, value)) if term[0] in ("assume", "assert") else term

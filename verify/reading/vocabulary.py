@@ -1,0 +1,101 @@
+"""The Python functions that a formula has words for."""
+
+import math
+import operator
+import statistics
+import sys
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+from verify.kernel.formula import parse_one
+from verify.kernel.terms.term import Term
+from verify.theories.lemmas.library import AS_THEY_ARE, LAZY
+
+_RENAMED: dict[Any, str] = {
+    all: "all",
+    any: "any",
+    bool: "bool",
+    max: "max",
+    min: "min",
+    sorted: "sorted",
+    range: "range",
+    next: "first",
+    set: "set",
+    frozenset: "set",
+    iter: "chain",
+    pow: "**",
+    Fraction: "exact",
+    operator.add: "+",
+    operator.sub: "-",
+    operator.mul: "*",
+    operator.truediv: "/",
+    operator.pow: "**",
+    operator.floordiv: "//",
+    operator.mod: "%",
+    operator.neg: "negative",
+    operator.abs: "abs",
+    math.comb: "comb",
+    math.perm: "perm",
+    math.factorial: "factorial",
+    math.trunc: "int",
+}
+_RELATIONS = {operator.lt: "<", operator.le: "<=", operator.eq: "==", operator.ne: "!="}
+_RELATIONS |= {operator.ge: ">=", operator.gt: ">"}
+
+_ELEMENTARY = {
+    **{name: f"{name}(a)" for name in ("sqrt", "exp", "log", "sin", "cos")},
+    "log2": "log(a)/log(2)",
+    "log10": "log(a)/log(10)",
+    "log1p": "log(1 + a)",
+    "expm1": "exp(a) - 1",
+    "exp2": "2**a",
+    "cbrt": "a**(1/3)",
+    "fabs": "abs(a)",
+    "hypot": "sqrt(a**2 + b**2)",
+    "tan": "sin(a)/cos(a)",
+    "cosh": "(exp(a) + exp(-a))/2",
+    "sinh": "(exp(a) - exp(-a))/2",
+    "tanh": "(exp(2*a) - 1)/(exp(2*a) + 1)",
+}
+_NUMPY = {"absolute": "abs(a)", "maximum": "maximum(a, b)", "minimum": "minimum(a, b)", "power": "a**b"}
+_NUMPY |= {"square": "a**2", "floor": "floor(a)", "ceil": "ceil(a)", "clip": "minimum(maximum(a, b), c)"}
+_AVERAGE = ("lambda", ("a",), ("let", "a", ("to_list", "a"), ("/", ("sum", "a"), ("len", "a"))))
+
+
+def word_for(value: object) -> Term | None:
+    """A term for one of these functions: its name, or a lambda that spells it out."""
+    if not callable(value):
+        return None
+    try:
+        return _words().get(value) or rounding().get(value)
+    except TypeError:  # it cannot be hashed, so it is none of them
+        return None
+
+
+def rounding() -> dict[Any, Term]:
+    """Those that give floats in Python, and so must be replaced where code is run."""
+    return _rounding("numpy" in sys.modules)
+
+
+@cache
+def _words() -> dict[Any, Term]:
+    names = {function: name for name, function in (AS_THEY_ARE | LAZY).items()} | _RENAMED
+    compared = {f: ("lambda", ("a", "b"), ("compare", "a", relation, "b")) for f, relation in _RELATIONS.items()}
+    return {function: ("function", name) for function, name in names.items()} | compared
+
+
+@cache
+def _rounding(has_numpy: bool) -> dict[Any, Term]:
+    words = {getattr(math, name): _spelt(text) for name, text in _ELEMENTARY.items()}
+    words |= {math.pow: ("function", "**"), math.fsum: ("function", "sum")}
+    words |= {statistics.mean: _AVERAGE, statistics.fmean: _AVERAGE}
+    if has_numpy:
+        words |= {getattr(sys.modules["numpy"], name): _spelt(text) for name, text in (_ELEMENTARY | _NUMPY).items()}
+    return words
+
+
+def _spelt(text: str) -> Term:
+    term = parse_one(text)
+    parameters = tuple(name for name in "abc" if f"'{name}'" in repr(term))
+    return ("function", term[0]) if term[1:] == parameters else ("lambda", parameters, term)
