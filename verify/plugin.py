@@ -66,7 +66,23 @@ def pytest_cmdline_main(config: pytest.Config) -> int | None:
 
 def pytest_configure(config: pytest.Config) -> None:
     if not hasattr(config, "workerinput"):  # under xdist, the controller reports
-        config.pluginmanager.register(_Reporter(config))
+        config.pluginmanager.register(reporter := _Reporter(config))
+        if complaint := _bad_option(config):
+            reporter.mark_unfinished()
+            raise pytest.UsageError(complaint)
+
+
+def _bad_option(config: pytest.Config) -> str | None:
+    options = config.option
+    if options.verify_seed < 0:
+        return f"--verify-seed {options.verify_seed} is not a whole number, from 0."
+    if not options.verify_timeout >= 0:
+        return f"--verify-timeout {options.verify_timeout:g} is not a number of seconds, from 0."
+    if (given := options.verify_baseline) is not None and not (
+        given and (config.invocation_params.dir / given).exists()
+    ):
+        return f"--verify-baseline={given}: no such baseline. `verify accept --baseline FILE` writes one."
+    return None
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
@@ -175,11 +191,22 @@ class _Reporter:
         self.stored: dict[tuple[Any, ...], str] = {}
         self.lines: list[str] = []
 
+    def mark_unfinished(self) -> None:
+        if (out := self._folder()) and not self.config.option.collectonly:
+            from verify.claims.unfinished import mark_unfinished
+
+            mark_unfinished(out)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self.mark_unfinished()
+
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         if (ids := [item.name for item in session.items if isinstance(item, ClaimItem)]) and (out := self._folder()):
             from verify.claims.publishing import require_room
             from verify.kernel.errors import InvalidInput
 
+            self.mark_unfinished()
             try:
                 require_room(out, ids)
             except InvalidInput as error:
@@ -191,6 +218,12 @@ class _Reporter:
 
     @quiet_libraries()
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
+        if self.stored or exitstatus not in (
+            pytest.ExitCode.OK,
+            pytest.ExitCode.TESTS_FAILED,
+            pytest.ExitCode.NO_TESTS_COLLECTED,
+        ):
+            self.mark_unfinished()
         if not self.stored:
             return
         from verify.claims.results import CertifiedResult, tally
@@ -224,7 +257,9 @@ class _Reporter:
         return self.config.rootpath / default if default else None
 
     def _write(self, out: Path, outcomes: list[CertifiedResult], baseline: Baseline) -> None:
+        from verify.claims.unfinished import mark_finished
         from verify.report.writing import write_report
 
         write_report(out, outcomes, self.config.option.verify_profile, self.config.option.verify_seed, baseline)
+        mark_finished(out)
         self.lines.append(f"Report: {out / 'index.html'}")

@@ -148,6 +148,87 @@ def test_a_cluster_gives_the_same_table_though_a_worker_is_killed(own):
     assert remote.to_csv() == small(**GRID, beta=4, load=own).to_csv()
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("_dask_thread_ends")
+def test_on_a_cluster_only_the_deadly_run_fails(own):
+    import dask
+    from distributed import LocalCluster
+
+    with (
+        dask.config.set(
+            {"distributed.scheduler.allowed-failures": 0, "distributed.scheduler.worker-saturation": "inf"}
+        ),
+        LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster,
+    ):
+        result = small(beta=[1, 3, 5, 6], seeds=1, load=own, workers=None, scheduler=cluster.scheduler_address)
+    assert [row["status"] for row in result.rows] == ["ok", "failed", "ok", "ok"]
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("_dask_thread_ends")
+def test_a_cluster_stops_the_runs_of_a_killed_sweep(own):
+    from distributed import Client, LocalCluster
+
+    def wait_for(client, busy):
+        deadline = time.monotonic() + 60
+        while any(client.run(lambda dask_worker: len(dask_worker.active_threads)).values()) != busy:
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+
+    with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
+        options = [
+            "--episodes=10000000",
+            "--learner=Random",
+            f"--load={own}",
+            f"--scheduler={cluster.scheduler_address}",
+        ]
+        with Client(cluster) as client, subprocess.Popen(["verify", "sweep", "two-state", *options]) as child:
+            try:
+                wait_for(client, True)
+                time.sleep(1)  # past the task that only carries the learner
+                wait_for(client, True)
+            finally:
+                child.kill()
+            wait_for(client, False)
+
+
+def test_a_sweep_with_a_failed_run_exits_with_one_and_keeps_its_table(cli, own, tmp_path):
+    own.write_text(OWN.replace("=unlucky", r"\udc80"))
+    options = ["--learner=Random", "--load", own, "--workers=1", "--out", tmp_path / "out"]
+    status, answer = cli("sweep", "two-state", "--episodes=9", "--beta=2", *options)
+    assert (status, 0 < answer["failed"] < 8) == (1, True)
+    assert r"\udc80" in (tmp_path / "out/sweep.csv").read_text()
+
+
+HEIRS = """
+class Heir(Random):
+    def policy(self):
+        return 0 * super().policy()
+
+@verify.learner
+class Marked(Heir):
+    def __init__(self, task):
+        Random.__init__(self, task)
+"""
+
+
+def test_a_subclass_of_a_learner_is_a_learner(own):
+    own.write_text(OWN + HEIRS)
+    parent, heir, marked = small(learner=["Random", "Heir", "Marked"], load=own, workers=2).summary()
+    assert (heir["learner"], heir["failed"], heir["low"]) == ("Heir", 0, heir["high"])
+    assert marked["regret"] == heir["regret"] != parent["regret"]
+    with pytest.raises(verify.InvalidInput, match="learner <lambda> is not a class"):
+
+        class Orphan(verify.learner(lambda task: None)):
+            pass
+
+
+def test_a_sweep_names_what_it_does_not_use(tmp_path):
+    (tmp_path / "bonus.py").write_text("import verify\n@verify.bonus\ndef none(inputs): return 0 * inputs.width")
+    (note,) = small(learner="sf-lsvi", load=tmp_path / "bonus.py").notes
+    assert "leaves none to `regret`" in note
+
+
 def test_the_command_writes_a_table_in_which_text_stays_text(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "=1,2.json").write_text(json.dumps(verify.load_mdp("hard").to_json()))

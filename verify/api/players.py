@@ -16,7 +16,7 @@ from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import exact
 from verify.kernel.records import load as read
 from verify.kernel.records import record
-from verify.learning.arena.interface import OwnLearner, OwnSimulator
+from verify.learning.arena.interface import OwnLearner, OwnSimulator, as_learner
 from verify.learning.arena.player import Player
 from verify.learning.arena.plugins import NO_PLUGINS, Bonus, Monitor, Plugin, Plugins, Radius
 from verify.learning.rivals import two_state
@@ -193,7 +193,8 @@ def defined(load: Files, kind: type[P]) -> dict[str, P]:
     found: dict[str, P] = {}
     for path in as_paths(load):
         home = load_module(path).__name__
-        found |= {name: replace(own, origin=(home, name)) for name, own in defined_in([path], kind).items()}
+        values = {name: as_learner(value) or value for name, value in defined_in([path], object).items()}
+        found |= {name: replace(own, origin=home) for name, own in values.items() if isinstance(own, kind)}
     return found
 
 

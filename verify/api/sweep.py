@@ -12,6 +12,7 @@ from verify.api.players import (
     Options,
     as_list,
     chosen_learner,
+    defined,
     holds_laws,
     read_problem,
     set_up,
@@ -20,6 +21,7 @@ from verify.formats.mdps import Source
 from verify.kernel.errors import InvalidInput
 from verify.kernel.guard import unverified
 from verify.learning.arena.interface import OwnLearner
+from verify.learning.arena.plugins import Bonus, Bound, Monitor
 from verify.learning.sweeps.backends import busiest, run_jobs
 from verify.learning.sweeps.jobs import Job
 from verify.learning.sweeps.table import SETTING, SweepResult, table_row
@@ -77,6 +79,8 @@ def sweep(
         settings += [dict(zip(SETTING, values, strict=True))] * options.seeds
 
     notes = [f"{name}: {note}" for name, problem in problems for note in problem.mdp.notes] + backend.notes(jobs)
+    if unused := [name for kind in (Bonus, Monitor, Bound) for name in defined(options.load, kind)]:
+        notes.append(f"a sweep runs SF-LSVI as it is and audits nothing, so it leaves {', '.join(unused)} to `regret`.")
     results = run_jobs(jobs, backend, options.progress)
     return SweepResult(
         rows=list(map(table_row, settings, jobs, results)),

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from verify.kernel.checker import CERTIFICATE_FORMAT, check, load_certificate
 from verify.kernel.errors import InvalidInput
-from verify.kernel.files import NewerFormat, read_json
+from verify.kernel.files import NewerFormat, read_bytes, read_json
 from verify.kernel.records import dump
+from verify.kernel.records import load as read_record
 from verify.kernel.rules import Context, Statement, Witness, require
 from verify.kernel.theories import trusted_by
 from verify.migrations.certificates import is_restated, migrate_certificate
+from verify.migrations.results import RESULTS_FORMAT
 
 FILES_PER_WORKER = 8  # each worker imports the theories anew, which fewer files would not repay
 
@@ -29,8 +31,17 @@ class Rechecked:
     scope: str | None = None
 
 
+@dataclass(frozen=True)
+class _Named:
+    """As much of a claim's result as a check needs. Reading all of it would load the claims' machinery."""
+
+    id: str
+    verdict: str
+    certificates: tuple[str, ...] = ()
+
+
 def recheck(paths: Sequence[Path], load: Sequence[Path] = (), replay: bool = False) -> Iterator[Rechecked]:
-    files = [file for path in paths for file in _certificate_files(path)]
+    files = [entry for path in paths for entry in _certificate_files(path).items()]
     if load:
         from verify.claims.loading import context_of
 
@@ -41,23 +52,32 @@ def recheck(paths: Sequence[Path], load: Sequence[Path] = (), replay: bool = Fal
         yield from _on_all_cores(files, load)
 
 
-def _on_all_cores(files: Sequence[Path], load: Sequence[Path]) -> Iterator[Rechecked]:
+def _on_all_cores(files: Sequence[tuple[Path, _Named | None]], load: Sequence[Path]) -> Iterator[Rechecked]:
     from joblib import cpu_count
 
-    from verify.claims.processes import worker_pool
+    from verify.processes.pool import worker_pool
 
     with worker_pool(min(cpu_count(), len(files) // FILES_PER_WORKER)) as pool:
         yield from pool.map(partial(_rechecked, load=load, replay=False), files)
 
 
-def _rechecked(file: Path, load: Sequence[Path], replay: bool) -> Rechecked:
+def _rechecked(entry: tuple[Path, _Named | None], load: Sequence[Path], replay: bool) -> Rechecked:
+    file, claim = entry
     try:
+        require(file.exists(), "the results name it, but it is missing.")
         data = read_json(file, CERTIFICATE_FORMAT)
         says, context = _claimed(data.get("claim"), load)
         certificate = load_certificate(migrate_certificate(data, context))
         # A lemma of format 1 is migrated from its claim, under the bounds that it was made with.
         is_own = says in (None, certificate.statement) or is_restated(data, says)
         require(is_own, f"its statement is not that of the claim {certificate.claim}, as that reads now.")
+        if claim:
+            require(certificate.claim == claim.id, f"the results name it for {claim.id}, but it is not that claim's.")
+            is_only_evidence = len(claim.certificates) == 1 and claim.verdict == "proved"
+            require(
+                certificate.verdict == claim.verdict or not (is_only_evidence or claim.verdict == "refuted"),
+                f"the results say that {claim.id} is {claim.verdict}, but the certificate says {certificate.verdict}.",
+            )
         finding = check(certificate, replace(context, replay=_replay if replay else None))
     except NewerFormat:
         raise
@@ -86,12 +106,29 @@ def _replay(statement: Statement, witness: Witness) -> Witness:
     return replay(statement, witness)
 
 
-def _certificate_files(path: Path) -> list[Path]:
+def _certificate_files(path: Path) -> dict[Path, _Named | None]:
+    """Each with the claim whose certificate the results say that it is. Such a file may be missing."""
     if path.is_file():
-        return [path]
+        return {path: None}
     if not path.is_dir():
         raise InvalidInput(f"{path}: no such file or folder.")
     folder = path / "certificates" if (path / "certificates").is_dir() else path
-    if not (files := sorted(file for file in folder.rglob("*.json") if file.is_file())):
+    is_part_of_report = path.resolve().name == "certificates" and (path / ".." / "index.html").is_file()
+    report = path / ".." if is_part_of_report else path
+    files: dict[Path, _Named | None] = {file: None for file in folder.rglob("*.json") if file.is_file()}
+    for claim in _claims_of(report / "results.json"):
+        files |= {folder / Path(name).name: claim for name in claim.certificates}
+    if not files:
         raise InvalidInput(f"{folder} holds no certificates (*.json).")
-    return files
+    return dict(sorted(files.items()))
+
+
+def _claims_of(results: Path) -> list[_Named]:
+    """Of a run's results. Another program's file of that name has none."""
+    if not (results.is_file() and all(key in read_bytes(results) for key in (b'"profile"', b'"claims"'))):
+        return []
+    data = read_json(results, RESULTS_FORMAT)
+    try:
+        return read_record(list[_Named], data.get("claims"))
+    except InvalidInput as error:
+        raise InvalidInput(f"{results}: not a results file ({error}).") from None

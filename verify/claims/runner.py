@@ -23,6 +23,7 @@ from verify.kernel.errors import InvalidCertificate, InvalidInput
 from verify.kernel.notes import Figure, GaveUp, Searched
 from verify.kernel.rules import Context, Statement, Witness
 from verify.kernel.verdicts import Finding, Scope, Verdict
+from verify.output.text import described, encodable
 from verify.reading.lemmas import Written
 from verify.theories.lemmas.inequality import Inequality
 from verify.theories.lemmas.predicate import Predicate
@@ -53,13 +54,13 @@ def run_claim(
     seed: int = 0,
     budget: int | None = None,
     load: Sequence[Path] = (),
-    earlier: Certificate | None = None,
+    earlier: Sequence[Certificate] = (),
     accepted: Sequence[Certificate] = (),
     accepted_figures: Sequence[Figure] = (),
 ) -> CertifiedResult:
     """A claim that crashes, or offers a witness that the checker rejects, gets the verdict `error`.
 
-    An `earlier` counterexample is replayed first, so that a luckier search is never needed to find it again.
+    The `earlier` counterexamples are replayed first, so that a luckier search is never needed to find one again.
     An `accepted` certificate that still decides the statement is offered to the search in place of its work.
     """
     claim, paper = with_full_ids(claim), paper_of(claim.catalogue)
@@ -72,7 +73,7 @@ def run_claim(
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # also sys.exit and pytest.fail
-        crashed = Finding(Verdict.ERROR, Scope(f"{type(error).__name__}: {error}"))
+        crashed = Finding(Verdict.ERROR, Scope(described(error)))
         found = _Found(crashed, (), (), [Note(_where(error, claim))])
     formula = _formula(claim, statement, found)
     result = ClaimResult(
@@ -101,7 +102,7 @@ def run_claim(
         seconds=round(time.perf_counter() - started, 2),
         reused=found.reused,
     )
-    return CertifiedResult(result, tuple(found.certificates), paper)
+    return CertifiedResult(encodable(result), tuple(found.certificates), paper)
 
 
 def _searched(claim: Claim, run: Run, replayed: CertifiedWitness | None, known: CertifiedWitness | None) -> _Found:
@@ -136,11 +137,11 @@ def _key_figures(certificates: Iterable[Certificate]) -> list[Figure]:
     return [figure for each in certificates for figure in key_figures(each.witness, each.statement)]
 
 
-def _replayed(claim: Claim, run: Run, earlier: Certificate | None) -> CertifiedWitness | None:
-    """Checked against the claim as it now stands. Once that has been mended, the old witness shows nothing."""
-    if earlier:
+def _replayed(claim: Claim, run: Run, earlier: Sequence[Certificate]) -> CertifiedWitness | None:
+    """Checked against the claim as it now stands. Once that has been mended, an old witness shows nothing."""
+    for certificate in earlier:
         with suppress(InvalidCertificate):
-            checked = CertifiedWitness(*certify(run.statement, earlier.witness, run.context, claim.id))
+            checked = CertifiedWitness(*certify(run.statement, certificate.witness, run.context, claim.id))
             if checked.finding.verdict == Verdict.REFUTED and not checked.finding.statistical:
                 return checked
     return None

@@ -4,33 +4,34 @@ A file's claims stay together, since they often share runs.
 """
 
 import math
-import multiprocessing
 import os
-import signal
 import sys
+import threading
 import time
 from collections import deque
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import groupby
-from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any, NoReturn
 
 from verify.claims.baseline import Baseline
 from verify.claims.claim import Claim, Profile
 from verify.claims.loading import claims_in, context_of, namespace
-from verify.claims.processes import process_context, work_for
 from verify.claims.quiet import quiet_libraries
 from verify.claims.results import CertifiedResult
 from verify.claims.runner import run_claim
 from verify.kernel.records import dump, load
+from verify.processes.pool import worker_pool
 
 FEWEST_FILES = 3  # each worker imports the solvers anew, which fewer files would not repay
 SLOW_SECONDS = 5
 LOADING_SECONDS = 120
+EXIT_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -96,13 +97,12 @@ def run_all(
 
 
 class Worker:
-    """A process that runs one claim at a time. It is replaced when it dies or runs out of time."""
+    """A pool of one process, so that a death or a timeout is one claim's alone. It is then replaced."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = replace(settings, baseline=Baseline(settings.baseline.path, None))
         self.claim: Claim | None = None
-        self.process: Any = None
-        self.pipe: Any = None
+        self._pool: Any = None
 
     def run(self, claim: Claim, file: Path) -> CertifiedResult:
         self.begin(claim, file)
@@ -111,61 +111,60 @@ class Worker:
         return finished[0]
 
     def begin(self, claim: Claim, file: Path) -> None:
-        if not (self.process and self.process.is_alive()):
-            context = process_context()
-            self.pipe, theirs = context.Pipe()
-            self.process = context.Process(target=_serve, args=(theirs, self.settings, os.getpid()))
-            self.process.start()
-            theirs.close()
-        self.pipe.send((file, claim.id))
-        self.claim, self.announced = claim, False
-        self.started = time.monotonic() + LOADING_SECONDS  # until it says that the claim has begun
+        self.claim, self._file, self._is_loading, self._is_announced = claim, file, True, False
+        self._pool = self._pool or worker_pool(1)
+        self._submit(_load, file)
 
     def poll(self) -> CertifiedResult | None:
-        """The claim's result, once it has one."""
+        """The claim's result, once it has one. Its time starts when its file is loaded."""
         if not (claim := self.claim):
             return None
-        seconds, limit = time.monotonic() - self.started, self.settings.timeout or math.inf
-        if self.pipe.poll() or not self.process.is_alive():
-            message = None
-            with suppress(EOFError, OSError):
-                message = self.pipe.recv() if self.pipe.poll() else None
-            match message:
-                case "begun":
-                    self.started = time.monotonic()
-                case "interrupted":
-                    raise KeyboardInterrupt
-                case dict():
-                    self.claim = None
-                    return load(CertifiedResult, message)
-                case _:
-                    self.stop()
-                    return self.settings.fail(claim, ChildProcessError(message or "the process that ran it died"))
-        elif seconds > limit:
-            self.stop()
-            failed = self.settings.fail(claim, TimeoutError(f"it was stopped at the timeout of {limit:g} s"))
-            return replace(failed, result=replace(failed.result, seconds=round(seconds, 2), exhibits=()))
-        elif seconds > SLOW_SECONDS and not self.announced:
-            self.announced = True
+        seconds, limit = time.monotonic() - self._started, self.settings.timeout or math.inf
+        if self.task.done():
+            try:
+                answer = self.task.result()
+            except BrokenProcessPool:
+                return self._failed(claim, ChildProcessError("the process that ran it died"))
+            except Exception as error:
+                return self._failed(claim, ChildProcessError(f"its worker failed with {error!r}"))
+            if not self._is_loading:
+                self.claim = None
+                return load(CertifiedResult, answer)
+            self._is_loading = False
+            self._submit(_run, self._file, claim.id, self.settings)
+        elif seconds > limit + (LOADING_SECONDS if self._is_loading else 0):
+            return self._failed(claim, TimeoutError(f"it was stopped at the timeout of {limit:g} s"))
+        elif seconds > SLOW_SECONDS and not self._is_announced:
+            self._is_announced = True
             print(f"Still running {claim.id}", file=sys.stderr, flush=True)
         return None
 
     def stop(self) -> None:
-        from joblib.externals.loky.backend.utils import kill_process_tree
-
-        if self.process and not self.claim:
-            with suppress(OSError):
-                self.pipe.send(None)
-            self.process.join(2)
-        if self.process and self.process.is_alive():
+        if self._pool:
+            if not self.claim:
+                self._submit(_exit_soon)
             with quiet_libraries():
-                kill_process_tree(self.process)
-        self.process = self.claim = None
+                self._pool.shutdown(kill_workers=bool(self.claim))
+        self._pool = self.claim = None
+
+    def _submit(self, function: Callable[..., Any], *arguments: object) -> None:
+        self._started = time.monotonic()
+        try:
+            self.task: Future[Any] = self._pool.submit(function, *arguments)
+        except BrokenProcessPool as error:  # it died while idle
+            self.task = Future()
+            self.task.set_exception(error)
+
+    def _failed(self, claim: Claim, error: Exception) -> CertifiedResult:
+        seconds = round(time.monotonic() - self._started, 2)
+        self.stop()
+        failed = self.settings.fail(claim, error)
+        return replace(failed, result=replace(failed.result, seconds=seconds, exhibits=()))
 
 
 def _poll(pool: Sequence[Worker]) -> list[CertifiedResult]:
     with _naming([worker.claim for worker in pool if worker.claim]):
-        wait([worker.pipe for worker in pool if worker.claim], timeout=0.1)
+        wait([worker.task for worker in pool if worker.claim], timeout=0.1, return_when=FIRST_COMPLETED)
         return [done for worker in pool if (done := worker.poll()) is not None]
 
 
@@ -177,21 +176,22 @@ def _naming(running: Sequence[Claim]) -> Iterator[None]:
         raise KeyboardInterrupt(f"while running {' and '.join(claim.id for claim in running)}") from None
 
 
-def _serve(pipe: Any, settings: Settings, parent: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to answer
-    work_for(parent)
-    read = cache(claims_in)  # once, as the file may be edited during the run
-    try:
-        settings = replace(settings, baseline=Baseline.at(settings.baseline.path))
-        for file, name in iter(pipe.recv, None):
-            with quiet_libraries():
-                claim = {claim.id: claim for claim in read(file)}[name]
-            pipe.send("begun")
-            pipe.send(dump(settings.run(claim)))
-    except KeyboardInterrupt:
-        pipe.send("interrupted")
-    except Exception as error:
-        with suppress(OSError):
-            pipe.send(f"its worker failed with {error!r}")
-    for child in multiprocessing.active_children():  # the idle pool of a claim would hold up the exit
-        child.terminate()
+# A worker reads each once, as the files may be edited during the run.
+_claims_in, _baseline_at = cache(claims_in), cache(Baseline.at)
+
+
+def _load(file: Path) -> None:
+    with quiet_libraries():
+        _claims_in(file)
+
+
+def _run(file: Path, name: str, settings: Settings) -> dict[str, Any]:
+    claim = {claim.id: claim for claim in _claims_in(file)}[name]
+    return dump(replace(settings, baseline=_baseline_at(settings.baseline.path)).run(claim))
+
+
+def _exit_soon() -> None:
+    """A thread or a process that a claim left behind must not hold up the worker's exit."""
+    timer = threading.Timer(EXIT_SECONDS, os._exit, [0])
+    timer.daemon = True
+    timer.start()

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-_IMPORTS_VERIFY = re.compile(rb"^(?:\xef\xbb\xbf)?\s*(?:(?:from|import) verify\b|from \.)", re.MULTILINE)
-_DECORATES = re.compile(rb"^\s*@(?:\w+\.)?claim\(", re.MULTILINE)
+_IMPORTS_VERIFY = re.compile(rb"^(?:\xef\xbb\xbf)?\s*(?:(?:from|import(?: [\w. ]+,)*) verify\b|from \.)", re.MULTILINE)
+_DECORATES = re.compile(rb"^\s*@(?:\w+\.)*claim\b|^from verify import .*\bclaim as \w", re.MULTILINE)
 
 
 def holds_claims(path: Path) -> bool:
@@ -12,4 +12,4 @@ def holds_claims(path: Path) -> bool:
         source = path.read_bytes()
     except OSError:
         return False
-    return b"claim(" in source and bool(_DECORATES.search(source) and _IMPORTS_VERIFY.search(source))
+    return b"claim" in source and bool(_DECORATES.search(source) and _IMPORTS_VERIFY.search(source))

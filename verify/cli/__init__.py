@@ -9,13 +9,17 @@ import sys
 from collections.abc import Sequence
 from contextlib import nullcontext, redirect_stdout
 from functools import wraps
+from pathlib import Path
 from types import ModuleType
 from typing import Annotated, Any
 
 import typer
 
 from verify.claims.quiet import quiet_libraries
+from verify.claims.unfinished import mark_unfinished
 from verify.cli.common import ANNOUNCEMENTS, Answer
+from verify.cli.run import DEFAULT_OUT
+from verify.cli.streams import divert_stdout, stdout_diverted
 from verify.kernel.discovery import import_all
 from verify.kernel.errors import InvalidInput
 from verify.search.progress import heartbeat
@@ -59,7 +63,8 @@ def _register(module: ModuleType) -> None:
         try:
             progress = nullcontext() if name in _WITH_OWN_PROGRESS else heartbeat(name)
             # Whatever users' code prints must not land inside the answer.
-            with redirect_stdout(sys.stderr), quiet_libraries(), progress:
+            diverted = stdout_diverted() if options["as_json"] else nullcontext()
+            with diverted, redirect_stdout(sys.stderr), quiet_libraries(), progress:
                 if out := options.get("out"):
                     from verify.claims.publishing import PAGE, require_own
 
@@ -79,10 +84,28 @@ for _module in import_all(__name__):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Exit status: 0 answered, 1 an unexpected verdict, a regression or a rejection, 2 bad input, 130 interrupted."""
+    """Exit status: 0 answered, 1 something asked for failed or regressed, 2 bad input, 130 interrupted."""
     given = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that lacks δ
+    status = _answer(given)
+    if given[0] == "run" and status == 2:  # a bad option stops it before it can leave the mark itself
+        mark_unfinished(_out_of_run(given[1:]))
+    if arguments is None and "--json" in given:  # C's buffers and `atexit` are still to be emptied
+        divert_stdout()
+    return status
+
+
+def _out_of_run(arguments: list[str]) -> Path:
+    """The folder that `verify run` was given, however wrong the other arguments are."""
+    commands: Any = typer.main.get_command(app)
+    parsed = commands.commands["run"].make_context(
+        "run", arguments, resilient_parsing=True, ignore_unknown_options=True
+    )
+    return Path(parsed.params.get("out") or DEFAULT_OUT)
+
+
+def _answer(given: list[str]) -> int:
     try:
         answer = app(given, prog_name="verify", standalone_mode=False)
     except InvalidInput as error:

@@ -20,7 +20,9 @@ def command(
     """Compare two sets of results; exit with 1 on a regression."""
     from verify.claims.comparison import compare
     from verify.claims.publishing import read_results
+    from verify.claims.unfinished import require_finished
 
+    require_finished(new)
     changes = compare(read_results(old), read_results(new))
     regressions = sum(change.regression for change in changes)
 

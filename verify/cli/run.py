@@ -7,11 +7,13 @@ from typing import Annotated
 
 import typer
 
+from verify.claims.unfinished import mark_finished, mark_unfinished
 from verify.cli.common import Answer, BaselineFile, Budget, Json, Load, Seed, announce
 from verify.cli.terminal import verdict_lines
 from verify.kernel.errors import InvalidInput
 
 WRITES = ("results.json",)
+DEFAULT_OUT = Path("reports/latest")
 
 
 class Profile(StrEnum):
@@ -27,7 +29,7 @@ def command(
     profile: Annotated[Profile, typer.Option(help="How widely the claims search.")] = Profile.quick,
     seed: Seed = 0,
     keyword: Annotated[str, typer.Option("-k", metavar="TEXT", help="Only the claims whose id contains this.")] = "",
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the report goes.")] = Path("reports/latest"),
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the report goes.")] = DEFAULT_OUT,
     load: Load = None,
     budget: Budget = None,
     baseline: BaselineFile = None,
@@ -41,6 +43,7 @@ def command(
     as_json: Json = False,
 ) -> Answer:
     """Run claims, and write the report, the results and the certificates."""
+    mark_unfinished(out)
     from verify.claims.baseline import DEFAULT_BASELINE, Baseline
     from verify.claims.catalogues import located_claims
     from verify.claims.loading import load_module
@@ -72,6 +75,7 @@ def command(
             announce("\n".join(verdict_lines(outcome, max(len(claim.id) for claim in claims), out)))
     accepted.keep(outcomes)
     results = write_report(out, outcomes, profile.value, seed, accepted)
+    mark_finished(out)
     reused = sum(result.reused for result in results.claims)
     reuse = f"{reused} reused the baseline's certificates, which were rechecked.\n"
     last = f"{tally(results.claims)}\n{reuse if reused else ''}Report: {out / 'index.html'}"

@@ -58,4 +58,4 @@ def command(
         title = f"A sweep on {', '.join(mdps)}"
         sections = [Section("Regret", shown), Section("Curves", plots(result))]
         write_answer(out, title, sections, result.to_json(), beside={"sweep.csv": result.to_csv()}, inputs=mdps)
-    return Answer(result.to_json(), partial(draw, shown))
+    return Answer(result.to_json(), partial(draw, shown), int(bool(result.failures)))

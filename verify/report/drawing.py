@@ -6,8 +6,8 @@ from contextvars import ContextVar
 
 from markupsafe import Markup
 
-from verify.claims.processes import worker_pool
 from verify.exhibits.model import Plot
+from verify.processes.pool import worker_pool
 from verify.report.pictures import embedded, view_box
 
 MOST_WORKERS = 3  # with more, the typesetting is what is waited for

@@ -1,8 +1,8 @@
 """The interface of a user's own learner, and the simulator that gives it its exact regret."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate, islice
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,6 +18,9 @@ from verify.theories.sf_lsvi.experiment import Experiment
 # Streams beside the environment's, so that a learner's own draws never shift what the environment does.
 LEARNER_STREAM, ACTION_STREAM = 1, 2
 SUM_TOLERANCE = 1e-6
+_MARK = "__verify_learner__"
+
+Maker = TypeVar("Maker", bound=Callable[..., Any])
 
 
 class Task(NamedTuple):
@@ -44,10 +47,22 @@ class Learner(Protocol):
 
 
 class OwnLearner(Plugin):
-    """`@learner`: a class, or a function, that makes a `Learner` from a `Task`."""
+    """A class, or a function, that makes a `Learner` from a `Task`."""
 
 
-learner = OwnLearner
+def learner(make: Maker) -> Maker:
+    """Mark a class, or a function, that makes a `Learner` from a `Task`. A class's subclasses are learners too."""
+    if not isinstance(make, type):
+        return cast(Maker, OwnLearner(make))
+    setattr(make, _MARK, True)
+    return cast(Maker, make)
+
+
+def as_learner(value: object) -> OwnLearner | None:
+    """None unless `@learner` has marked it."""
+    if isinstance(value, type) and hasattr(value, _MARK):
+        return OwnLearner(value)
+    return value if isinstance(value, OwnLearner) else None
 
 
 class OwnSimulator(Player):

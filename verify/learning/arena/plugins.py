@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -49,12 +49,15 @@ class BonusInputs(NamedTuple):
 @dataclass(frozen=True)
 class Plugin:
     function: Callable[[Any], Any]
-    origin: tuple[str, str] | None = field(default=None, compare=False)
-    """The module and the name under which `--load` found it."""
+    origin: str | None = field(default=None, compare=False)
+    """The module in which `--load` found it."""
 
     def __post_init__(self) -> None:
         if not callable(self.function):
             raise InvalidInput(f"a {self.kind} is a function, not {self.function!r}.")
+
+    def __mro_entries__(self, bases: tuple[object, ...]) -> NoReturn:
+        raise self.fault("is not a class, so nothing can inherit from it. Call it, or inherit from what it wraps.")
 
     @property
     def name(self) -> str:

@@ -1,5 +1,6 @@
 """Running jobs: on this machine through joblib, or on a Dask cluster. The traces are the same either way."""
 
+import os
 import pickle
 import sys
 import threading
@@ -14,11 +15,13 @@ from typing import Any, NamedTuple, TypeAlias
 from verify.kernel.errors import InvalidInput
 from verify.learning.arena.player import Player
 from verify.learning.arena.traces import Progress, RunTrace
-from verify.learning.sweeps.jobs import Job, JobResult, Stopped, described, play
+from verify.learning.sweeps.jobs import Job, JobResult, Stopped, failure, play
 from verify.learning.sweeps.store import Store, code_version
 from verify.learning.sweeps.user_code import pack
+from verify.processes.orphans import end_with
 
 CONNECT_SECONDS = 10
+DEADLY = JobResult(None, "its worker died each time that it ran.")
 
 # The number of each job with its result, in the order of finishing.
 Finished: TypeAlias = Generator[tuple[int, JobResult], None, None]
@@ -86,7 +89,7 @@ def busiest(results: Iterable[JobResult]) -> float:
 
 def _locally(jobs: Mapping[int, Job], workers: int | None, report: Progress) -> Finished:
     from joblib import Parallel
-    from joblib.parallel import get_active_backend
+    from joblib.parallel import LokyBackend, get_active_backend
 
     # The compiled learners release the interpreter's lock, so threads use every core with nothing to start or copy.
     prefer = "threads" if all(job.player.compiled for job in jobs.values()) else None
@@ -94,9 +97,11 @@ def _locally(jobs: Mapping[int, Job], workers: int | None, report: Progress) -> 
     backend = get_active_backend(prefer=prefer)[0]
     workers = backend.effective_n_jobs(workers or configured or -1)
     returning = "generator_unordered" if backend.supports_return_generator else "list"
+    # The workers of another back end need not be this process's children.
+    start = {"initializer": end_with, "initargs": (os.getpid(),)} if isinstance(backend, LokyBackend) else {}
 
     def pool() -> Any:
-        return Parallel(workers, prefer=prefer, return_as=returning, batch_size=1, pre_dispatch="2*n_jobs")
+        return Parallel(workers, prefer=prefer, return_as=returning, batch_size=1, pre_dispatch="2*n_jobs", **start)
 
     if workers == 1 or getattr(backend, "uses_threads", False):
         return _in_this_process(jobs, pool(), report)
@@ -130,7 +135,7 @@ def _in_processes(jobs: Mapping[int, Job], pool: Any, workers: int, report: Prog
     from joblib import delayed
 
     packed = _packed(jobs)
-    tasks = {n: delayed(_remote)(n, packed[job.player], job.seed, job.run, None) for n, job in jobs.items()}
+    tasks = {n: delayed(_remote)(n, packed[job.player], job.seed, job.run) for n, job in jobs.items()}
     suspects, deaths = 0, Counter[int]()
     while tasks:
         batch = list(tasks)[: 1 if suspects else None]
@@ -147,7 +152,7 @@ def _in_processes(jobs: Mapping[int, Job], pool: Any, workers: int, report: Prog
             deaths[batch[0]] += 1
             if deaths[batch[0]] > 1:
                 del tasks[batch[0]]
-                yield batch[0], JobResult(None, "its worker died each time that it ran.")
+                yield batch[0], DEADLY
 
 
 def _drained(results: Iterable[tuple[int, JobResult]]) -> Iterator[tuple[int, JobResult]]:
@@ -164,7 +169,7 @@ def _drained(results: Iterable[tuple[int, JobResult]]) -> Iterator[tuple[int, Jo
 def _on_cluster(jobs: Mapping[int, Job], address: str, report: Progress) -> Finished:
     """The scheduler reruns the jobs of a worker that dies. Results come back here, so workers need no shared disk."""
     try:
-        from distributed import Client, as_completed
+        from distributed import Client, KilledWorker, as_completed
     except ImportError:
         raise InvalidInput("a scheduler needs Dask: pip install 'dask[distributed]'.") from None
 
@@ -173,12 +178,15 @@ def _on_cluster(jobs: Mapping[int, Job], address: str, report: Progress) -> Fini
         client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InvalidInput(f"cannot reach a Dask scheduler at {address!r}: {error}") from None
-    with client:
+
+    def attempt(numbers: Iterable[int], lost: list[int]) -> Finished:
         # Each player is sent once, as a task, which unlike scattered data outlives the worker that holds it.
-        players = {player: client.submit(bytes, payload, pure=False) for player, payload in packed.items()}
+        players = {own: client.submit(bytes, packed[own], pure=False) for own in {jobs[n].player for n in numbers}}
         futures = {
-            client.submit(_remote, n, players[job.player], job.seed, job.run, code_version(), pure=False): n
-            for n, job in jobs.items()
+            client.submit(
+                _on_dask, n, players[jobs[n].player], jobs[n].seed, jobs[n].run, code_version(), pure=False
+            ): n
+            for n in numbers
         }
         for future in as_completed(futures, loop=client.loop):
             if future.cancelled():
@@ -186,20 +194,49 @@ def _on_cluster(jobs: Mapping[int, Job], address: str, report: Progress) -> Fini
             number = futures.pop(future)
             try:
                 _, result = future.result()
-            except Exception as error:  # such as a job that kills every worker it is given to
-                result = JobResult(None, described(error))
+            except KilledWorker:
+                lost.append(number)
+                continue
+            except Exception as error:
+                result = JobResult(None, failure(error))
             report(jobs[number].player.episodes)
             yield number, result
+
+    with client:
+        # Dask blames every job that a dead worker held. Run alone, only the cause fails again.
+        yield from attempt(jobs, suspects := list[int]())
+        for number in suspects:
+            yield from attempt([number], deadly := list[int]())
+            if deadly:
+                report(jobs[number].player.episodes)
+                yield number, DEADLY
 
 
 def _packed(jobs: Mapping[int, Job]) -> dict[Player, bytes]:
     return {player: pack(player, player.code) for player in {job.player for job in jobs.values()}}
 
 
-def _remote(number: int, player: bytes, seed: int, run: int, version: str | None) -> tuple[int, JobResult]:
-    if version and version != code_version():
-        return number, JobResult(None, "the worker has another version of bellman-verify or of a numerical library.")
+def _remote(number: int, player: bytes, seed: int, run: int, progress: Progress | None = None) -> tuple[int, JobResult]:
     try:
-        return number, play(Job(pickle.loads(player), seed, run))
+        return number, play(Job(pickle.loads(player), seed, run), progress)
     except Exception as error:
-        return number, JobResult(None, f"the worker could not load the learner. {described(error)}")
+        return number, JobResult(None, f"the worker could not load the learner. {failure(error)}")
+
+
+def _on_dask(number: int, player: bytes, seed: int, run: int, version: str) -> tuple[int, JobResult]:
+    from distributed import get_worker
+
+    if version != code_version():
+        return number, JobResult(None, "the worker has another version of bellman-verify or of a numerical library.")
+    worker = get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+
+    def stop_if_unwanted(episodes: int) -> None:
+        """Dask cancels the tasks of a client that has gone, but cannot stop one that has begun."""
+        if task.state == "cancelled":
+            raise Stopped
+
+    try:
+        return _remote(number, player, seed, run, stop_if_unwanted)
+    except Stopped:
+        return number, JobResult(None, "stopped")

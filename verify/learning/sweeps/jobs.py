@@ -9,6 +9,7 @@ from typing import NamedTuple
 from verify.kernel.errors import InvalidInput
 from verify.learning.arena.player import Player
 from verify.learning.arena.traces import Progress, RunTrace
+from verify.output.text import described, encodable
 
 
 class Job(NamedTuple):
@@ -39,9 +40,9 @@ def play(job: Job, progress: Progress | None = None) -> JobResult:
         cpu, wall = time.thread_time(), time.perf_counter()
         trace = job.player.trace(job.seed, job.run, progress)
     except Exception as error:
-        return JobResult(None, described(error), worker=worker)
+        return JobResult(None, failure(error), worker=worker)
     return JobResult(trace, None, time.thread_time() - cpu, time.perf_counter() - wall, worker)
 
 
-def described(error: BaseException) -> str:
-    return str(error) if isinstance(error, InvalidInput) else f"{type(error).__name__}: {error}"
+def failure(error: BaseException) -> str:
+    return encodable(str(error)) if isinstance(error, InvalidInput) else described(error)

@@ -30,7 +30,7 @@ def pack(player: object, code: Iterable[Plugin]) -> bytes:
 
 def _modules(own: Plugin) -> list[ModuleType]:
     """Its home and the modules beside and below it, unless they are installed libraries."""
-    home = sys.modules.get(own.origin[0] if own.origin else getattr(own.function, "__module__", ""))
+    home = sys.modules.get(own.origin or getattr(own.function, "__module__", ""))
     if not (file := getattr(home, "__file__", None)):
         return []
     libraries = [Path(sysconfig.get_path(name)) for name in ("stdlib", "platstdlib", "purelib", "platlib")]
