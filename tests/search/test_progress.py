@@ -8,6 +8,7 @@ import threading
 import pytest
 
 from verify.cli import main
+from verify.cli.learners import progress_bar
 from verify.kernel import steps
 from verify.search import progress
 from verify.theories.mdps.evaluation import returns
@@ -38,3 +39,18 @@ def test_a_long_evaluation_shows_its_step(monkeypatch, capsys, is_terminal):
     assert main(["evaluate", "riverswim", "--horizon", "5", "--sketch", "median", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["method"] == "distribution"
     assert (seen.is_set(), errors.getvalue().endswith("\r\033[K"), steps.position) == (True, is_terminal, None)
+
+
+def test_a_log_is_told_how_many_episodes_are_played(monkeypatch):
+    seen = threading.Event()
+
+    class Log(io.StringIO):
+        def write(self, text):
+            if "learning: 1,200 episodes" in text:
+                seen.set()
+
+    monkeypatch.setattr(sys, "stderr", Log())
+    monkeypatch.setattr(progress, "LOG_SECONDS", 0.01)
+    with progress_bar(None) as advance:
+        advance(1200)
+        assert seen.wait(60)

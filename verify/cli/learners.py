@@ -1,7 +1,7 @@
 """What `verify regret` and `verify sweep` share: options, and a progress bar."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,6 +10,7 @@ from typer import Option
 
 from verify.cli.common import console
 from verify.cli.inputs import CLASS_HELP
+from verify.search.progress import heartbeat
 
 LEARNERS = "sf-lsvi; the reconstructions o-disco, v-est-lsr and mean-only; or one that --load defines."
 CLASSES = (
@@ -43,4 +44,7 @@ def progress_bar(episodes: int | None) -> Iterator[Callable[[int], object]]:
 
     errors = console(stderr=True)
     with Progress(console=errors, transient=True, disable=not errors.is_terminal) as bar:
-        yield partial(bar.advance, bar.add_task("Learning", total=episodes))
+        advance = partial(bar.advance, bar.add_task("Learning", total=episodes))
+        log = heartbeat("learning", lambda: f"{bar.tasks[0].completed:,.0f} episodes")
+        with nullcontext() if errors.is_terminal else log:
+            yield advance

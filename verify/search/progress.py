@@ -44,12 +44,12 @@ class Progress:
 
 
 @contextmanager
-def heartbeat(name: str) -> Iterator[None]:
-    """While the block runs, show the time that it has taken, and the step that any pass has reached."""
+def heartbeat(name: str, position: Callable[[], str | None] = lambda: steps.position) -> Iterator[None]:
+    """While the block runs, show the time that it has taken, and its `position`: by default the step of any pass."""
     started, finished = time.monotonic(), threading.Event()
 
     def line() -> str:
-        return f"{name}: {steps.position or 'working'} ({time.monotonic() - started:.0f} s)"
+        return f"{name}: {position() or 'working'} ({time.monotonic() - started:.0f} s)"
 
     def on_terminal() -> None:
         if not finished.wait(QUIET_SECONDS):
