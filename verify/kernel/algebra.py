@@ -8,10 +8,12 @@ import sympy
 from verify.kernel.errors import Undecided
 from verify.kernel.exact import MAX_DIGITS
 from verify.kernel.guard import fail
+from verify.kernel.signs import possible_signs
 
 Expr: TypeAlias = Any
 
 MAX_TERMS = 20_000
+MAX_DEGREE_IN_E = 12
 
 
 class OddRoot(sympy.Function):  # type: ignore[misc]
@@ -22,14 +24,15 @@ class OddRoot(sympy.Function):  # type: ignore[misc]
     @classmethod
     def eval(cls, x: Expr, order: Expr) -> Expr:
         factors = [factor.as_base_exp() for factor in sympy.Mul.make_args(factored(x))]
-        if all(base.is_number or (power.is_Integer and power % order == 0) for base, power in factors):
-            return sympy.Mul(
-                *(
-                    sympy.real_root(base**power, order) if base.is_number else base ** (power // order)
-                    for base, power in factors
-                )
-            )
-        return None
+        roots = []
+        for base, power in factors:
+            if base.is_number and len(signs := possible_signs(base**power)) == 1:
+                roots.append(min(signs) * (min(signs) * base**power) ** (1 / order))
+            elif power.is_Integer and power % order == 0:
+                roots.append(base ** (power // order))
+            else:
+                return None
+        return sympy.Mul(*roots)
 
 
 class Expression:
@@ -70,6 +73,9 @@ def expand(expr: Expr) -> Expr:
 def factored(expr: Expr) -> Expr:
     """SymPy's `factor` where that is quick; elsewhere only common factors come out."""
     is_small = _count_terms(expr) <= 60 and len(expr.free_symbols) <= 8
+    # To `factor`, exp(300) is a polynomial of degree 300 in e.
+    exponents = [power.exp.as_coeff_Mul()[0] for power in expr.atoms(sympy.exp) if power.is_number]
+    is_small = is_small and all(abs(exponent.p) <= MAX_DEGREE_IN_E for exponent in exponents)
     return sympy.factor(expr) if is_small else sympy.factor_terms(expr)
 
 

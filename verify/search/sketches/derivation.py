@@ -1,15 +1,16 @@
 """From a trace to formulas: linear coordinates for a sketch, its Bellman operator, and its kernel."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
 import sympy
 from sympy.printing.str import StrPrinter
 
-from verify.kernel.algebra import Expr, OddRoot, expand, factored
+from verify.kernel.algebra import Expr, OddRoot, expand, factored, is_zero
 from verify.kernel.errors import InvalidInput
 from verify.kernel.real import ONE
-from verify.theories.sketches.coordinates import Coordinates
+from verify.theories.sketches.coordinates import EXTREMES, Coordinates
 from verify.theories.sketches.kernels import MAX_DRAWS, Kernel
 from verify.theories.sketches.symbolic import domain, symbol, to_sympy
 from verify.theories.sketches.trace import LARGEST, SMALLEST, Trace, Z
@@ -61,6 +62,8 @@ def derive_coordinates(traced: Trace) -> Coordinates | None:
     solver = _Solver(traced)
     pending = [(symbol(f"y{i}").raw, formula) for i, formula in enumerate(traced.formulas, 1)]
     while pending := [(told, known) for told, rhs in pending if solver.unknowns(known := solver.rewritten(rhs))]:
+        if len(solver.features) >= len(solver.integrands) + len(EXTREMES):  # some unknown fails to cancel
+            return None
         if not any(solver.learn(*equation) for equation in pending) and not any(
             solver.learn(*equation) for equation in _eliminated(pending)
         ):
@@ -76,7 +79,7 @@ def derive_shift(traced: Trace, coordinates: Coordinates, discounted: bool) -> C
     with suppress(ArithmeticError, InvalidInput), domain():
         for form in coordinates.of(traced.dist):
             solver.adopt(to_sympy(form))
-        after = [expand(solver.rewritten(to_sympy(x))) for x in coordinates.of(traced.dist.shift(r, g))]
+        after = [_collected(solver.rewritten(to_sympy(x))) for x in coordinates.of(traced.dist.shift(r, g))]
         if not any(solver.unknowns(formula) for formula in after):
             return Coordinates(coordinates.features, coordinates.decode, coordinates.encode, tuple(map(written, after)))
     return None
@@ -95,7 +98,7 @@ class _Solver:
     def rewritten(self, expr: Expr) -> Expr:
         """In terms of the coordinates so far. It is expanded only where that cancels an unknown."""
         expr = expr.xreplace(self.solved)
-        return min(expr, expand(expr), key=lambda form: len(self.unknowns(form))) if self.unknowns(expr) else expr
+        return min(expr, _collected(expr), key=lambda form: len(self.unknowns(form))) if self.unknowns(expr) else expr
 
     def learn(self, told: Expr, expr: Expr) -> bool:
         """Undo the operations around a single linear form, and adopt it as a coordinate."""
@@ -112,7 +115,7 @@ class _Solver:
                 return False
         constant, form = form.as_independent(*self.unknowns(form), as_Add=True)
         lead = form.diff(self.unknowns(form)[-1])
-        form = expand(form / lead)
+        form = _collected(form / lead)
         if form not in (LARGEST, SMALLEST) and form.has(LARGEST, SMALLEST):
             return False
         self.features.append(written(form.xreplace(self.integrands)))
@@ -122,15 +125,25 @@ class _Solver:
 
     def adopt(self, form: Expr) -> None:
         u = symbol(f"u{len(self.solved) + 1}").raw
-        form = expand(form.xreplace(self.solved))
+        form = _collected(form.xreplace(self.solved))
         pivot = self.unknowns(form)[-1]
-        value = expand(pivot - (form - u) / form.diff(pivot))
+        value = expand((u - form.xreplace({pivot: 0})) / form.diff(pivot))
         self.solved = {x: expr.xreplace({pivot: value}) for x, expr in self.solved.items()} | {pivot: value}
 
     def _as_linear(self, expr: Expr) -> Expr | None:
-        form = expand(expr)
+        form = _collected(expr)
         unknowns = self.unknowns(form)
         return form if unknowns and all(form.diff(x).is_number for x in unknowns) else None
+
+
+def _collected(expr: Expr) -> Expr:
+    """Expanded, without the terms whose constants cancel over one denominator, as 1/(1 + e) + e/(1 + e) - 1 does."""
+    groups = defaultdict(list)
+    for term in sympy.Add.make_args(expand(expr)):
+        constant, variable = term.as_independent(*term.free_symbols, as_Add=False) if term.free_symbols else (term, 1)
+        groups[variable].append(constant)
+    kept = (x * c for x, own in groups.items() if len(own) == 1 or not is_zero(sympy.Add(*own)) for c in own)
+    return sympy.Add(*kept)
 
 
 def _undone(told: Expr, expr: Expr) -> Equation | None:

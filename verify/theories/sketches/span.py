@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-import sympy
+from flint import fmpq_mat
 
 from verify.kernel.algebra import Expr, expand
 from verify.kernel.distribution import Distribution
@@ -50,7 +50,7 @@ def spans_blocks(forms: Sequence[Expr], traced: Trace, rates: Rates) -> bool:
     present = {wave for wave in waves if wave and wave.growth.is_Rational and wave.frequency.is_Rational}
     if len(present) < len(symbols) or not all(term.is_Symbol or term.is_number for own in terms for term in own):
         raise InvalidCertificate("the sketch is no rational combination of exponential polynomials.")
-    matrix = sympy.Matrix([[own.get(x, 0) for x in symbols] for own in terms])
+    matrix = fmpq_mat(len(terms), len(symbols), [str(own.get(x, 0)) for own in terms for x in symbols])
     if any(rates != "complex" and wave.frequency != 0 for wave in present):
         return False
     if any(rates == "zero" and wave.growth != 0 for wave in present):

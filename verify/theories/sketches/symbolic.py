@@ -14,6 +14,7 @@ from verify.kernel.algebra import Expr, Expression, OddRoot, expand, factored, i
 from verify.kernel.errors import Undecided, Undefined
 from verify.kernel.guard import fail
 from verify.kernel.real import ONE, ZERO, Constant, Rational, Real, real, total
+from verify.kernel.signs import possible_signs
 
 Condition: TypeAlias = tuple[Literal["nonzero", "nonnegative"], Expr]
 Path: TypeAlias = dict[Expr, int]
@@ -44,8 +45,8 @@ class Symbolic(Expression, Real):
         expr = expand(self.raw)
         if expr.is_number:
             return from_sympy(expr).sign()
-        if expr.is_positive or expr.is_negative:
-            return 1 if expr.is_positive else -1
+        if len(signs := possible_signs(expr)) == 1:
+            return min(signs)
         oracle = _oracle.get()
         if oracle is None:
             fail(Undecided("the formula branches on the distribution"))
@@ -62,14 +63,16 @@ class Symbolic(Expression, Real):
         if is_zero(self.raw):
             fail(Undefined(f"{operation} zero"))
         for factor in _factors(self.raw):
-            if not (factor.is_positive or factor.is_negative):
+            if not factor.free_symbols:
+                from_sympy(factor).require_nonzero(operation)
+            elif 0 in possible_signs(factor):
                 assume(("nonzero", -factor if factor.could_extract_minus_sign() else factor))
 
     def require_nonnegative(self, operation: str) -> None:
         expr = expand(self.raw)
         if expr.is_number:
             super().require_nonnegative(operation)
-        elif not expr.is_nonnegative:
+        elif -1 in possible_signs(expr):
             assume(("nonnegative", expr.primitive()[1]))
 
 

@@ -21,6 +21,7 @@ from verify.kernel.errors import Undecided
 from verify.kernel.exact import exact
 from verify.kernel.guard import fail
 from verify.kernel.real import ONE, ZERO, Number, Real, real, returned
+from verify.kernel.signs import possible_signs
 from verify.theories.sketches.notation import Sketch
 from verify.theories.sketches.symbolic import (
     Condition,
@@ -30,6 +31,7 @@ from verify.theories.sketches.symbolic import (
     assume,
     branches,
     domain,
+    from_sympy,
     to_sympy,
 )
 
@@ -90,14 +92,15 @@ class Expectations:
         coefficient, function = term.as_independent(Z, as_Add=False)
         if not function.has(Z):
             return term
-        if function.has(sympy.sin, sympy.cos):
-            pieces = _terms(function.rewrite([sympy.sin, sympy.cos], sympy.exp))
+        if function.find(_oscillates):
+            pieces = _terms(function.replace(_oscillates, lambda wave: wave.rewrite(sympy.exp, deep=False)))
             if all(_power_and_rate(piece.as_independent(Z, as_Add=False)[1]) for piece in pieces):
                 return coefficient * sympy.Add(*map(self._term, pieces))
         if found := _power_and_rate(function):
-            power, (growth, frequency) = found[0], found[1].as_real_imag()
-            cosine, sine = (self._wave(Wave(power, growth, abs(frequency), sine)) for sine in (False, True))
-            return coefficient * (cosine + sympy.I * sympy.sign(frequency) * sine)
+            power, (growth, imaginary) = found[0], found[1].as_independent(sympy.I, as_Add=True)
+            sign = from_sympy(frequency := expand(imaginary / sympy.I)).sign()
+            cosine, sine = (self._wave(Wave(power, growth, sign * frequency, sine)) for sine in (False, True))
+            return coefficient * (cosine + sympy.I * sign * sine)
         if function.free_symbols != {Z}:
             fail(Undecided("an integrand depends on the distribution in a way that does not factor out"))
         return coefficient * self._symbol(function)
@@ -176,7 +179,11 @@ def trace(sketch: Sketch) -> Trace:
 @lru_cache(maxsize=1024)
 def _expectation_symbol(function: Expr) -> Expr:
     name = f"E[{sympy.sstr(function)}]"
-    return sympy.Symbol(name, positive=True) if function.is_positive else sympy.Symbol(name, real=True)
+    return sympy.Symbol(name, positive=True) if possible_signs(function) == {1} else sympy.Symbol(name, real=True)
+
+
+def _oscillates(part: Expr) -> bool:
+    return part.func in (sympy.sin, sympy.cos) and part.has(Z)
 
 
 def _indicator(path: Path) -> Expr:
