@@ -43,7 +43,7 @@ class HasExtremeOperator(AboutSketch, AboutLemma, name="has_extreme_operator"):
             return truth == answer
 
         successor = Tuples((Rationals(ZERO, None), Rationals(None, None), Distributions(None, None, self.atoms)))
-        successors = Lists(successor, range(1, self.successors + 1))
+        successors = Lists(successor, 1, self.successors)
         return Lemma(operator_gives_the_backup, {"successors": successors})
 
     def __str__(self) -> str:
