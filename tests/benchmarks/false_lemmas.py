@@ -11,6 +11,7 @@ from statistics import median as middle_of
 from hypothesis import strategies as st
 
 from verify import Distribution, assume, evaluate, exp, for_all, log, sqrt
+from verify.reading.lemmas import Written
 from verify.search.lemmas.hunt import EVALUATIONS, hunt
 from verify.statistics import (
     central_moment,
@@ -26,7 +27,6 @@ from verify.statistics import (
     variance,
 )
 from verify.strategies import distributions, integers, levels, mdps, mixtures, rationals, twins
-from verify.theories.lemmas.lemma import Lemma
 
 HAIR = F(1, 10**9)
 UNIT = distributions(0, 1, max_atoms=4)
@@ -316,13 +316,13 @@ def two_deviations(p):
     return p.expect(lambda z: abs(z - centre) >= 2 * spread) <= F(1, 4) - F(1, 10**6)
 
 
-FALSE = {name: value for name, value in dict(globals()).items() if isinstance(value, Lemma)}
+FALSE = {name: value for name, value in dict(globals()).items() if isinstance(value, Written)}
 
 if __name__ == "__main__":
     seed, times, refuted = int(sys.argv[1]) if sys.argv[1:] else 0, [], 0
     for name in sys.argv[2:] or FALSE:
         started = time.process_time()
-        found = hunt(FALSE[name], EVALUATIONS["quick"], seed)
+        found = hunt(FALSE[name].read(), EVALUATIONS["quick"], seed)
         times.append(time.process_time() - started)
         refuted += found.counterexample is not None
         print(f"{times[-1]:5.2f} s  {name}:", found.counterexample.decoded() if found.counterexample else "MISSED")

@@ -16,11 +16,12 @@ import true_lemmas
 from verify import claim
 from verify.claims.runner import run_claim
 from verify.kernel.budget import Budget
+from verify.reading.lemmas import Written
 from verify.search.lemmas.steps import Stepper
-from verify.theories.lemmas.lemma import Ending, Lemma
+from verify.theories.lemmas.lemma import Ending
 from verify.theories.lemmas.tree import Setting, Tree
 
-LEMMAS = {name: value for name, value in vars(true_lemmas).items() if isinstance(value, Lemma)}
+LEMMAS = {name: value for name, value in vars(true_lemmas).items() if isinstance(value, Written)}
 SECONDS = 10
 pool = ThreadPoolExecutor(1)
 
@@ -67,7 +68,7 @@ def by_z3(lemma):
         return "open"
 
     try:
-        return all(Tree(lemma, Setting(atoms=4), next_step).walks())
+        return all(Tree(lemma.read(), Setting(atoms=4), next_step).walks())
     except TimeoutError:
         return False
 

@@ -1,16 +1,19 @@
 """Lemmas with their proofs, and what is known of them by hand."""
 
+import operator
 from fractions import Fraction
 from functools import cache
+from itertools import combinations
 
 from verify import for_all, sqrt
 from verify.kernel.budget import Budget
+from verify.search.lemmas.naming import named
 from verify.search.lemmas.proving import MAX_EFFORT, Attempt
 from verify.statistics import mean, variance
 from verify.strategies import distributions, integers, rationals
-from verify.theories.lemmas.lemma import Lemma
-from verify.theories.lemmas.proof import Proof
 from verify.theories.lemmas.tree import Setting
+
+from .sketch_oracle import TooHuge
 
 HAIR = Fraction(1, 10**30)
 COIN = {"distribution": {"0": "1/2", "1": "1/2"}}
@@ -43,17 +46,65 @@ NEIGHBOURS = {
     "partial": [for_all(p=UNIT)(lambda p: len(p.atoms) < 3 and p.min > 0)],
 }
 """Each is false, at two atoms unless it counts them."""
-LEMMAS = {name: Lemma(function, strategies) for name, (function, strategies, *_) in SPECIMENS.items()}
+LEMMAS = {name: for_all(**strategies)(function) for name, (function, strategies, *_) in SPECIMENS.items()}
+SQUARES_GROW = for_all(x=rationals())(lambda x: x**2 >= x)
 
 
 @cache
 def proof(name):
     *_, setting, example = SPECIMENS[name]
-    attempt = Attempt(LEMMAS[name], setting, Budget(10**6), MAX_EFFORT).run(lambda: None)
-    return Proof(setting, tuple(attempt.steps), example)
+    lemma = LEMMAS[name].read()
+    attempt = Attempt(lemma, setting, Budget(10**6), MAX_EFFORT).run(lambda: None)
+    return named(lemma, setting, attempt.steps, example)
 
 
-def is_right(name, witness, verdict):
-    if name == "partial":
-        return verdict == "supported" and (witness.setting.atoms < 3 or "open" in witness.steps)
-    return verdict in ("proved", "supported")
+MEANINGS = {
+    "+": operator.add,
+    "*": operator.mul,
+    "**": operator.pow,
+    "len": len,
+    "and": lambda a, b: a and b,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">=": operator.ge,
+    "sqrt": lambda x: Fraction(float(x) ** 0.5),
+    "mean": lambda law: sum(z * mass for z, mass in law.items()),
+    "variance": lambda law: sum(law[a] * law[b] * (a - b) ** 2 for a, b in combinations(law, 2)),
+}
+
+
+def value(term, x):
+    """Of a formula in one variable, which is a number or a dict of masses. Damage may take it past these few words."""
+    match term:
+        case int():
+            return term
+        case str():
+            return x
+        case ("compare", left, relation, right) if relation in MEANINGS:
+            return MEANINGS[relation](value(left, x), value(right, x))
+        case ("attribute", _, ("text", "atoms" | "min" as name)):
+            return x if name == "atoms" else min(x)
+        case (head, *parts) if head in MEANINGS and not any(type(part) is int and abs(part) > 99 for part in parts):
+            return MEANINGS[head](*(value(part, x) for part in parts))
+    raise TooHuge
+
+
+def members(domain, most):
+    """Squares, whose roots are exact, or even distributions on the ends and the middle of the range."""
+    kind, low, high, atoms = *domain, *[None] * (4 - len(domain))
+    if not all(end is None or (type(end) is int and abs(end) < 10**6) for end in (low, high, atoms)):
+        raise TooHuge
+    low, high = -9 if low is None else low, 9 if high is None else high
+    if kind == "rationals":
+        return [x for x in (Fraction(n, 2) ** 2 for n in range(7)) if low <= x <= high]
+    points, sizes = {Fraction(low), Fraction(low + high, 2), Fraction(high)}, range(1, min(atoms or 3, most) + 1)
+    return [dict.fromkeys(some, Fraction(1, size)) for size in sizes for some in combinations(points, size)]
+
+
+def is_right(statement, witness, verdict):
+    ((name, domain),), body = statement.formula.variables, statement.formula.body
+    if witness.name == "counterexample":
+        is_true = value(body, Fraction(witness.arguments[name]))
+        return (statement.name, verdict) == (("exists", "proved") if is_true else ("predicate", "refuted"))
+    most = 3 if verdict == "proved" else 0 if "open" in witness.steps else witness.setting.atoms
+    return verdict in ("proved", "supported") and all(value(body, x) for x in members(domain, most))

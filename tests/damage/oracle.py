@@ -7,7 +7,6 @@ whose late regrets have a closed form: none has a class beyond the tabular one, 
 """
 
 import math
-from fractions import Fraction
 
 from . import class_oracle, learning_oracle, lemmas, plan_oracle, return_oracle, sketch_oracle
 
@@ -24,10 +23,8 @@ def is_right(statement, witness, verdict):
         case "every_sketch":
             body = statement.at(witness.sketch, witness.order)
             return verdict == ("supported" if holds(body) else "refuted")
-        case "predicate" if statement.claim in lemmas.LEMMAS:
-            return lemmas.is_right(statement.claim, witness, verdict)
-        case "predicate":  # the claim is that x**2 >= x
-            return verdict == "refuted" and 0 < Fraction(witness.arguments["x"]) < 1
+        case "predicate" | "exists":
+            return lemmas.is_right(statement, witness, verdict)
         case "linear_eluder_bound":
             own, epsilon = witness.linear, witness.epsilon
             ratio = 3 + 3 * (2 * own.radius * max(abs(x) for ((x,),) in own.features) / epsilon) ** 2

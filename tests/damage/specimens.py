@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import cache
 
 from theorems.cho2025.instances import random_linear
-from verify import MDP, evaluate, for_all, plan
+from verify import MDP, evaluate, plan
 from verify.formats.classes import load_class
 from verify.kernel.checker import certify
 from verify.kernel.records import dump
@@ -18,7 +18,6 @@ from verify.search.classes.eluder import bracket
 from verify.search.classes.instances import linear_mdps
 from verify.search.lemmas.laws import prove_law
 from verify.search.mdps.certificates import certified, certified_plan
-from verify.strategies import rationals
 from verify.theories.classes import statements as says
 from verify.theories.classes.class_instances import LinearInstance
 from verify.theories.classes.classes import Finite, Linear, Tabular
@@ -32,15 +31,9 @@ from verify.theories.trials.law_tables import Recipe
 from verify.theories.trials.rate import Rate
 from verify.theories.trials.rivals import RivalRun
 
-from .lemmas import LEMMAS, proof
+from .lemmas import LEMMAS, SQUARES_GROW, proof
 
-
-@for_all(x=rationals(None, None))
-def squares_grow(x):
-    return x**2 >= x
-
-
-CONTEXT = Context(lemmas={"squares": squares_grow, **LEMMAS}, replay=replay)
+CONTEXT = Context(replay=replay)
 ZERO, ONE, COIN = {"0": "1"}, {"1": "1"}, {"0": "1/2", "1": "1/2"}
 
 
@@ -131,9 +124,9 @@ def about_sketches():
             that("every_sketch", body=lemma),
             by("instance", sketch="variance", order=2, facts=facts(kernel, biased)),
         ),
-        **{f"lemma_proof-{name}": (that("predicate", claim=name), proof(name)) for name in LEMMAS},
+        **{f"lemma_proof-{name}": (LEMMAS[name].statement(name), proof(name)) for name in LEMMAS},
         "sketch_laws": (that("closed", "mean"), laws("mean", "averaging", "shifting")),
-        "counterexample": (that("predicate", claim="squares"), by("counterexample", arguments={"x": "1/2"})),
+        "counterexample": (SQUARES_GROW.statement("squares"), by("counterexample", arguments={"x": "1/2"})),
     }
 
 

@@ -166,7 +166,7 @@ def another_class(decide, claimed, *arguments):
 
 
 def proof_of_another_lemma(prove, lemma, *arguments):
-    return prove(for_all(x=strategies.rationals(0, 1))(lambda x: x * x <= x), *arguments)
+    return prove(for_all(x=strategies.rationals(0, 1))(lambda x: x * x <= x).read(), *arguments)
 
 
 def small_radius(break_step, *arguments):

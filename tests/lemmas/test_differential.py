@@ -12,37 +12,33 @@ from random import Random
 
 import pytest
 
-import verify
-from verify import Distribution, assume, for_all
+from verify import Distribution, for_all
 from verify.kernel.budget import Budget
 from verify.kernel.checker import examine
 from verify.kernel.real import real
-from verify.kernel.rules import Context
+from verify.search.lemmas.naming import named
 from verify.search.lemmas.proving import Attempt, prove
 from verify.strategies import distributions, levels, rationals
 from verify.theories.lemmas.arguments import encode
-from verify.theories.lemmas.lemma import Predicate
-from verify.theories.lemmas.proof import Proof
 from verify.theories.lemmas.tree import Setting
 
+from .compiling import compiled
 from .encoding import RELATIONS, Exact, Solver
 
 ROUNDS, SEED = int(os.environ.get("LEMMA_ROUNDS", 1)), int(os.environ.get("LEMMA_SEED", 0))
 WORK, HAIR = 6_000 if ROUNDS == 1 else 25_000, "F(1, 10**12)"
 SPACES = {"p": distributions(0, 1, None), "q": distributions(0, 1, None), "x": rationals(0, 1), "a": levels()}
-WORDS = {
-    **{name: getattr(verify.statistics, name) for name in ("mean", "variance", "quantile", "cvar", "expectile")},
-    "indicator": verify.indicator,
-    "sqrt": verify.sqrt,
-    "assume": assume,
-    "F": lambda *n: real(Fraction(*n)),
-    "E": lambda p, f: p.expect(f),
-    "cdf": lambda p, x: p.cdf(x),
-    "shift": lambda p, r, g: p.shift(r, g),
-    "smallest": lambda p: p.min,
-    "largest": lambda p: p.max,
-    "mix": lambda p, q, w: p.towards(q, w),
-}
+WORDS = """
+from fractions import Fraction as F
+from verify import assume, indicator, sqrt
+from verify.statistics import cvar, expectile, mean, quantile, variance
+E = lambda p, f: p.expect(f)
+cdf = lambda p, x: p.cdf(x)
+shift = lambda p, r, g: p.shift(r, g)
+smallest = lambda p: p.min
+largest = lambda p: p.max
+mix = lambda p, q, w: p.towards(q, w)
+"""
 TRUE = [
     ("True", "variance(p)", "<=", "F(1, 4)"),
     ("True", "4 * variance(p)", "<=", "(largest(p) - smallest(p))**2"),
@@ -121,12 +117,14 @@ def most_atoms_proved(hypothesis, left, relation, right):
     """Infinite for a whole proof, and zero for none."""
     body = f"assume({hypothesis}) or {left} {relation} {right}"
     names = [name for name in SPACES if re.search(rf"\b{name}\b", body)]
-    lemma = for_all(**{name: SPACES[name] for name in names})(eval(f"lambda {', '.join(names)}: {body}", WORDS))
+    function = compiled(f"{WORDS}lemma = lambda {', '.join(names)}: {body}")["lemma"]
+    written = for_all(**{name: SPACES[name] for name in names})(function)
+    lemma = written.read()
     for p, q, x, a in cases()[::5]:
         given = {"p": Distribution(p), "q": Distribution(q), "x": real(x), "a": real(a)}
         if lemma.at(example := {name: given[name] for name in names})[0] == "true":
             encoded = {name: encode(value) for name, value in example.items()}
-            return max((atoms_covered(lemma, proof) for proof in proofs(lemma, encoded)), default=0)
+            return max((atoms_covered(written, proof) for proof in proofs(lemma, encoded)), default=0)
     return 0
 
 
@@ -135,11 +133,11 @@ def proofs(lemma, example):
     found = prove(lemma, example, WORK)
     yield from [found.proof] if found.proof else []
     if not found.is_whole and (moments := Attempt(lemma, Setting(degree=2), Budget(WORK / 2), 0).run(lambda: 0)).closed:
-        yield Proof(moments.setting, tuple(moments.steps), example)
+        yield named(lemma, moments.setting, moments.steps, example)
 
 
 def atoms_covered(lemma, proof):
-    finding = examine(Predicate("lemma"), proof, Context(lemmas={"lemma": lemma}))
+    finding = examine(lemma.statement("lemma"), proof)
     if finding.verdict == "proved":
         return float("inf")
     listed = [n for n in range(1, 9) if re.search(rf"[(;] ?p: {n} atoms?[;)]", finding.scope.text)]

@@ -26,9 +26,9 @@ def test_the_hunt_finds_an_example_that_the_checker_confirms():
     mine = stated(narrow)
     (certificate,) = run_claim(mine).certificates
     assert abs(certificate.witness.decoded()["x"] - Fraction(355, 1131)) < Fraction(1, 10**6)
-    assert check(certificate, context_of([mine])).verdict == "proved"
-    with pytest.raises(InvalidCertificate, match="edited"):
-        check(certificate, context_of([stated(lambda x: x >= 0)]))
+    assert check(certificate).verdict == "proved"
+    with pytest.raises(InvalidCertificate, match="is false"):
+        check(replace(certificate, statement=stated(lambda x: x > 1).says))
 
 
 @pytest.mark.parametrize("function", [lambda x: x > 1, lambda x: 1 / (x - x) > 0, lambda x: not unverified("luck")])
@@ -46,6 +46,8 @@ def test_a_damaged_example_is_rejected(x, complaint):
 def test_an_example_does_not_prove_it_for_all():
     mine = stated(lambda x: x > 0)
     (certificate,) = run_claim(mine).certificates
+    with pytest.raises(InvalidCertificate, match="is true"):
+        check(replace(certificate, statement=Predicate("mine", mine.says.formula)))
     with pytest.raises(InvalidCertificate, match="exchanged"):
         check(replace(certificate, statement=Predicate("mine")), context_of([mine]))
 

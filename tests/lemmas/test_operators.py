@@ -6,20 +6,18 @@ from verify import assume, for_all, sqrt
 from verify import strategies as s
 from verify.distances import cramer, kl, largest_gap, total_variation, wasserstein
 from verify.kernel.checker import examine
-from verify.kernel.rules import Context
 from verify.operators import bellman, categorical_projection, dominates, independent_sum
 from verify.search.lemmas.hunt import hunt
 from verify.search.lemmas.proving import prove
 from verify.search.lemmas.sampling import sample
 from verify.search.lemmas.settle import settle_lemma
 from verify.statistics import mean, variance
-from verify.theories.lemmas.lemma import Predicate
 
 POINTS, PAIRS, GRID = s.distributions(max_atoms=1), s.distributions(max_atoms=2), (0, 1, 2)
 
 
 def about_operators(states, actions, laws):
-    returns, mdp = s.tables(laws, states), s.dynamics(states, actions)
+    returns, mdp = s.tables(laws, states), s.dynamics(states, actions, 0, 1)
     return for_all(mdp=mdp, pi=s.policies(states, actions), g=s.discounts(), eta=returns, nu=returns)
 
 
@@ -71,22 +69,27 @@ def scaling(p, q, a):
     return wasserstein(p.shift(0, a), q.shift(0, a), 2) <= abs(a) * wasserstein(p, q, 2)
 
 
-@for_all(grid=s.grids(), p=POINTS, q=POINTS)
+@for_all(grid=s.grids(max_points=3), p=POINTS, q=POINTS)
 def projection(grid, p, q):
     return cramer(categorical_projection(p, grid), categorical_projection(q, grid)) <= cramer(p, q)
 
 
-@for_all(grid=s.grids(), p=lambda grid: s.distributions(grid[0], grid[-1], 2), q=lambda grid: s.distributions_on(grid))
+@for_all(
+    grid=s.grids(max_points=3),
+    p=lambda grid: s.distributions(grid[0], grid[-1], 2),
+    q=lambda grid: s.distributions_on(grid),
+)
 def pythagoras(grid, p, q):
     projected = categorical_projection(p, grid)
     return cramer(p, q) ** 2 == cramer(p, projected) ** 2 + cramer(projected, q) ** 2
 
 
 def verdict(lemma, witness):
-    return examine(Predicate("lemma"), witness, Context(lemmas={"lemma": lemma})).verdict
+    return examine(lemma.statement("lemma"), witness).verdict
 
 
-def proof(lemma):
+def proof(written):
+    lemma = written.read()
     return prove(lemma, sample(lemma, 3, 0).example or hunt(lemma, 200, 0).example, 500_000)
 
 
@@ -102,7 +105,7 @@ FALSE = {
     "partition": partition(order=2, outcomes=2),
     "reversed Pinsker": for_all(p=PAIRS, q=PAIRS)(lambda p, q: sqrt(kl(p, q) / 2) <= total_variation(p, q)),
 }
-ONE_TABLE = for_all(eta=s.tables(POINTS), nu=s.tables(POINTS))
+ONE_TABLE = for_all(eta=s.tables(POINTS, 2), nu=s.tables(POINTS, 2))
 SUPREMA = {
     "the first entry": (lambda eta, nu: wasserstein(eta, nu) <= wasserstein(eta[0], nu[0]), False),
     "the last entry": (lambda eta, nu: wasserstein(eta, nu) <= wasserstein(eta[1], nu[1]), False),
@@ -121,7 +124,7 @@ def test_true_statements_are_proved(lemma):
 
 @pytest.mark.parametrize("lemma", FALSE.values(), ids=FALSE)
 def test_false_statements_are_refuted(lemma):
-    assert verdict(lemma, next(settle_lemma(lemma))) == "refuted"
+    assert verdict(lemma, next(settle_lemma(lemma.read()))) == "refuted"
 
 
 @pytest.mark.parametrize(("function", "holds"), SUPREMA.values(), ids=SUPREMA)

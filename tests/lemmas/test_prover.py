@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from verify import Distribution, claim, for_all
-from verify.claims.loading import context_of
 from verify.claims.runner import run_claim
 from verify.kernel.checker import examine
 from verify.search.lemmas.proving import prove
@@ -19,8 +18,8 @@ TRUE = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks/true_lemmas.py
 
 
 def finding(lemma):
-    made = claim(expect="proved", id="lemma")(lemma)
-    return examine(made.says, prove(lemma, sample(lemma, 10, 0).example).proof, context_of([made]))
+    read = lemma.read()
+    return examine(lemma.statement("lemma"), prove(read, sample(read, 10, 0).example).proof)
 
 
 @pytest.mark.parametrize(
@@ -31,7 +30,7 @@ def finding(lemma):
         ("chebyshev", "the real line"),
         ("total_variance", "at most 3 components"),
         ("cvar_is_convex_under_mixing", "p, q: every distribution"),
-        ("pearson", "except where there is division by zero"),
+        ("pearson", "if also"),
         ("fourth_central_moment", "[0, 1]"),
         ("jensen_for_the_root", "Richter"),
         ("samuelson", "at most 4 atoms"),
@@ -57,7 +56,7 @@ def test_a_path_that_will_not_close_leads_to_its_counterexample():
     def outside_a_small_disc(x, y):
         return (x - Fraction(31, 7)) ** 2 + (y + 2 * x) ** 2 >= Fraction(1, 10**6)
 
-    (start,) = prove(outside_a_small_disc, {"x": "0", "y": "0"}).starts
+    (start,) = prove(outside_a_small_disc.read(), {"x": "0", "y": "0"}).starts
     assert outside_a_small_disc.function(**start) is False
 
 

@@ -12,7 +12,6 @@ from itertools import count
 
 import numpy as np
 import pytest
-from verify.theories.lemmas.hazards import is_pure
 
 import verify
 from verify import Distribution, assume, for_all, sqrt
@@ -22,11 +21,11 @@ from verify.kernel.checker import examine
 from verify.kernel.errors import InvalidCertificate
 from verify.kernel.real import Rational, real
 from verify.kernel.rules import Context
+from verify.migrations.lemmas import with_names
 from verify.search.lemmas.proving import Attempt, prove
 from verify.statistics import mean, median, quantile, variance
 from verify.strategies import distributions, integers, levels, rationals
 from verify.theories.lemmas.arguments import encode
-from verify.theories.lemmas.lemma import Lemma, Predicate
 from verify.theories.lemmas.polynomials import SYMBOLS, Constraint, require_absurd
 from verify.theories.lemmas.proof import Proof
 from verify.theories.lemmas.tree import Setting
@@ -42,17 +41,23 @@ def uniform(atoms):
 
 
 def check(lemma, proof):
-    return examine(Predicate("lemma"), proof, Context(lemmas={"lemma": lemma}))
+    return examine(lemma.statement("lemma"), proof)
+
+
+def check_steps(lemma, setting, steps, example):
+    """They number their symbols and hypotheses, as in format 1."""
+    proof = Proof(setting, tuple(steps), example).to_json()
+    return check(lemma, Proof.from_json(with_names(proof, lemma.statement("lemma"), Context())))
 
 
 def verdict(lemma, work=10_000, **example):
-    found = prove(lemma, {name: encode(value) for name, value in example.items()}, work)
+    found = prove(lemma.read(), {name: encode(value) for name, value in example.items()}, work)
     return check(lemma, found.proof).verdict if found.proof else found.reason
 
 
 def closes_by_moments(lemma):
     """`prove` would stop at a false case of one atom, before it came to the moments."""
-    return bool(Attempt(lemma, Setting(degree=2), Budget(10_000), 0).run(lambda: None).closed)
+    return bool(Attempt(lemma.read(), Setting(degree=2), Budget(10_000), 0).run(lambda: None).closed)
 
 
 def given(condition):
@@ -130,7 +135,7 @@ TRUE_OF_NUMBERS = {
 def test_code_that_tells_symbols_from_numbers_is_not_proved(name):
     holds = TRUE_OF_NUMBERS[name]
     lemma = for_all(x=rationals(-10, 10))(lambda x: x != RARE or not holds(x))
-    assert lemma.at({"x": real(RARE)})[0] == "false"
+    assert lemma.read().at({"x": real(RARE)})[0] == "false"
     assert verdict(lemma, x=0) not in ("proved", "supported")
 
 
@@ -146,8 +151,8 @@ def test_a_lemma_with_a_memory_is_not_proved():
         return not left or x * x >= left.pop()
 
     for function in (lambda x: all(x * x >= t for t in grid), drains, counts):
-        assert "changes from one call to the next" in verdict(for_all(x=rationals(-10, 10))(function), x=1)
-    assert verdict(for_all(x=rationals(-10, 10))(lambda x: time.time() > 0), x=1) == "<lambda> uses `time`"
+        assert "of test_soundness.py" in verdict(for_all(x=rationals(-10, 10))(function), x=1)
+    assert "`time.time`, at line" in verdict(for_all(x=rationals(-10, 10))(lambda x: time.time() > 0), x=1)
 
 
 def appends(p):
@@ -209,7 +214,7 @@ ATOM_COUNTS = {
 def test_what_is_true_of_few_atoms_is_not_proved_of_all(name):
     atoms = ATOM_COUNTS[name]
     lemma = for_all(p=ANY)(lambda p: atoms(p) <= 8)
-    assert lemma.at({"p": uniform(9)})[0] == "false"
+    assert lemma.read().at({"p": uniform(9)})[0] == "false"
     assert verdict(lemma, 5000, p=COIN) != "proved"
 
 
@@ -224,7 +229,7 @@ FALSE_AT_FIVE_ATOMS = {
 @pytest.mark.parametrize("name", FALSE_AT_FIVE_ATOMS)
 def test_each_expectation_is_counted(name):
     lemma = for_all(p=ANY)(FALSE_AT_FIVE_ATOMS[name])
-    assert lemma.at({"p": uniform(5)})[0] == "false"
+    assert lemma.read().at({"p": uniform(5)})[0] == "false"
     assert verdict(lemma, p=COIN) != "proved"
 
 
@@ -240,8 +245,8 @@ def test_each_expectation_is_counted(name):
 def test_k_expectations_need_one_atom_more(function, atoms):
     lemma, example = for_all(p=ANY)(lambda p: function(p) * 0 == 0), {"p": encode(COIN)}
     for size, expected in ((atoms, "supported"), (atoms + 1, "proved")):
-        steps = Attempt(lemma, Setting(atoms=size), Budget(10**6), 0).run(lambda: None).steps
-        assert check(lemma, Proof(Setting(atoms=size), tuple(steps), example)).verdict == expected
+        steps = Attempt(lemma.read(), Setting(atoms=size), Budget(10**6), 0).run(lambda: None).steps
+        assert check_steps(lemma, Setting(atoms=size), steps, example).verdict == expected
 
 
 @pytest.mark.parametrize(
@@ -259,13 +264,13 @@ def test_k_expectations_need_one_atom_more(function, atoms):
 )
 def test_ends_ties_and_parts_without_mass_are_not_lost(function, where):
     lemma = for_all(p=ANY)(function)
-    assert lemma.at({"p": where})[0] == "false"
+    assert lemma.read().at({"p": where})[0] == "false"
     assert verdict(lemma, p=COIN) != "proved" and not closes_by_moments(lemma)
 
 
 def test_a_cut_may_carry_mass():
     lemma = for_all(p=ANY)(lambda p: p.cdf(RARE) == p.expect(lambda z: z < RARE))
-    assert lemma.at({"p": Distribution.point(RARE)})[0] == "false"
+    assert lemma.read().at({"p": Distribution.point(RARE)})[0] == "false"
     assert not closes_by_moments(lemma)
     assert closes_by_moments(for_all(p=ANY)(lambda p: p.cdf(RARE) >= p.expect(lambda z: z < RARE)))
 
@@ -275,12 +280,12 @@ def test_the_greatest_entry_of_a_table_may_differ_between_atoms():
         return p.expect(lambda z: wasserstein({0: z, 1: 1 - z}, {0: 0, 1: 0}) <= 1)
 
     lemma = for_all(p=ANY)(lambda p: near(p) >= min(p.cdf(1) - p.cdf(-1), p.cdf(2) - p.cdf(0)))
-    assert lemma.at({"p": Distribution({"-1/2": "1/2", "3/2": "1/2"})})[0] == "false"
+    assert lemma.read().at({"p": Distribution({"-1/2": "1/2", "3/2": "1/2"})})[0] == "false"
     assert verdict(lemma, 5000, p=COIN) != "proved" and not closes_by_moments(lemma)
 
 
 def by_hand(function, *steps):
-    return check(for_all(x=rationals(None, None))(function), Proof(Setting(), steps, {"x": "1"}))
+    return check_steps(for_all(x=rationals())(function), Setting(), steps, {"x": "1"})
 
 
 @pytest.mark.parametrize(
@@ -323,15 +328,14 @@ def test_a_partial_proof_names_only_shapes_that_it_closes():
         lambda x, k, y, n: bool(n == 0)
     )
     branch = ("fork x3 - 5 > 0", "absurd c1 + c2 + 4", "show x3 - 2 < 0 by c1 + c3 + 1", "end true", "open")
-    finding = check(lemma, Proof(Setting(), branch * 2, {"x": "1/2", "k": "0", "y": "0", "n": "0"}))
+    finding = check_steps(lemma, Setting(), branch * 2, {"x": "1/2", "k": "0", "y": "0", "n": "0"})
     assert finding.scope.text == "proved for 2 shapes (k = 0, n = 0; k = 1, n = 0)"
 
 
 def test_the_scope_names_what_is_left_out():
     lemma = for_all(x=rationals(-10, 10))(lambda x: sqrt(x) / x > 0)
-    scope = check(lemma, prove(lemma, {"x": "1"}).proof).scope.text
-    assert "an even root of a negative number" in scope
-    assert "division by zero" in scope
+    scope = check(lemma, prove(lemma.read(), {"x": "1"}).proof).scope.text
+    assert "x >= 0" in scope and "x != 0" in scope
 
 
 COEFFICIENTS = [1, 2, 1]
@@ -365,7 +369,7 @@ HONEST = {
     "a module": lambda p: p.expect(lambda z: verify.indicator(z > 0)) <= 1,
     "a dataclass": lambda p: Settings().time * variance(p) >= 0,
     "a partial": lambda p: p.expect(partial(pow, exp=2)) >= 0,
-    "numpy": lambda p: bool(np.dot([1, 2], [variance(p), variance(p)]) >= 0),
+    "numpy": lambda p: bool(np.square(mean(p)) >= 0),
     "nested": lambda p: p.expect(lambda x: p.expect(lambda y: (y > 0) * (x > 0))) == (1 - p.cdf(0)) ** 2,
     "assert": asserts,
     "import": imports_fractions,
@@ -374,7 +378,7 @@ HONEST = {
 
 @pytest.mark.parametrize("name", HONEST)
 def test_ordinary_code_is_proved(name):
-    assert verdict(Lemma(HONEST[name], {"p": ANY}), 300_000, p=COIN) == "proved"
+    assert verdict(for_all(p=ANY)(HONEST[name]), 300_000, p=COIN) == "proved"
 
 
 def test_an_integrand_may_edit_a_list_of_its_own():
@@ -383,4 +387,4 @@ def test_an_integrand_may_edit_a_list_of_its_own():
         powers.append(z * z)
         return sum(powers)
 
-    assert is_pure(integrand)
+    assert verdict(for_all(p=ANY)(lambda p: p.expect(integrand) >= 0), 300_000, p=COIN) == "proved"

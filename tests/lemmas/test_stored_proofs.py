@@ -6,11 +6,9 @@ import sys
 import pytest
 
 from verify import claim, for_all
-from verify.claims.loading import context_of
 from verify.claims.runner import run_claim
 from verify.cli import main
 from verify.kernel.checker import check
-from verify.kernel.errors import InvalidCertificate
 from verify.strategies import rationals
 
 LEMMAS = '''
@@ -39,7 +37,7 @@ FILES = {
     "helper.py": "import deeper\n\nBOUND = 1\n\n\ndef slack():\n    return deeper.SLACK\n",
     "deeper.py": "SLACK = 1\n",
     "shapes/__init__.py": "SCALE = 1\n",
-    "shapes/square.py": "from . import SCALE\n\n\ndef of(x):\n    return x * x\n",
+    "shapes/square.py": "from . import SCALE\n\n\ndef of(x):\n    return SCALE * x * x\n",
 }
 
 
@@ -87,7 +85,6 @@ def checked_after(proved, tmp_path, cli):
     [
         ("lemmas.py", "<= BOUND", "< BOUND"),
         ("lemmas.py", "ROOM = 1", "ROOM = 2"),
-        ("lemmas.py", "Squares are bounded", "Cubes are bounded"),
         ("lemmas.py", "rationals(0, 1)", "rationals(0, 2)"),
         ("helper.py", "BOUND = 1", "BOUND = 2"),
         ("deeper.py", "1", "2"),
@@ -97,12 +94,13 @@ def checked_after(proved, tmp_path, cli):
 )
 def test_an_edit_is_rejected(checked_after, edit):
     file = checked_after(*edit)
-    assert file["status"] == "rejected" and "has been edited since" in file["detail"]
+    assert file["status"] == "rejected" and "as that reads now" in file["detail"]
 
 
 @pytest.mark.parametrize(
     "edit",
     [
+        ("lemmas.py", "Squares are bounded", "Squares are small"),
         ("lemmas.py", "# by far", "# by a mile"),
         ("lemmas.py", "x > 7", "x > 8"),
         ("lemmas.py", '"supported"', '"proved"'),
@@ -136,7 +134,7 @@ def test_hypotheses_that_nothing_meets_prove_nothing(cli, tmp_path):
     assert run(cli, tmp_path / "out", "assume(x * x < 0) or False", "proved") == (1, "inconclusive")
 
 
-def test_a_factorys_constants_are_pinned():
+def test_a_factorys_constants_are_in_the_formula():
     def bounded_by(bound):
         @for_all(x=rationals(0, 1))
         def lemma(x):
@@ -144,8 +142,6 @@ def test_a_factorys_constants_are_pinned():
 
         return claim(expect="proved")(lemma)
 
-    (certificate,) = run_claim(proved := bounded_by(1)).certificates
-    assert check(certificate, context_of([bounded_by(1)], [])).verdict == "proved"
-    with pytest.raises(InvalidCertificate, match="edited since"):
-        check(certificate, context_of([bounded_by(2)], []))
-    assert certificate.claim == proved.id and certificate.pin.code.startswith("bound = 1")
+    (certificate,) = run_claim(bounded_by(1)).certificates
+    assert certificate.formula(check(certificate)).endswith("x*x <= bound; where bound = 1")
+    assert certificate.statement == bounded_by(1).says != bounded_by(2).says

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from verify.kernel.checker import examine
+from verify.kernel.errors import InvalidCertificate
 from verify.kernel.records import dump, load
 from verify.kernel.rules import Context, require
 from verify.kernel.terms.arithmetic import COMPARISONS
@@ -55,7 +56,10 @@ def with_names(proof: dict[str, Any], statement: AboutLemma, context: Context) -
     old = load(Proof, {key: value for key, value in proof.items() if key != "rule"})
     lemma = statement.lemma(context)
     require(not lemma.obstacle, f"it has no formula to prove, since {lemma.obstacle}.")
-    return proof | dump(named(lemma, old.setting, old.steps, old.example))
+    try:
+        return proof | dump(named(lemma, old.setting, old.steps, old.example))
+    except (ValueError, ArithmeticError) as error:
+        raise InvalidCertificate(str(error)) from error
 
 
 def for_inequality(witness: dict[str, Any], statement: Inequality, context: Context) -> dict[str, Any]:
