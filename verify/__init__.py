@@ -20,4 +20,10 @@ def _html(value: object) -> str:
     return html(value)
 
 
-_display.Displayed.renderer = _html
+def _formatted(number: object, spec: str) -> str:
+    from verify.answers.decimals import formatted
+
+    return formatted(number, spec)  # type: ignore[arg-type]
+
+
+_display.Displayed.renderer, _display.Displayed.formatter = _html, _formatted

@@ -6,10 +6,10 @@ from fractions import Fraction
 import pytest
 
 from verify import claim, for_all
+from verify.answers.figures import Figure
 from verify.claims.comparison import compare
 from verify.claims.results import Results
 from verify.claims.runner import run_claim
-from verify.kernel.notes import Figure
 from verify.strategies import integers
 
 NEEDLE = 738_291_465

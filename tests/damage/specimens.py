@@ -7,6 +7,7 @@ from functools import cache
 from theorems.cho2025.instances import random_linear
 from verify import MDP, evaluate, plan
 from verify.formats.classes import load_class
+from verify.formats.families import monotone
 from verify.kernel.checker import certify
 from verify.kernel.records import dump
 from verify.kernel.rules import Context, Statement, Witness
@@ -21,7 +22,6 @@ from verify.search.mdps.certificates import certified, certified_plan
 from verify.theories.classes import statements as says
 from verify.theories.classes.class_instances import LinearInstance
 from verify.theories.classes.classes import Finite, Linear, Tabular
-from verify.theories.classes.families import monotone
 from verify.theories.classes.laws import Categorical
 from verify.theories.lemmas.laws import Laws, SketchLaw
 from verify.theories.sf_lsvi.guarantees import LearnerBound, RegretRate

@@ -13,7 +13,7 @@ from scipy import io, sparse
 
 from verify import InvalidInput, complete, eluder_dimension, evaluate, load_mdp, regret, sweep
 from verify.formats.classes import load_class
-from verify.kernel.files import read_json
+from verify.output.stored import read_json
 
 # From state 0, action 0 pays 1 and leads to a state that pays 5 a step. Action 1 leads to one that pays 2.
 P, R = np.zeros((3, 2, 3)), np.array([[1, 0], [5, 5], [2, 2]])

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from verify import MDP
+from verify.formats.families import box
 from verify.formats.mdps import load_mdp
 from verify.learning.arena.plugins import Plugins
 from verify.learning.arena.traces import LEVELS, level_column
@@ -18,7 +19,6 @@ from verify.learning.sf_lsvi.plain import ellipsoid_widths, shifted
 from verify.learning.sf_lsvi.simulator import Simulator, stream
 from verify.search.classes.regression import regression
 from verify.theories.classes.classes import Finite, Linear
-from verify.theories.classes.families import box
 from verify.theories.mdps.evaluation.returns import return_distribution
 
 

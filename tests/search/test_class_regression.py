@@ -4,10 +4,10 @@ import cvxpy as cp
 import numpy as np
 import pytest
 
+from verify.formats.families import monotone
 from verify.search.classes.regression import regression
 from verify.search.classes.solver import SolverFailed
 from verify.theories.classes.classes import Finite, Linear, Polyhedral, Product, Tabular
-from verify.theories.classes.families import monotone
 
 
 def data(rng, points, outputs):

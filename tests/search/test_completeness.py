@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 from verify import MDP, Distribution, InvalidInput, complete, load_mdp
+from verify.formats.families import monotone
 from verify.kernel.decision import Decision
 from verify.search.classes.completeness import decide
 from verify.search.classes.instances import random_linear_mdp
 from verify.theories.classes.classes import Finite, Linear, Polyhedral, Product, Tabular
-from verify.theories.classes.families import lifted, monotone
 from verify.theories.classes.laws import variables_of
+from verify.theories.classes.lifting import lifted
 from verify.theories.classes.statements import Complete
 from verify.theories.classes.targets import ceiling, control_points, demands
 from verify.theories.mdps.evaluation.returns import backup

@@ -9,12 +9,12 @@ import pytest
 from theorems.cho2025.instances import random_linear
 from verify import InvalidInput, eluder_dimension
 from verify.formats.classes import load_class
+from verify.formats.families import box, lipschitz, monotone
 from verify.kernel.checker import certify
 from verify.search.classes.determinant import determinant_bound
 from verify.search.classes.eluder import bracket, propose_ends
 from verify.theories.classes import eluder_bound, subsets
 from verify.theories.classes.classes import Finite, Linear, Polyhedral, Product, Tabular
-from verify.theories.classes.families import box, lipschitz, monotone
 from verify.theories.classes.minors import least_determinant
 
 TENTH = Fraction(1, 10)

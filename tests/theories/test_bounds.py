@@ -11,6 +11,7 @@ from verify import MDP
 from verify.formats.builtin import linear
 from verify.formats.mdps import load_mdp
 from verify.kernel.errors import Undecided
+from verify.learning.audit.trials import seeds_to_refute, seeds_to_support
 from verify.learning.sf_lsvi.design import design, tensor_class
 from verify.learning.sf_lsvi.instances import random_mdp
 from verify.theories.mdps.model.planning import policy_gap
@@ -87,4 +88,4 @@ def test_the_exact_tests_agree_with_scipy():
         assert tails.shows_rate_within(failures, trials, delta) == (upper <= delta)
         p_value = stats.binomtest(failures, trials, float(delta), alternative="greater").pvalue
         assert tails.shows_rate_above(failures, trials, delta) == (p_value <= 1e-6)
-    assert (tails.seeds_to_support(Fraction(1, 10)), tails.seeds_to_refute(Fraction(1, 10))) == (44, 6)
+    assert (seeds_to_support(Fraction(1, 10)), seeds_to_refute(Fraction(1, 10))) == (44, 6)

@@ -12,6 +12,7 @@ import pytest
 from theorems.cho2025.instances import random_linear
 from verify import MDP, InvalidInput
 from verify.formats.classes import load_class
+from verify.formats.families import lipschitz, monotone
 from verify.kernel.checker import examine
 from verify.kernel.rules import Statement, Witness
 from verify.search.classes.completeness import decide
@@ -24,7 +25,6 @@ from verify.theories.classes.completeness import Containment, Escape, Separation
 from verify.theories.classes.distbc import Comparison, Measured
 from verify.theories.classes.eluder_bound import Dependence, Dependences, Exhaustion, LogDeterminant, PointCount
 from verify.theories.classes.eluder_sequence import EluderSequence, EluderStep
-from verify.theories.classes.families import lipschitz, monotone
 from verify.theories.classes.laws import Categorical
 
 MDP3 = MDP([{"state": 0, "action": a, "next": 0, "probability": 1, "reward": Fraction(2 - a, 2)} for a in range(3)], 1)

@@ -8,9 +8,10 @@ import pytest
 
 from verify import InvalidInput
 from verify.formats.classes import load_class
+from verify.formats.families import lipschitz
 from verify.theories.classes.classes import Finite, FunctionClass, Linear, Tabular, dot
-from verify.theories.classes.families import lifted, lipschitz
 from verify.theories.classes.laws import Categorical, read_distribution
+from verify.theories.classes.lifting import lifted
 from verify.theories.mdps.distances import wasserstein
 
 FILES = [

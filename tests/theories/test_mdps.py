@@ -7,7 +7,8 @@ from hypothesis import given
 
 from verify import MDP, Distribution, InvalidInput
 from verify.strategies import mdps
-from verify.theories.mdps.evaluation.returns import backup, mean_return, return_distribution
+from verify.theories.mdps.evaluation.moments import Induction
+from verify.theories.mdps.evaluation.returns import backup, return_distribution
 from verify.theories.mdps.model.planning import optimal
 
 
@@ -33,7 +34,7 @@ def test_the_return_distribution_is_that_of_the_listed_paths(mdp):
     uniform = [[{a: Fraction(1, len(actions)) for a in actions} for actions in mdp.table(0)]] * mdp.horizon
     law = returns_by_listing_paths(mdp, uniform)
     assert dict(return_distribution(mdp, uniform).atoms) == law
-    assert mean_return(mdp, uniform) == sum(z * mass for z, mass in law.items())
+    assert Induction(mdp, uniform).moments(1)[0] == sum(z * mass for z, mass in law.items())
 
 
 @given(mdps(max_states=2, max_actions=2, max_horizon=3, low=-2, high=1))

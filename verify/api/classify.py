@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from verify.answers.operators import BellmanOperator, Estimator
 from verify.claims.loading import as_paths, context_of
 from verify.exhibits.formulas import sample_estimates
 from verify.kernel.decision import Decision
@@ -19,7 +20,6 @@ from verify.search.lemmas.laws import prove_law
 from verify.search.sketches.derivation import written
 from verify.search.sketches.investigation import Investigation
 from verify.theories.sketches.coordinates import Coordinates
-from verify.theories.sketches.operators import BellmanOperator, Estimator
 from verify.theories.sketches.statements import AboutSketch, Closed, Homogeneous, Linear, MixtureConsistent, Unbiased
 
 PROPERTIES = ("linear", "mixture_consistent", "closed", "homogeneous", "unbiased")

@@ -12,12 +12,12 @@ from verify.report.notebook import cell
 from verify.theories.mdps.model.mdp import MDP, MOST_SPELLED_OUT
 
 if TYPE_CHECKING:
+    from verify.answers.evaluation import Evaluation
+    from verify.answers.plans import Plan
     from verify.api.classify import Classification
     from verify.claims.results import ClaimResult
     from verify.learning.audit.results import Learned
     from verify.learning.sweeps.table import SweepResult
-    from verify.theories.mdps.control.plans import Plan
-    from verify.theories.mdps.evaluation.answers import Evaluation
 
 MOST_ROWS = 24
 

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+from verify.answers.evaluation import Evaluation, evaluation
 from verify.formats.mdps import Reading, Source, load_mdp
 from verify.formats.policies import PolicySource, load_policy
 from verify.kernel.errors import InvalidInput
@@ -13,11 +14,9 @@ from verify.kernel.exact import exact
 from verify.kernel.guard import apart, unverified
 from verify.kernel.real import Number, Real
 from verify.reading.functionals import SketchLike, as_sketch
-from verify.theories.mdps.evaluation.answers import Evaluation, evaluation
 from verify.theories.mdps.evaluation.grid_bounds import Question, Verified
 from verify.theories.mdps.evaluation.projections import MAX_PROJECTED_ATOMS, Laws
 from verify.theories.mdps.evaluation.routes import Searches, UndefinedSketch
-from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy
 from verify.theories.mdps.model.equations import Equation, Vector
 from verify.theories.mdps.model.limits import DEFAULT_PLANNING_WORK, MAX_ATOMS, require_backups
 from verify.theories.mdps.model.mdp import MDP
@@ -55,23 +54,15 @@ def evaluate(
     require_backups(model)
     notes = list(model.notes)
     given = None if policy is None else load_policy(policy, model, notes)
-    found = apart(lambda: evaluated(model, parsed, given, wanted, projected, budget, notes), UndefinedSketch)
+    atoms = budget or MAX_ATOMS
+    found = apart(lambda: evaluation(model, parsed, given, projected, atoms, notes, searches(wanted)), UndefinedSketch)
     if found.optimal and found.value is None:
         unverified("a policy that may fall short of the optimal one")
     return found
 
 
-def evaluated(
-    mdp: MDP,
-    sketch: Sketch,
-    policy: Policy | AdaptivePolicy | None,
-    width: Fraction | None,
-    projected: int = 0,
-    atoms: int | None = None,
-    notes: Sequence[str] = (),
-) -> Evaluation:
-    searches = Searches(_propose, _solve, partial(_narrow, width=width), _fixed_point, partial(_resolve, width=width))
-    return evaluation(mdp, sketch, policy, projected, atoms or MAX_ATOMS, list(notes), searches)
+def searches(width: Fraction | None) -> Searches:
+    return Searches(_propose, _solve, partial(_narrow, width=width), _fixed_point, partial(_resolve, width=width))
 
 
 def read_width(width: Number | str | None) -> Fraction | None:

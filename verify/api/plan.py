@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from verify.api.evaluate import evaluated, loaded, read_width
+from verify.answers.plans import Plan
+from verify.api.evaluate import loaded, read_width, searches
 from verify.formats.mdps import Reading, Source, load_mdp
 from verify.kernel.budget import OverBudget
 from verify.kernel.errors import InvalidInput
@@ -17,8 +18,9 @@ from verify.reading.functionals import Component, as_sketch
 from verify.search.mdps.plans import attempts, propose
 from verify.search.mdps.resolution import Resolution
 from verify.theories.mdps.control.objectives import Objective
-from verify.theories.mdps.control.plans import Plan, verified
-from verify.theories.mdps.model.limits import DEFAULT_PLANNING_WORK, require_backups
+from verify.theories.mdps.control.plans import Optimum, verified
+from verify.theories.mdps.evaluation.adaptive_returns import return_of
+from verify.theories.mdps.model.limits import DEFAULT_PLANNING_WORK, MAX_ATOMS, require_backups
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sketches.functional import Functional
 from verify.theories.sketches.notation import Functionals, Sketch, obstacle_in, read_sketch
@@ -61,10 +63,11 @@ def _sketch(objective: Component, parameters: Sequence[Number | str], functional
 
 
 def _planned(mdp: MDP, objective: Objective, units: int, width: Fraction | None) -> Plan:
+    follow = partial(return_of, mdp, sketch=objective.sketch, atoms=MAX_ATOMS, searches=searches(width))
     for planner in attempts(mdp, objective, units, width):
         require(planner.mdp is mdp and planner.objective is objective, "the search answers another question.")
         try:
-            found = Plan(planner, propose(planner, width), partial(evaluated, mdp, objective.sketch, width=width))
+            found = Plan(Optimum(planner, propose(planner, width), follow))
         except OverBudget as error:
             refusal = error
             continue

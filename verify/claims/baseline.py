@@ -16,7 +16,6 @@ from verify.claims.reusing import is_decided
 from verify.claims.unfinished import require_finished
 from verify.kernel.checker import Certificate
 from verify.kernel.errors import InvalidInput
-from verify.kernel.files import MAX_FILE_BYTES, parse_json, require_format
 from verify.kernel.records import dump, load
 from verify.kernel.rules import Context
 from verify.kernel.verdicts import Verdict
@@ -24,6 +23,7 @@ from verify.migrations.certificates import read_certificate
 from verify.migrations.results import RESULTS_FORMAT, migrate_kept_proof
 from verify.output.files import json_text, write_json, write_text
 from verify.output.ownership import require_replaceable
+from verify.output.stored import MAX_FILE_BYTES, parse_json, require_format
 
 DEFAULT_BASELINE = Path("reports/baseline.json")
 MAX_PROOF_BYTES = 200_000  # compressed, for one claim, since they are committed

@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from verify.answers.figures import Figure
 from verify.claims.covering import covers
 from verify.claims.results import ClaimResult, Results
 from verify.kernel.errors import InvalidInput
-from verify.kernel.notes import Figure
 from verify.theories.lemmas.predicate import Exists
 
 Value = str | float | None

@@ -17,8 +17,8 @@ from typing import Any, TypeVar
 from verify.claims.claim import MADE, Claim
 from verify.claims.sniff import holds_claims
 from verify.kernel.errors import InvalidInput
-from verify.kernel.files import read_bytes
 from verify.kernel.rules import Context, Statement
+from verify.output.stored import read_bytes
 from verify.reading.functionals import ReadOnUse
 from verify.reading.lemmas import Written
 from verify.search.lemmas.redrawing import redraw

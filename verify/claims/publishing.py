@@ -19,12 +19,12 @@ from verify.claims.claim import Profile
 from verify.claims.papers import distinct, in_reading_order
 from verify.claims.results import CertifiedResult, Results
 from verify.kernel.errors import InvalidInput
-from verify.kernel.files import read_json
 from verify.kernel.records import load
 from verify.migrations.results import RESULTS_FORMAT, migrate_results
 from verify.output import ownership
 from verify.output.files import require_writable
 from verify.output.folders import locked, replace_files
+from verify.output.stored import read_json
 
 PAGE, RESULTS_FILE, ANSWER_FILE, POLICY_FILE = "index.html", "results.json", "answer.json", "policy.json"
 

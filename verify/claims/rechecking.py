@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from verify.claims.trust import trusted_by
 from verify.kernel.checker import CERTIFICATE_FORMAT, check, load_certificate
 from verify.kernel.errors import InvalidInput
-from verify.kernel.files import NewerFormat, read_bytes, read_json
 from verify.kernel.records import dump
 from verify.kernel.records import load as read_record
 from verify.kernel.rules import Context, Statement, Witness, require
-from verify.kernel.theories import trusted_by
 from verify.migrations.certificates import is_restated, migrate_certificate
 from verify.migrations.results import RESULTS_FORMAT
+from verify.output.stored import NewerFormat, read_bytes, read_json
 
 FILES_PER_WORKER = 8  # each worker imports the theories anew, which fewer files would not repay
 

@@ -7,12 +7,12 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
+from verify.answers.figures import Figure
 from verify.claims.claim import ID, Profile, Seriousness
 from verify.claims.papers import Paper, Unrun
 from verify.exhibits.model import AnyExhibit, Diagram
 from verify.kernel.checker import Certificate
 from verify.kernel.display import Displayed
-from verify.kernel.notes import Figure
 from verify.kernel.records import record
 from verify.kernel.rules import AnyStatement
 from verify.kernel.verdicts import Finding, NoTruthValue, Scope, Verdict

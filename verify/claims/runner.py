@@ -10,6 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from verify.answers.figures import Figure
 from verify.claims.catalogues import paper_of, with_full_ids
 from verify.claims.claim import Claim, Profile, Run
 from verify.claims.loading import checked_as, context_of, topic, user_file
@@ -20,7 +21,7 @@ from verify.exhibits.witnesses import explain, key_figures
 from verify.kernel.checker import Certificate, certify
 from verify.kernel.conclusion import conclude
 from verify.kernel.errors import InvalidCertificate, InvalidInput
-from verify.kernel.notes import Figure, GaveUp, Searched
+from verify.kernel.notes import GaveUp, Searched
 from verify.kernel.rules import Context, Statement, Witness
 from verify.kernel.verdicts import Finding, Scope, Verdict
 from verify.output.text import described, encodable

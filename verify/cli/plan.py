@@ -45,7 +45,7 @@ def command(
         noted += notes(gaps)
         sections = [
             Section("The answer", summary(found) + noted),
-            Section("The returns", pictures(found, cvar_by_level(found._planner))),
+            Section("The returns", pictures(found, cvar_by_level(found._optimum.planner))),
             certified_section("optimum", decision),
             Section("The policy", policy_table(found, ROWS_ON_PAGE)),
         ]

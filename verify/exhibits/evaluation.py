@@ -4,6 +4,7 @@ from bisect import bisect_left
 from contextlib import suppress
 from itertools import accumulate
 
+from verify.answers.evaluation import Evaluation, written
 from verify.exhibits.model import Exhibit, Note, Plot, Series, Table
 from verify.exhibits.numbers import cdf_plot
 from verify.kernel.budget import OverBudget
@@ -11,9 +12,7 @@ from verify.kernel.distribution import Distribution
 from verify.kernel.exact import brief
 from verify.kernel.real import ZERO, Rational, Real
 from verify.theories.mdps.evaluation.adaptive_returns import Followed
-from verify.theories.mdps.evaluation.answers import Evaluation, written
-from verify.theories.mdps.evaluation.endpoints import rounded_out
-from verify.theories.mdps.evaluation.routes import Known
+from verify.theories.mdps.evaluation.endpoints import Known, rounded_out
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sketches.statistics import mean
 

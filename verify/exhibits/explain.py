@@ -3,8 +3,8 @@
 from functools import singledispatch
 from typing import Any
 
+from verify.answers.figures import Figure
 from verify.exhibits.model import Exhibit
-from verify.kernel.notes import Figure
 from verify.kernel.rules import Context, Statement, Witness
 
 

@@ -6,13 +6,13 @@ from fractions import Fraction
 from itertools import groupby
 from typing import Any
 
+from verify.answers.plans import Plan
 from verify.exhibits.evaluation import LARGEST_DRAWN, cells, setting, thinned
 from verify.exhibits.model import Exhibit, Note, Plot, Series, Table
 from verify.exhibits.numbers import cdf_plot
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import brief, exact
-from verify.theories.mdps.control.plans import Plan
 from verify.theories.sketches.statistics import cvar
 
 NAMES = {"optimal": "optimal", "mean_optimal": "mean-optimal", "greedy": "greedy"}

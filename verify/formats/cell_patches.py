@@ -10,7 +10,7 @@ from zipfile import ZipFile
 
 from verify.formats.tables import SPREADSHEET_ERROR, UNCOMPUTED
 from verify.kernel.errors import InvalidInput
-from verify.kernel.files import MAX_FILE_BYTES
+from verify.output.stored import MAX_FILE_BYTES
 
 # The types of the records of an .xlsb file that matter here, from Microsoft's [MS-XLSB].
 _ROW, _ERROR_CELL, _ERROR_FORMULA, _SHEET, _MERGE = 0, 3, 11, 156, 176

@@ -17,7 +17,7 @@ from verify.formats.keys import part_named
 from verify.formats.tables import Table
 from verify.formats.workbooks import WORKBOOKS, read_sheet
 from verify.kernel.errors import InvalidInput
-from verify.kernel.files import parse_json, read_bytes, require_format
+from verify.output.stored import parse_json, read_bytes, require_format
 
 MAX_NESTING = 32
 MAX_ARRAY_ENTRIES = 50_000_000

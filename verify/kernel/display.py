@@ -1,12 +1,13 @@
-"""How a notebook asks an object to show itself. The package supplies the renderer, so no trusted code imports it."""
+"""How an object shows itself in a notebook or to `format`. The package supplies both, so no trusted code has them."""
 
 from collections.abc import Callable
-from typing import ClassVar
+from typing import Any, ClassVar
 
 
 class Displayed:
     __slots__ = ()
     renderer: ClassVar[Callable[[object], str]]
+    formatter: ClassVar[Callable[[Any, str], str]]
 
     def _repr_html_(self) -> str:
         return Displayed.renderer(self)

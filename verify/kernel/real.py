@@ -14,14 +14,13 @@ import operator
 import reprlib
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
-from decimal import Context, Decimal
 from fractions import Fraction
 from typing import Any, ClassVar, Literal, Self, TypeAlias, Union
 
 from flint import arb, fmpq
 
 from verify.kernel.budget import OverBudget
-from verify.kernel.decimals import formatted
+from verify.kernel.display import Displayed
 from verify.kernel.errors import Inexact, InvalidInput, Undecided, Undefined
 from verify.kernel.exact import exact
 from verify.kernel.guard import fail, is_guarded, unverified
@@ -378,11 +377,7 @@ class Rational(Real):
         return hash(self.raw)
 
     def __format__(self, spec: str) -> str:
-        if not spec:
-            return str(self)
-        p, q = self.numerator, self.denominator
-        text = formatted(spec, lambda n: Context(n).divide(p, q), lambda near: self.compare(Fraction(near)))
-        return text or format(p if q == 1 else str(self), spec)
+        return Displayed.formatter(self, spec) if spec else str(self)
 
     def _sympy_(self) -> Any:
         from verify.kernel.algebra import rational
@@ -469,10 +464,7 @@ class Constant(Real):
     def __repr__(self) -> str:
         return digits(self)
 
-    def __format__(self, spec: str) -> str:
-        text = formatted(spec, lambda n: Decimal(digits(self, n)), lambda near: self.compare(Fraction(near)))
-        return text or format(str(self), spec)
-
+    __format__ = Rational.__format__
     _sympy_ = expression
 
 

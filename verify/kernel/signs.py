@@ -13,16 +13,16 @@ import sympy
 from flint import acb, fmpq
 
 from verify.kernel.precision import precision
-from verify.kernel.real import MAX_BITS, WORKING_BITS, Signs
 
-ANY: Signs = frozenset((-1, 0, 1))
+PRECISIONS = (320, 1280, 5120, 20_480)
+ANY = frozenset((-1, 0, 1))
 
 _FUNCTIONS = {sympy.exp: acb.exp, sympy.log: acb.log, sympy.sin: acb.sin, sympy.cos: acb.cos, sympy.Pow: acb.pow}
 _FUNCTIONS |= {sympy.Abs: lambda x: acb(abs(x)), sympy.Add: lambda *x: sum(x), sympy.Mul: lambda *x: math.prod(x)}
 _CONSTANTS = {sympy.E: lambda: acb(1).exp(), sympy.pi: acb.pi, sympy.I: lambda: acb(0, 1)}
 
 
-def possible_signs(expr: Any) -> Signs:
+def possible_signs(expr: Any) -> frozenset[int]:
     """Every sign that a real expression may have where it is defined, as far as its form shows."""
     if expr.is_Rational:
         return frozenset([(expr.p > 0) - (expr.p < 0)])
@@ -48,7 +48,7 @@ def possible_signs(expr: Any) -> Signs:
     return signs if keeps_sign else ANY
 
 
-def _of_sum(a: int, b: int) -> Signs:
+def _of_sum(a: int, b: int) -> frozenset[int]:
     return ANY if a * b < 0 else frozenset([a or b])
 
 
@@ -67,13 +67,11 @@ def _enclosure(expr: Any) -> acb:
 @lru_cache(maxsize=4096)
 def _sign_of_constant(expr: Any) -> int | None:
     """None unless it is certainly real and not zero."""
-    bits = WORKING_BITS
-    while bits <= MAX_BITS:
+    for bits in PRECISIONS:
         with precision(bits):
             ball = _enclosure(expr)
         if ball.real > 0 or ball.real < 0 or not ball.imag.contains(0):
             return (1 if ball.real > 0 else -1) if ball.imag.is_zero() else None
-        bits *= 4
     return None
 
 

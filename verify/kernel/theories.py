@@ -1,6 +1,6 @@
 """The theories' tables of contents. A theory's code is loaded only when a certificate's tag asks for it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -40,20 +40,3 @@ def load_theory(name: str) -> None:
     packages = [f"verify.theories.{name}"]
     while packages:
         packages += [module.__name__ for module in import_all(packages.pop()) if hasattr(module, "__path__")]
-
-
-def trusted_by(certificate: object) -> tuple[list[str], list[str]]:
-    """The theories and the paper lemmas behind a certificate, which is given as JSON."""
-    tags = set(_tags(certificate))
-    names = {homes(family)[tag] for family, tag in tags}
-    rules = [theories()[homes(family)[tag]].rules[tag] for family, tag in tags if family == "rule"]
-    rules += [theories()[homes(family)[tag]].readings.get(tag, ()) for family, tag in tags if family == "kind"]
-    return sorted(names.union(*(theories()[name].builds_on for name in names))), sorted(set().union(*rules))
-
-
-def _tags(data: object) -> Iterator[tuple[str, str]]:
-    if isinstance(data, dict):
-        yield from ((family, data[family]) for family in ("kind", "rule") if str(data.get(family)) in homes(family))
-        data = list(data.values())
-    for part in data if isinstance(data, list) else ():
-        yield from _tags(part)

@@ -6,8 +6,8 @@ from typing import Any
 
 from verify.kernel.checker import CERTIFICATE_FORMAT, Certificate, load_certificate
 from verify.kernel.errors import InvalidCertificate, InvalidInput
-from verify.kernel.files import read_json
 from verify.kernel.rules import Context, Statement, require
+from verify.output.stored import read_json
 
 RETIRED_RULES = ("case_split", "estimator_bias", "hidden_action", "kernel_miss", "operator_miss")
 

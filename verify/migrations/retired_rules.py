@@ -37,7 +37,7 @@ class _HiddenAction:
     delta: Exact
 
 
-def restated(rule: str, fields: dict[str, Any], statement: Statement, context: Context) -> Witness:
+def restated(rule: str, fields: dict[Any, Any], statement: Statement, context: Context) -> Witness:
     """The witness of the present format that says what the retired one said."""
     match rule:
         case "kernel_miss":

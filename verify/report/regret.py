@@ -9,11 +9,11 @@ import numpy as np
 from verify.exhibits.evaluation import setting
 from verify.exhibits.model import Exhibit, Note, Plot, Series, Table, notes
 from verify.exhibits.regret import band, regret_plot
-from verify.kernel.files import FORMAT
 from verify.learning.arena.traces import TOLERANCE
 from verify.learning.audit.chain import Link, Violation
 from verify.learning.audit.results import Learned, RegretResult
 from verify.learning.sf_lsvi.instruments import Episode
+from verify.output.stored import FORMAT
 from verify.theories.mdps.model.mdp import MDP
 
 MOMENTS_DRAWN = 3

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
+from verify.answers.figures import Figure
 from verify.exhibits.explain import explain, explain_case, key_figures
 from verify.exhibits.model import Exhibit, Note, Plot, Series, Table
 from verify.exhibits.numbers import shown
 from verify.exhibits.regret import regret_plot
-from verify.kernel.notes import Figure
 from verify.kernel.real import total
 from verify.kernel.rules import Context, Statement
 from verify.theories.sf_lsvi import pinsker

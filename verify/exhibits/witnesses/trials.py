@@ -5,11 +5,11 @@ import json
 from math import sqrt
 from statistics import fmean, pstdev
 
+from verify.answers.figures import Figure
 from verify.exhibits.explain import explain, key_figures
 from verify.exhibits.model import Exhibit, Plot, Series, Table
 from verify.exhibits.regret import band
 from verify.exhibits.witnesses.sf_lsvi import setting
-from verify.kernel.notes import Figure
 from verify.kernel.records import dump
 from verify.kernel.rules import Context, Statement, about
 from verify.theories.sf_lsvi.experiment import Experiment, rows

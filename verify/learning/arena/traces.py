@@ -10,13 +10,12 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from verify.kernel.errors import InvalidInput
-from verify.kernel.files import FORMAT
 from verify.learning.arena.arrays import Floats
 from verify.output.files import write_text
 from verify.output.ownership import is_traces, require_replaceable
+from verify.output.stored import FORMAT
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sf_lsvi import experiment
-from verify.theories.trials.rivals import late_episodes
 
 TOLERANCE = float(experiment.TOLERANCE)
 # Action values closer than this are tied, so that rounding does not choose the action.
@@ -164,3 +163,8 @@ def save_traces(traces: Sequence[RunTrace], path: Path) -> None:
     content = io.BytesIO()
     np.savez(content, **labels, **arrays)  # type: ignore[arg-type]
     write_text(path, content.getvalue())
+
+
+def late_episodes(episodes: int) -> int:
+    """The last fifth of a run, over which we judge whether a learner is still losing."""
+    return max(episodes // 5, 1)

@@ -9,7 +9,6 @@ from typing import Any
 
 from verify.kernel.display import Displayed
 from verify.kernel.errors import InvalidInput
-from verify.kernel.files import FORMAT
 from verify.learning.arena.player import Player
 from verify.learning.arena.traces import RunTrace, save_traces
 from verify.learning.audit.chain import Auditor, Link, Violation
@@ -19,6 +18,7 @@ from verify.learning.rivals.version_space import completeness_error
 from verify.learning.sf_lsvi.instruments import Episode
 from verify.learning.sf_lsvi.simulator import Simulator
 from verify.learning.sweeps.backends import Batch
+from verify.output.stored import FORMAT
 from verify.theories.sf_lsvi.bounds import BOUNDS
 from verify.theories.trials.rivals import RivalRun
 

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
+from itertools import count
 
+from verify.answers.figures import Figure
 from verify.exhibits.model import Plot
 from verify.exhibits.regret import band, regret_plot
 from verify.kernel.errors import InvalidInput
-from verify.kernel.notes import Figure, GaveUp, Searched
+from verify.kernel.notes import GaveUp, Searched
 from verify.kernel.rules import Statement, about
 from verify.learning.arena.traces import RunTrace
 from verify.learning.audit.replay import climb, measured, needs_instruments, traces_of
@@ -18,7 +20,7 @@ from verify.theories.sf_lsvi.experiment import Experiment
 from verify.theories.sf_lsvi.guarantees import Guarantee, StepHolds
 from verify.theories.trials.binomial import MAX_SEEDS, Binomial, Control
 from verify.theories.trials.rate import Rate
-from verify.theories.trials.tails import seeds_to_refute, seeds_to_support
+from verify.theories.trials.tails import shows_rate_above, shows_rate_within
 
 # The control of a step of the proof keeps learning, with a radius that is far too small.
 SMALL_RADIUS = Fraction(1, 10**6)
@@ -96,3 +98,13 @@ def _as_recorded(experiment: Experiment) -> Experiment:
 def _plot(experiment: Experiment, runs: dict[str, list[RunTrace]]) -> Plot:
     curves = [band(label, [trace.columns for trace in traces], "regret") for label, traces in runs.items()]
     return regret_plot(experiment, curves)
+
+
+def seeds_to_refute(delta: Fraction) -> int:
+    """The fewest seeds that can refute a statement, if all of them fail."""
+    return next(n for n in count(1) if shows_rate_above(n, n, delta))
+
+
+def seeds_to_support(delta: Fraction) -> int:
+    """The fewest seeds that can support a statement, if none of them fails."""
+    return next(n for n in count(1) if shows_rate_within(0, n, delta))

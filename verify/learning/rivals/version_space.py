@@ -4,7 +4,7 @@ They differ in their loss, and in the rules that may follow a step. Each constra
 the product of the layers is never listed.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -13,7 +13,7 @@ from verify.kernel.exact import exact
 from verify.kernel.real import Rational
 from verify.learning.arena.arrays import Floats, Integers, require_room
 from verify.theories.sketches.statistics import mean
-from verify.theories.trials.law_tables import LawTable, Rule, count_rules, greedy_rule, offers, rules, true_backups
+from verify.theories.trials.law_tables import LawTable, Rule, count_rules, offers, rules, true_backups
 from verify.theories.trials.rivals import RivalRun
 
 # Losses closer than this are equal, so that rounding does not choose the policy.
@@ -108,3 +108,8 @@ def regressed(run: RivalRun, step: int, laws: Floats, reward: int = 0) -> Floats
         largest = run.unit * (run.mdp.horizon - step)
         return np.asarray((reward + laws @ np.arange(laws.shape[-1]))[..., None] / largest)
     return np.asarray(np.roll(laws, reward, axis=-1).cumsum(axis=-1)[..., : run.unit * run.mdp.horizon])
+
+
+def greedy_rule(offered: Sequence[Sequence[int]], table: LawTable) -> Rule:
+    """Ties go to the lowest action."""
+    return tuple(max(own, key=lambda x: mean(table[x]), default=None) for own in offered)

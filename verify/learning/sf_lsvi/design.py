@@ -12,10 +12,10 @@ from verify.kernel.records import load
 from verify.learning.arena.plugins import Radius
 from verify.learning.sf_lsvi.premises import eluder_bracket
 from verify.theories.classes.classes import MAX_ENTRIES, FunctionClass, Linear, Product, Tabular
-from verify.theories.classes.families import lifted
+from verify.theories.classes.lifting import lifted
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sf_lsvi.bounds import RADII, rounded_up
-from verify.theories.sf_lsvi.experiment import Experiment, complete_ceiling, natural_pooling
+from verify.theories.sf_lsvi.experiment import Experiment, complete_ceiling
 from verify.theories.sf_lsvi.guarantees import read_radius
 
 
@@ -45,7 +45,7 @@ def design(
         "moments": moments,
         "ceiling": mdp.horizon if ceiling is None else ceiling,
         "delta": delta,
-        "pooling": natural_pooling(mdp) if pooling is None else pooling,
+        "pooling": ("pooled" if mdp.is_homogeneous else "per-step") if pooling is None else pooling,
         "beta": 0,
         "function_class": function_class and function_class.with_outputs(moments),
     }

@@ -9,11 +9,11 @@ from importlib.metadata import version
 from pathlib import Path
 
 from verify.kernel.errors import InvalidInput
-from verify.kernel.files import FORMAT, read_json
 from verify.learning.arena.player import Player
 from verify.learning.arena.traces import Reading, RunTrace, Tally
 from verify.learning.sweeps.jobs import Job, JobResult
 from verify.output.files import write_text
+from verify.output.stored import FORMAT, read_json
 
 _LIBRARIES = ("numpy", "numba", "llvmlite", "scipy", "python-flint", "cvxpy", "clarabel", "highspy")
 

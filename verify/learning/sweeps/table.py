@@ -10,11 +10,11 @@ from statistics import fmean, stdev
 from typing import Any
 
 from verify.kernel.display import Displayed
-from verify.kernel.files import FORMAT
 from verify.learning.arena.traces import RunTrace
 from verify.learning.sweeps.jobs import Job, JobResult
 from verify.output.files import write_text
 from verify.output.ownership import is_sweep_table, require_replaceable
+from verify.output.stored import FORMAT
 
 SETTING = ("learner", "mdp", "class", "moments", "radius", "beta", "delta", "episodes")
 MEASURED = ("regret", "late_regret", "bonus_sum")

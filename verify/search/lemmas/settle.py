@@ -5,9 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from verify.answers.figures import Figure
 from verify.exhibits.model import Exhibit, Note
 from verify.kernel.errors import InvalidInput
-from verify.kernel.notes import Figure, GaveUp, Searched
+from verify.kernel.notes import GaveUp, Searched
 from verify.kernel.rules import Witness
 from verify.search.lemmas.hunt import EVALUATIONS, Extreme, Hunted, hunt, hunt_at
 from verify.search.lemmas.proving import WORK, Proving, prove

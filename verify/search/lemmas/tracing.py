@@ -30,7 +30,7 @@ _PACKAGE = Path(__file__).parents[2]
 _EVALUATOR = str(_PACKAGE / "kernel/terms/evaluation.py")
 _OPERATORS = (f"theories/lemmas/{file}" for file in ("bellman", "suprema", "distances", "operators"))
 _LIBRARY = tuple(
-    str(_PACKAGE / part) for part in ("kernel", "theories/sketches", "theories/mdps", "formats", *_OPERATORS)
+    str(_PACKAGE / part) for part in ("kernel", "theories/sketches", "theories/mdps", "answers", "formats", *_OPERATORS)
 )
 _FOR_THEIR_CALLER = {"relates", "__eq__", "__lt__", "__le__", "__gt__", "__ge__", "__bool__", "assume", "indicator"}
 _FOR_THEIR_CALLER |= {"truth", "picked", "in_order"}

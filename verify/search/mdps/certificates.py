@@ -6,19 +6,20 @@ from functools import partial
 
 from flint import fmpz
 
+from verify.answers.evaluation import Evaluation, Projection
+from verify.answers.plans import Plan
+from verify.answers.policies import write_rules, write_steps
 from verify.kernel.decision import Decision
 from verify.kernel.errors import InvalidInput, Undecided
 from verify.kernel.exact import MAX_DIGITS, exact
-from verify.kernel.files import MAX_FILE_BYTES
 from verify.kernel.real import Rational, Real
 from verify.kernel.records import MAX_ATOMS
 from verify.kernel.rules import Context, Witness, require
 from verify.kernel.verdicts import Finding, Scope, Verdict
 from verify.output.files import json_text
+from verify.output.stored import MAX_FILE_BYTES
 from verify.theories.mdps.control.optimum import OptimalPolicy
-from verify.theories.mdps.control.plans import Plan
 from verify.theories.mdps.evaluation.adaptive_returns import Followed
-from verify.theories.mdps.evaluation.answers import Evaluation, Projection
 from verify.theories.mdps.evaluation.endpoints import Bracket, ends, rounded_out
 from verify.theories.mdps.evaluation.grid_bounds import GridBounds, Verified
 from verify.theories.mdps.evaluation.moments import FixedPoints, Solved
@@ -30,9 +31,7 @@ from verify.theories.mdps.evaluation.statements import (
     ReturnWithin,
     Values,
 )
-from verify.theories.mdps.model.adaptive_policies import write_steps
 from verify.theories.mdps.model.equations import Vector
-from verify.theories.mdps.model.policies import write_rules
 from verify.theories.sketches.notation import Sketch, read_sketch
 
 MOST_BITS = 3 * MAX_DIGITS
@@ -63,8 +62,12 @@ def certified(found: Evaluation) -> tuple[dict[str, Decision], list[str]]:
 
 def certified_plan(found: Plan) -> tuple[Decision, list[str]]:
     """Both ends of the optimum. If no file could hold that, it is inconclusive, and a note says why."""
-    planner, (policy, points, values), objective = found._planner, found._found, found._planner.objective
-    low, high = _stated(found._ends[0])[0], _stated(found._ends[1])[1]
+    planner, (policy, points, values), objective = (
+        found._optimum.planner,
+        found._optimum.found,
+        found._optimum.planner.objective,
+    )
+    low, high = _stated(found._optimum.ends[0])[0], _stated(found._optimum.ends[1])[1]
     statement = OptimalObjective(found.mdp, found.objective, low, high, objective.kind == "other")
     try:
         steps = write_steps(found.mdp, policy)

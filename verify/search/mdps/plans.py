@@ -10,7 +10,7 @@ from verify.kernel.budget import Budget, OverBudget
 from verify.kernel.exact import exact
 from verify.search.mdps.resolution import Resolution, round_number
 from verify.theories.mdps.control import nested_risk
-from verify.theories.mdps.control.augmented_states import Table, Thresholds
+from verify.theories.mdps.control.augmented_states import Thresholds, ValueTable
 from verify.theories.mdps.control.enumeration import Tree
 from verify.theories.mdps.control.objectives import Objective
 from verify.theories.mdps.control.optimum import Found, Planner
@@ -137,7 +137,7 @@ def _evar(planner: Planner, resolution: Resolution) -> Found:
     return Found(planner.at_temperature(own).policy, [own, *(u for u in tried if u != own)])
 
 
-def _read_off(table: Table, origin: int) -> AdaptivePolicy:
+def _read_off(table: ValueTable, origin: int) -> AdaptivePolicy:
     """Among the best actions at the counts that it reaches, it keeps one for as long as it can."""
     model, counts, steps = table.model, {START: {origin}}, list[dict[int, Pieces]]()
     for step, layer in enumerate(model.layers):

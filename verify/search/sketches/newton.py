@@ -17,7 +17,7 @@ from verify.search.sketches.grids import smooth_weights, weighted
 from verify.search.sketches.subject import Subject
 from verify.search.sketches.twins import mass_jacobian, null_space
 from verify.theories.sketches.interval_collision import MAX_UNKNOWNS, Enclosure
-from verify.theories.sketches.jet import Jet, is_flat, value_of
+from verify.theories.sketches.jet import Jet, is_flat
 
 NEWTON_STEPS = 16
 
@@ -171,3 +171,7 @@ def _solve(subject: Subject, family: _Family, targets: dict[int, Real], context:
 
 def _mpf(context: Any, value: Real) -> Any:
     return value.raw if isinstance(value, Approximate) else Approximate(context.zero).embed(value).raw
+
+
+def value_of(x: Real) -> Real:
+    return x.raw if isinstance(x, Jet) else x

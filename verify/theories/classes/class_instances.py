@@ -10,8 +10,8 @@ from verify.kernel.rules import AnyWitness, Context, Statement, Witness, about, 
 from verify.kernel.verdicts import Finding, Verdict, refuted, supported
 from verify.theories.classes.classes import Entry, Linear, Outputs, dot, positive
 from verify.theories.classes.completeness import Escape
-from verify.theories.classes.families import lifted
 from verify.theories.classes.geometry import support
+from verify.theories.classes.lifting import lifted
 from verify.theories.classes.statements import Complete, EluderAtMost, Index, LinearEluderBound, LinearMdpsComplete
 from verify.theories.mdps.model.mdp import MDP
 

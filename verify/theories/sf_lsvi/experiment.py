@@ -133,10 +133,6 @@ def complete_ceiling(horizon: int, moments: int) -> Fraction:
     return horizon * (1 + Fraction(1, horizon)) ** moments
 
 
-def natural_pooling(mdp: MDP) -> Pooling:
-    return "pooled" if mdp.is_homogeneous else "per-step"
-
-
 def rows(mdp: MDP) -> Iterator[tuple[int, int, tuple[Outcome, ...]]]:
     """Each state and action with its outcomes, once for each step that has dynamics of its own."""
     for step in range(1 if mdp.is_homogeneous else mdp.horizon):

@@ -65,10 +65,6 @@ def is_flat(x: Real) -> bool:
     return not isinstance(x, Jet) or all(slope.is_exactly_zero() for slope in x.slopes)
 
 
-def value_of(x: Real) -> Real:
-    return x.raw if isinstance(x, Jet) else x
-
-
 class Germ(Real):
     """A formula that is valid and analytic near one point, with its exact value at that point.
 

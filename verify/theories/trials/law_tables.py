@@ -70,11 +70,6 @@ def count_rules(mdp: MDP, step: int) -> int:
     return math.prod(len(own) or 1 for own in offers(mdp, step))
 
 
-def greedy_rule(offered: Sequence[Sequence[int]], table: LawTable) -> Rule:
-    """Ties go to the lowest action."""
-    return tuple(max(own, key=lambda x: mean(table[x]), default=None) for own in offered)
-
-
 def following(table: LawTable, rule: Rule) -> tuple[Distribution, ...]:
     return tuple(NOTHING if x is None else table[x] for x in rule)
 

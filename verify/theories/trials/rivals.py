@@ -74,8 +74,3 @@ def class_name(run: RivalRun | Experiment) -> str:
     if isinstance(run, RivalRun):
         return run.laws.shape if isinstance(run.laws, Recipe) else str(run.laws)
     return f"{run.function_class or 'tabular'}, N = {run.moments}"
-
-
-def late_episodes(episodes: int) -> int:
-    """The last fifth of a run, over which we judge whether a learner is still losing."""
-    return max(episodes // 5, 1)

@@ -1,7 +1,6 @@
 """Exact binomial tests of a failure rate."""
 
 from fractions import Fraction
-from itertools import count
 from math import comb
 
 SUPPORT_LEVEL = Fraction(1, 100)
@@ -26,13 +25,3 @@ def shows_rate_within(failures: int, trials: int, delta: Fraction) -> bool:
 
 def shows_rate_above(failures: int, trials: int, delta: Fraction) -> bool:
     return at_least(failures, trials, delta) <= REFUTATION_LEVEL
-
-
-def seeds_to_support(delta: Fraction) -> int:
-    """The fewest seeds that can support a statement, if none of them fails."""
-    return next(n for n in count(1) if shows_rate_within(0, n, delta))
-
-
-def seeds_to_refute(delta: Fraction) -> int:
-    """The fewest seeds that can refute a statement, if all of them fail."""
-    return next(n for n in count(1) if shows_rate_above(n, n, delta))

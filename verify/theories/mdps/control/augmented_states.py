@@ -18,7 +18,7 @@ from verify.theories.mdps.model.limits import charge, in_integers
 UTILITY_COST = 100
 
 
-class Table:
+class ValueTable:
     """The greatest E u(origin + count), times the model's scale. Entries are kept, so origins share their work."""
 
     def __init__(self, model: Unrolled, utility: Callable[[int], Any]) -> None:
@@ -74,15 +74,15 @@ class Weighed:
         return bool(gap > 0 or (not gap <= 0 and total(u * mass for u, mass in terms) > 0))
 
 
-def expected_utility(model: Unrolled, utility: Callable[[Fraction], Real]) -> tuple[Table, Fraction | Weighed]:
+def expected_utility(model: Unrolled, utility: Callable[[Fraction], Real]) -> tuple[ValueTable, Fraction | Weighed]:
     """The table, and the greatest E u(count × unit), or else a law that attains it."""
     model.budget.spend(UTILITY_COST * len(model.totals))
     of_count = cache(lambda count: utility(count * model.unit))
     if all(isinstance(of_count(count), Rational) for count in model.totals):
         numerators, unit = in_integers(Fraction(of_count(count)) for count in model.totals)  # type: ignore[call-overload]
-        table = Table(model, dict(zip(model.totals, numerators, strict=True)).__getitem__)
+        table = ValueTable(model, dict(zip(model.totals, numerators, strict=True)).__getitem__)
         return table, Fraction(table.best([0])[0], unit * model.scale)
-    table = Table(model, lambda count: Weighed({count: 1}, of_count, model.budget))
+    table = ValueTable(model, lambda count: Weighed({count: 1}, of_count, model.budget))
     return table, table.best([0])[0]
 
 
@@ -102,7 +102,7 @@ class Thresholds:
 
     def __init__(self, model: Unrolled, kind: str) -> None:
         self.model, self.kind = model, kind
-        self.table = Table(model, (lambda x: min(x, 0)) if kind == "cvar" else (lambda x: int(x >= 0)))
+        self.table = ValueTable(model, (lambda x: min(x, 0)) if kind == "cvar" else (lambda x: int(x >= 0)))
 
     def bounds(self, thresholds: Iterable[int], level: Fraction) -> tuple[dict[int, Fraction], list[Stretch]]:
         """What each threshold gives, with the two outermost added. Then bounds for the totals between them."""

@@ -16,7 +16,7 @@ from verify.kernel.records import Exact, record
 from verify.kernel.rules import Context, Statement, Witness, about, require
 from verify.kernel.verdicts import Finding
 from verify.theories.mdps.control import nested_risk
-from verify.theories.mdps.control.augmented_states import Table, Thresholds, Weighed, expected_utility
+from verify.theories.mdps.control.augmented_states import Thresholds, ValueTable, Weighed, expected_utility
 from verify.theories.mdps.control.enumeration import Tree, history_laws
 from verify.theories.mdps.control.objectives import Objective
 from verify.theories.mdps.evaluation.endpoints import ends
@@ -56,7 +56,7 @@ class Planner:
         return ceiling(self.model, self.objective)
 
     @cached_property
-    def utility(self) -> tuple[Table, Real]:
+    def utility(self) -> tuple[ValueTable, Real]:
         """The table of an expected utility, and the optimum. Entropic risk rises with that of ±exp(cz)."""
         objective, rate = self.objective, self.objective.parameter
 

@@ -8,12 +8,14 @@ from verify.kernel.budget import OverBudget
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import Undecided
 from verify.theories.mdps.evaluation.enclosures import Between, require_bracketable
+from verify.theories.mdps.evaluation.endpoints import Known
 from verify.theories.mdps.evaluation.grid_bounds import shortened
-from verify.theories.mdps.evaluation.routes import Known, Method, Return, Searches
+from verify.theories.mdps.evaluation.routes import Method, Return, Searches
 from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy
 from verify.theories.mdps.model.layers import Unrolled, longest_episode
 from verify.theories.mdps.model.limits import budget_for
 from verify.theories.mdps.model.mdp import MDP
+from verify.theories.mdps.model.planning import Policy
 from verify.theories.sketches.notation import Sketch, read_sketch
 
 
@@ -59,3 +61,11 @@ class Followed(Return):
         except Undecided as reason:
             raise OverBudget(f"({sketch}) has no bracket, as {reason}. Nor can the returns be listed.") from None
         return [low if low == high else shortened((low, high)) for low, high in self.bounds.between.brackets(sketch)]
+
+
+def return_of(
+    mdp: MDP, given: Policy | AdaptivePolicy | None, sketch: Sketch, atoms: int, searches: Searches
+) -> Return:
+    if isinstance(given, AdaptivePolicy):
+        return Followed(mdp, given, sketch, atoms, searches)
+    return Return(mdp, given, sketch, atoms, searches)

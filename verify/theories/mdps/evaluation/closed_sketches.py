@@ -20,9 +20,8 @@ from verify.theories.mdps.evaluation.summaries import determined
 from verify.theories.mdps.model.limits import IRRATIONAL_COST, RATIONAL_COST, budget_for, charge
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.mdps.model.planning import Policy
-from verify.theories.sketches.coordinates import Coordinates, named, require_identities
+from verify.theories.sketches.coordinates import Coordinates, named, pooled, require_identities
 from verify.theories.sketches.notation import Sketch
-from verify.theories.sketches.operators import pooled
 from verify.theories.sketches.statements import Closed
 from verify.theories.sketches.symbolic import Symbolic, symbol
 from verify.theories.sketches.trace import trace

@@ -10,9 +10,8 @@ from flint import fmpq
 
 from verify.kernel.budget import OverBudget
 from verify.kernel.distribution import Distribution
-from verify.kernel.real import Number, Rational, Real, real
+from verify.kernel.real import Number, Rational, real
 from verify.kernel.steps import counted
-from verify.theories.mdps.evaluation.moments import Induction
 from verify.theories.mdps.model.limits import (
     MAX_ATOMS,
     budget_for,
@@ -60,10 +59,6 @@ def propagate(
             for s in states
         }
     return operator([(probability, Fraction(0), following[s]) for s, probability in mdp.start.items()])
-
-
-def mean_return(mdp: MDP, policy: Policy) -> Real:
-    return Induction(mdp, policy).moments(1)[0]
 
 
 def return_distribution(mdp: MDP, policy: Policy, most: int = MAX_ATOMS) -> Distribution:

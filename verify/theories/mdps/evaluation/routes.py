@@ -12,7 +12,7 @@ from verify.kernel.errors import InvalidInput, Undecided, Undefined
 from verify.kernel.real import Constant, Rational, Real
 from verify.kernel.rules import require
 from verify.theories.mdps.evaluation.enclosures import require_bracketable
-from verify.theories.mdps.evaluation.endpoints import Bracket, ends, rounded_out
+from verify.theories.mdps.evaluation.endpoints import Known, ends, rounded_out
 from verify.theories.mdps.evaluation.grid_bounds import Question, Verified
 from verify.theories.mdps.evaluation.moments import FixedPoints, Induction, Solved, Solver, greedy, optimality
 from verify.theories.mdps.evaluation.projections import FixedPointSearch
@@ -26,7 +26,6 @@ from verify.theories.sketches.notation import Sketch
 if TYPE_CHECKING:
     from verify.theories.mdps.evaluation.closed_sketches import ClosedSketch, Proposal
 
-Known: TypeAlias = Real | Bracket
 Proposer: TypeAlias = Callable[[Sketch, bool], "Proposal | None"]
 Method = Literal["operator", "extended operator", "distribution", "fixed point", "bracket"]
 
@@ -99,6 +98,16 @@ class Return:
         found, notes = self._searches.narrow(self.question, terms)
         require(found.question is self.question, "the grids answer another question.")
         return found, notes
+
+    @cached_property
+    def answer(self) -> tuple[Method, Sequence[Known]]:
+        """The sketch's components, and how they were found."""
+        try:
+            return self.components()
+        except Undefined as error:
+            raise UndefinedSketch(f"({self.sketch}) is undefined on this return: {error}.") from None
+        except Undecided as error:
+            raise InvalidInput(f"({self.sketch}) cannot be decided on this return: {error}.") from None
 
     def components(self) -> tuple[Method, Sequence[Known]]:
         method: Method = "fixed point" if self.mdp.is_infinite else "operator"

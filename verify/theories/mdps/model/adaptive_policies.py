@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from verify.kernel.budget import Budget, OverBudget
 from verify.kernel.distribution import Distribution
@@ -92,34 +92,11 @@ class AdaptivePolicy(NamedTuple):
             raise OverBudget("the returns are too many to list.")
         return self.law(model, most)
 
-    def rows(self, mdp: MDP) -> list[dict[str, Any]]:
-        """By labels, as a policy's file has them."""
-        rows: list[dict[str, Any]] = []
-        for step, rules in enumerate(self.steps, 1):
-            when = {} if mdp.is_infinite and step == len(self.steps) else {"step": step}
-            for s, pieces in sorted(rules.items()):
-                cuts = pairwise([None, *map(str, pieces.cuts), None])
-                for (first, below), rule in zip(cuts, pieces.chances, strict=True):
-                    span = {"return_from": first, "return_below": below} if pieces.cuts else {}
-                    span |= {"grid": str(self.grid)} if self.grid and pieces.cuts else {}
-                    for a, chance in rule.items():
-                        mixed = {"probability": str(chance)} if chance < 1 else {}
-                        rows.append({**when, "state": mdp.states[s], **span, "action": mdp.actions[a], **mixed})
-        return rows
-
 
 @record
 class WrittenPieces:
     cuts: tuple[Exact, ...]
     chances: tuple[dict[str, Exact], ...]
-
-
-def write_steps(mdp: MDP, policy: AdaptivePolicy) -> tuple[dict[str, WrittenPieces], ...]:
-    def written(pieces: Pieces) -> WrittenPieces:
-        chances = ({mdp.actions[a]: p for a, p in rule.items()} for rule in pieces.chances)
-        return WrittenPieces(tuple(pieces.cuts), tuple(chances))
-
-    return tuple({mdp.states[s]: written(own) for s, own in sorted(step.items())} for step in policy.steps)
 
 
 def read_steps(mdp: MDP, steps: Sequence[Mapping[str, WrittenPieces]]) -> list[dict[int, Pieces]]:

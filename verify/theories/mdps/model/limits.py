@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 from verify.kernel.budget import Budget, OverBudget
-from verify.theories.mdps.model.mdp import MDP, Outcome, Table
+from verify.theories.mdps.model.mdp import MDP, Outcome, Transitions
 
 MAX_ATOMS = 100_000
 MAX_BACKUPS = 20_000_000
@@ -55,7 +55,7 @@ def numerator(number: Fraction, unit: int) -> int:
     return number.numerator * (unit // number.denominator)
 
 
-def distinct_tables(mdp: MDP) -> dict[int, tuple[Table, list[Outcome]]]:
+def distinct_tables(mdp: MDP) -> dict[int, tuple[Transitions, list[Outcome]]]:
     """By `id`, each with all its outcomes."""
     tables = {id(table): table for table in map(mdp.table, range(1 if mdp.is_homogeneous else mdp.horizon))}
     return {key: (t, [o for actions in t for own in actions.values() for o in own]) for key, t in tables.items()}

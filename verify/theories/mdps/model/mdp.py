@@ -38,7 +38,7 @@ class Outcome(NamedTuple):
 
 
 # One step's dynamics: table[state][action] lists the outcomes of positive probability, by increasing action.
-Table: TypeAlias = tuple[dict[int, tuple[Outcome, ...]], ...]
+Transitions: TypeAlias = tuple[dict[int, tuple[Outcome, ...]], ...]
 
 
 class _Row(NamedTuple):
@@ -96,7 +96,7 @@ class MDP(Displayed):
         """Whether the horizon is. Then the dynamics and every policy have one step, which repeats."""
         return self.horizon == INFINITE
 
-    def table(self, step: int) -> Table:
+    def table(self, step: int) -> Transitions:
         """The dynamics of a step, counted from 0."""
         return self._tables[0 if self.is_homogeneous else step]
 
@@ -168,7 +168,7 @@ class MDP(Displayed):
             raise InvalidInput(f"the start probabilities sum to {brief(sum(weights.values(), Fraction(0)))}, not 1.")
         return {self._state_index[name]: probability for name, probability in weights.items() if probability}
 
-    def _tabulate(self, rows: list[_Row]) -> tuple[Table, ...]:
+    def _tabulate(self, rows: list[_Row]) -> tuple[Transitions, ...]:
         by_step: dict[int | None, list[_Row]] = {}
         for row in rows:
             by_step.setdefault(row.step, []).append(row)
@@ -185,12 +185,12 @@ class MDP(Displayed):
         tables = tuple(built.get(step, other) for step in range(1, self.horizon + 1))
         return tables[:1] if all(table is tables[0] or table == tables[0] for table in tables) else tables
 
-    def _table(self, rows: list[_Row], step: int | None) -> Table:
+    def _table(self, rows: list[_Row], step: int | None) -> Transitions:
         action_index = {name: index for index, name in enumerate(self.actions)}
         index, groups = self._state_index, dict[tuple[int, int], list[_Row]]()
         for (state, action), run in groupby(rows, attrgetter("state", "action")):
             groups.setdefault((index[state], action_index[action]), []).extend(run)
-        table: Table = tuple({} for _ in self.states)
+        table: Transitions = tuple({} for _ in self.states)
         for (s, a), group in sorted(groups.items()):
             if (mass := sum(subtotals([row.probability for row in group]), Fraction(0))) != 1:
                 first, when = group[0], f" at step {step}" if step else ""

@@ -1,7 +1,5 @@
 """Policies: the states that they reach, and how certificates write them, by labels."""
 
-from collections.abc import Mapping, Sequence
-from fractions import Fraction
 from typing import TypeAlias
 
 from verify.kernel.records import Exact
@@ -29,13 +27,6 @@ def reached(mdp: MDP, policy: Policy) -> list[set[int]]:
         for step in range(mdp.horizon - 1):
             layers.append(after(layers[-1], step))
     return layers
-
-
-def write_rules(mdp: MDP, policy: Policy) -> Rules:
-    def labelled(rules: Sequence[Mapping[int, Fraction]]) -> dict[str, dict[str, Fraction]]:
-        return {mdp.states[s]: {mdp.actions[a]: p for a, p in rule.items()} for s, rule in enumerate(rules) if rule}
-
-    return tuple(map(labelled, policy[:1] if all(rules == policy[0] for rules in policy) else policy))
 
 
 def read_rules(mdp: MDP, rules: Rules) -> Policy:

@@ -1,26 +1,26 @@
-"""A policy's exact value, and any sketch of its return. A search may propose an operator, and decides no number."""
+"""What `evaluate` returns. Its numbers are those of a `Return`."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from verify.answers.policies import policy_rows, write_rules
+from verify.answers.projections import Projected, parameters, projected_returns
 from verify.kernel.display import Displayed
 from verify.kernel.distribution import Distribution
-from verify.kernel.errors import InvalidInput, Undecided, Undefined
+from verify.kernel.errors import InvalidInput, Undecided
 from verify.kernel.exact import brief, exact
-from verify.kernel.guard import unverified
-from verify.kernel.real import Rational, Real, digits
-from verify.theories.mdps.evaluation.adaptive_returns import Followed
-from verify.theories.mdps.evaluation.endpoints import Bracket, ends, rounded_out
+from verify.kernel.real import Real, digits
+from verify.theories.mdps.evaluation.adaptive_returns import Followed, return_of
+from verify.theories.mdps.evaluation.endpoints import Bracket, Known, bracket_of, ends, exact_value, rounded_out
 from verify.theories.mdps.evaluation.grid_bounds import shortened
 from verify.theories.mdps.evaluation.projection_error import distances
-from verify.theories.mdps.evaluation.projections import Projected, clips, parameters, projected_returns
-from verify.theories.mdps.evaluation.routes import Known, Method, Return, Searches, UndefinedSketch
+from verify.theories.mdps.evaluation.projections import clips
+from verify.theories.mdps.evaluation.routes import Method, Return, Searches
 from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.mdps.model.planning import Policy
-from verify.theories.mdps.model.policies import write_rules
 from verify.theories.sketches.notation import Sketch
 
 _PROBES = ({1: "1/10", 2: "1/5", 3: "3/10", 7: "2/5"}, {"-3/4": "1/3", "1/2": "2/3"}, {0: 1})
@@ -45,7 +45,7 @@ class Projection:
     @property
     def error(self) -> tuple[Real | None, ...] | None:
         """Its sketch less the true one. None where that is only bracketed."""
-        return tuple(map(_exactly, self._error)) if self._error else None
+        return tuple(map(exact_value, self._error)) if self._error else None
 
     @property
     def error_brackets(self) -> tuple[Bracket | None, ...] | None:
@@ -83,7 +83,7 @@ class Evaluation(Displayed):
     @property
     def value(self) -> Real | None:
         """The policy's mean return. None if it is only bracketed."""
-        return _exactly(self._value)
+        return exact_value(self._value)
 
     @property
     def value_bracket(self) -> Bracket | None:
@@ -92,7 +92,7 @@ class Evaluation(Displayed):
     @property
     def sketch(self) -> tuple[Real | None, ...]:
         """None where a component is only bracketed."""
-        return tuple(map(_exactly, self._sketch))
+        return tuple(map(exact_value, self._sketch))
 
     @property
     def brackets(self) -> tuple[Bracket | None, ...]:
@@ -103,7 +103,7 @@ class Evaluation(Displayed):
     def policy(self) -> dict[str, Any] | list[dict[str, Any]]:
         """By labels, as `policy=` takes it: each state's action or chances, or for a finite horizon, rows."""
         if isinstance(self._return, Followed):
-            return self._return.adaptive.rows(self.mdp)
+            return policy_rows(self.mdp, self._return.adaptive)
         steps = write_rules(self.mdp, self._policy)
         if self.mdp.is_infinite:
             return {state: rule if len(rule) > 1 else min(rule) for state, rule in steps[0].items()}
@@ -157,23 +157,15 @@ def evaluation(
     searches: Searches,
 ) -> Evaluation:
     labels = _labels(sketch)
-    if not isinstance(given, AdaptivePolicy):
-        of = Return(mdp, given, sketch, budget, searches)
-    elif projected:
+    if projected and isinstance(given, AdaptivePolicy):
         raise InvalidInput("--projected needs a Markov policy, and a stationary one if the horizon is infinite.")
-    else:
-        of = Followed(mdp, given, sketch, budget, searches)
+    of = return_of(mdp, given, sketch, budget, searches)
     if given is None and not isinstance(of.value, Real):
         notes.append(
             "The exact optimal value is too costly, so it is bracketed. The policy is greedy for values that are as "
             "near the optimal ones, and any other statistic is that policy's."
         )
-    try:
-        method, values = of.components()
-    except Undefined as error:
-        raise UndefinedSketch(f"({sketch}) is undefined on this return: {error}.") from None
-    except Undecided as error:
-        raise InvalidInput(f"({sketch}) cannot be decided on this return: {error}.") from None
+    method, values = of.answer
     if method == "distribution":
         labels = labels if len(labels) == len(values) else tuple(label for label, _ in sketch.labelled(of.law))
         for grid in (grid for grid in parameters(sketch, "categorical") if clips(grid, of.law)):
@@ -192,19 +184,10 @@ def evaluation(
     return Evaluation(of.value, tuple(values), labels, method, projections, given is None, tuple(notes), mdp, of)
 
 
-def _exactly(known: Known) -> Real | None:
-    if isinstance(known, Real):
-        return known
-    unverified("a number that is only bracketed")  # or a lemma could find None unequal to the truth
-    return None
-
-
 def _bracket(known: Known) -> Bracket | None:
-    if isinstance(known, Real):
-        with suppress(Undecided):
-            return ends(known) if isinstance(known, Rational) else rounded_out(ends(known))
-        return None
-    return known
+    with suppress(Undecided):
+        return bracket_of(known)
+    return None
 
 
 def _labels(sketch: Sketch) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Reading the package's own JSON files."""
+"""Reading back the JSON files that the package writes, and their format numbers."""
 
 import json
 import os

@@ -4,14 +4,27 @@ import re
 import sys
 from collections.abc import Callable
 from decimal import Context, Decimal, localcontext
+from fractions import Fraction
 
 from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import MAX_DIGITS
+from verify.kernel.real import Rational, Real, digits
 
 SPARE_DIGITS = 10
 
 
-def formatted(spec: str, near: Callable[[int], Decimal], side: Callable[[Decimal], int]) -> str | None:
+def formatted(number: Real, spec: str) -> str:
+    def near(count: int) -> Decimal:
+        if isinstance(number, Rational):
+            return Context(count).divide(number.numerator, number.denominator)
+        return Decimal(digits(number, count))
+
+    text = _in_decimals(spec, near, lambda close: number.compare(Fraction(close)))
+    is_whole = isinstance(number, Rational) and number.denominator == 1
+    return text or format(int(number) if is_whole else str(number), spec)
+
+
+def _in_decimals(spec: str, near: Callable[[int], Decimal], side: Callable[[Decimal], int]) -> str | None:
     """None unless `spec` asks for decimals. `near(n)` has n digits of the number, and `side` compares it exactly."""
     layout, places, kind = re.findall(r"(?s)^(.*?)(?:\.(\d+))?([eEfFgG%]?)\Z", spec)[0]
     if not (places or kind):

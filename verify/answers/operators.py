@@ -9,7 +9,7 @@ from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput
 from verify.kernel.formula import evaluate
 from verify.kernel.real import ONE, ZERO, Number, Real, real, total
-from verify.theories.sketches.coordinates import EXTREMES, Coordinates, named
+from verify.theories.sketches.coordinates import EXTREMES, Coordinates, named, pooled
 from verify.theories.sketches.symbolic import from_sympy
 
 Values = Sequence[Number | str]
@@ -73,18 +73,6 @@ class Estimator:
         lines = [f"y{i} <- {formula}" for i, formula in enumerate(self.formulas, 1)]
         order = ["averaged over all orders of the samples [1], [2], ..."] * (self.samples > 1)
         return "\n".join([*_decode_lines(self.coordinates), *lines, *order])
-
-
-def pooled(coordinates: Coordinates, components: Sequence[tuple[Real, list[Real]]]) -> list[Real]:
-    """The coordinates of a mixture, from those of its components, each with its positive weight."""
-    if len(components) == 1:
-        return components[0][1]
-    return [
-        (max if feature == "max" else min)(u[j] for _, u in components)
-        if feature in EXTREMES
-        else total(weight * u[j] for weight, u in components)
-        for j, feature in enumerate(coordinates.features)
-    ]
 
 
 def _decoded(coordinates: Coordinates, sketch: Values) -> list[Real]:
