@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from verify.kernel import checker
+from verify.claims import stopwatch
 from verify.kernel.checker import Certificate, certify, check, examine
 from verify.kernel.errors import InvalidCertificate
 from verify.kernel.rules import Context
@@ -35,10 +35,10 @@ def test_an_endless_check_is_stopped_even_if_its_code_catches_everything(monkeyp
             except Exception:
                 continue
 
-    monkeypatch.setattr(checker, "MAX_SECONDS", 0.05)
+    monkeypatch.setattr(stopwatch, "MAX_SECONDS", 0.05)
     certificate = Certificate(2, None, SpansBlocks("endless", "zero"), "proved", Inspection(), ("endless",))
     with pytest.raises(InvalidCertificate, match=r"limit of 0\.05 s"):
-        check(certificate, Context({"endless": endless}))
+        stopwatch.check_in_time(certificate, Context({"endless": endless}))
 
 
 def test_a_replay_does_not_count_against_the_limit(monkeypatch):
@@ -49,8 +49,8 @@ def test_a_replay_does_not_count_against_the_limit(monkeypatch):
         return witness
 
     certificate, finding = certify(RegretBound("repaired"), RECORD)
-    monkeypatch.setattr(checker, "MAX_SECONDS", 0.3)
-    assert check(certificate, Context(replay=slow)) == finding
+    monkeypatch.setattr(stopwatch, "MAX_SECONDS", 0.3)
+    assert stopwatch.check_in_time(certificate, Context(replay=slow)) == finding
 
 
 @pytest.mark.parametrize("sketch", ["(E[exp(z)] + 1)**200", "mean*moment(2)", "exp(1)*mean"])

@@ -10,7 +10,7 @@ import pytest
 from verify.cli import main
 from verify.cli.learners import progress_bar
 from verify.kernel import steps
-from verify.search import progress
+from verify.output import progress
 from verify.theories.mdps.evaluation import returns
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from verify.claims.stopwatch import check_in_time
 from verify.claims.trust import trusted_by
-from verify.kernel.checker import CERTIFICATE_FORMAT, check, load_certificate
+from verify.kernel.checker import CERTIFICATE_FORMAT, load_certificate
 from verify.kernel.errors import InvalidInput
 from verify.kernel.records import dump
 from verify.kernel.records import load as read_record
@@ -78,7 +79,7 @@ def _rechecked(entry: tuple[Path, _Named | None], load: Sequence[Path], replay: 
                 certificate.verdict == claim.verdict or not (is_only_evidence or claim.verdict == "refuted"),
                 f"the results say that {claim.id} is {claim.verdict}, but the certificate says {certificate.verdict}.",
             )
-        finding = check(certificate, replace(context, replay=_replay if replay else None))
+        finding = check_in_time(certificate, replace(context, replay=_replay if replay else None))
     except NewerFormat:
         raise
     except InvalidInput as error:

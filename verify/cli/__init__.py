@@ -22,7 +22,7 @@ from verify.cli.run import DEFAULT_OUT
 from verify.cli.streams import divert_stdout, stdout_diverted
 from verify.kernel.discovery import import_all
 from verify.kernel.errors import InvalidInput
-from verify.search.progress import heartbeat
+from verify.output.progress import heartbeat
 
 app = typer.Typer(
     help="Check the theory of distributional reinforcement learning, with certificates.",

@@ -10,7 +10,7 @@ from typer import Option
 
 from verify.cli.common import console
 from verify.cli.inputs import CLASS_HELP
-from verify.search.progress import heartbeat
+from verify.output.progress import heartbeat
 
 LEARNERS = "sf-lsvi; the reconstructions o-disco, v-est-lsr and mean-only; or one that --load defines."
 CLASSES = (

@@ -11,7 +11,7 @@ from verify.formats import families
 from verify.formats.fields import as_lists, naming
 from verify.formats.files import read_file, require_entries, with_options
 from verify.formats.keys import REMARKS
-from verify.formats.tables import Table, from_frame, read_matrix
+from verify.formats.tables import DataTable, from_frame, read_matrix
 from verify.kernel.errors import InvalidInput
 from verify.kernel.records import load
 from verify.theories.classes.classes import MAX_ENTRIES, FunctionClass, Product
@@ -91,7 +91,7 @@ def _plain(value: Any, pairs: Pairs = ()) -> Any:
     """Tables and arrays as lists, also inside a list."""
     if hasattr(value, "columns"):
         value = from_frame(value, index={"state", "action"} == set(value.index.names))
-    if isinstance(value, Table):
+    if isinstance(value, DataTable):
         return read_matrix(value, MAX_ENTRIES, pairs)
     if isinstance(value, list | tuple):
         return [_plain(item) if hasattr(item, "shape") else item for item in value]

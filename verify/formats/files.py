@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from verify.formats.keys import part_named
-from verify.formats.tables import Table
+from verify.formats.tables import DataTable
 from verify.formats.workbooks import WORKBOOKS, read_sheet
 from verify.kernel.errors import InvalidInput
 from verify.output.stored import parse_json, read_bytes, require_format
@@ -47,7 +47,7 @@ def read_file(
     path: Path,
     notes: list[str],
     sheet: str | None = None,
-    fits: Callable[[Table], bool] = bool,
+    fits: Callable[[DataTable], bool] = bool,
     most: int = MAX_ARRAY_ENTRIES,
 ) -> Any:
     """A table, an array of at most `most` entries, arrays by name, or JSON. Of a workbook, the sheet that `fits`."""
@@ -62,7 +62,7 @@ def read_file(
             return read(io.BytesIO(content), most)
     text = _text(content)
     is_json = suffix == ".json" or (suffix not in (".csv", ".tsv") and text.lstrip().startswith(("{", "[")))
-    return _json(text) if is_json else Table(text)
+    return _json(text) if is_json else DataTable(text)
 
 
 def require_entries(entries: int, most: int = MAX_ARRAY_ENTRIES) -> None:

@@ -16,7 +16,7 @@ from verify.formats.keys import part_named, parts_of
 from verify.formats.outcomes import OPTIONAL, REQUIRED, Row
 from verify.formats.spelling import Spelling
 from verify.formats.states import States, flat
-from verify.formats.tables import Table, from_frame, has_columns, read_rows
+from verify.formats.tables import DataTable, from_frame, has_columns, read_rows
 from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import brief
 from verify.theories.mdps.model.mdp import INFINITE, MDP, require_horizon
@@ -193,7 +193,7 @@ class _Loader:
         if isinstance(source, MDP):
             self.notes += source.notes
             return source.to_json()
-        if isinstance(source, Table) or hasattr(source, "columns") or environments.is_table(source):
+        if isinstance(source, DataTable) or hasattr(source, "columns") or environments.is_table(source):
             return {"transitions": source}
         if isinstance(source, list | tuple):
             are_arrays = 2 <= len(source) <= 3 and not any(isinstance(part, Mapping) for part in source)
@@ -236,7 +236,7 @@ class _Loader:
             listed = environments.transitions(listed)
         if hasattr(listed, "columns"):
             listed = from_frame(listed)
-        if isinstance(table := listed, Table):
+        if isinstance(table := listed, DataTable):
             listed, self.remarked = read_rows(table, REQUIRED, OPTIONAL, self.notes, headings)
             headings = USUAL
             self.is_craam = "idstatefrom" in table.text[:10_000]

@@ -37,25 +37,25 @@ _LABEL = re.compile(
 _COUNTER = re.compile(r"(?i)(?:\w+[ _])?(?:row|item|sample|no|nr|number)\.?|[ins]")
 
 
-class Table(NamedTuple):
+class DataTable(NamedTuple):
     text: str
     delimiter: str | None = None
     headed: bool = False
     """Whether the first line is known to be a header, even if it holds numbers."""
 
 
-def from_frame(frame: Any, index: bool = True) -> Table:
+def from_frame(frame: Any, index: bool = True) -> DataTable:
     """pandas keeps the state 1 as 1.0 in a column with gaps, or one that came from an array."""
     text = frame.to_csv(index=index, float_format=lambda x: str(x).removesuffix(".0"))
-    return Table(text, ",", headed=True)
+    return DataTable(text, ",", headed=True)
 
 
-def has_columns(table: Table, required: tuple[str, ...], headings: Headings = USUAL) -> bool:
+def has_columns(table: DataTable, required: tuple[str, ...], headings: Headings = USUAL) -> bool:
     return set(required) <= {headings[cell] for cell in _header(table, required, headings)[1][1]}
 
 
 def read_rows(
-    table: Table,
+    table: DataTable,
     required: tuple[str, ...],
     optional: tuple[str, ...],
     notes: list[str],
@@ -117,7 +117,7 @@ def _is_one_word(cell: str) -> bool:
     return " " not in cell
 
 
-def read_matrix(table: Table, most: int, pairs: Sequence[tuple[str, str]] = ()) -> list[list[str]]:
+def read_matrix(table: DataTable, most: int, pairs: Sequence[tuple[str, str]] = ()) -> list[list[str]]:
     """A matrix of at most `most` numbers, without its title, its header and its columns of labels.
 
     Rows that are labelled with these `pairs` of a state and an action are put in their order.
@@ -209,7 +209,7 @@ def _delimiter(line: str) -> str:
     return ","
 
 
-def _header(table: Table, required: tuple[str, ...], headings: Headings) -> tuple[str, Line]:
+def _header(table: DataTable, required: tuple[str, ...], headings: Headings) -> tuple[str, Line]:
     """The delimiter, and the first line that names the most of the required fields."""
     candidates = []
     for number, line in islice(enumerate(io.StringIO(table.text[:100_000], newline=""), 1), 20 * MAX_TITLE_ROWS):

@@ -7,13 +7,13 @@ from typing import Any
 
 from verify.formats import cell_patches
 from verify.formats.cell_patches import Patch
-from verify.formats.tables import MAX_LINES, Table
+from verify.formats.tables import MAX_LINES, DataTable
 from verify.kernel.errors import InvalidInput
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
-def read_sheet(content: bytes, sheet: str | None, fits: Callable[[Table], bool], notes: list[str]) -> Table:
+def read_sheet(content: bytes, sheet: str | None, fits: Callable[[DataTable], bool], notes: list[str]) -> DataTable:
     from python_calamine import CalamineWorkbook
 
     find_patches = cell_patches.finder(content)
@@ -60,9 +60,9 @@ def _put(row: list[Any], columns: range, value: object) -> None:
     row[columns.start : columns.stop] = [value] * len(columns)
 
 
-def _table(rows: list[list[Any]]) -> Table:
+def _table(rows: list[list[Any]]) -> DataTable:
     """A workbook keeps the state 1 as 1.0."""
     text, margin = io.StringIO(), min((n for row in rows for n, x in enumerate(row) if x != ""), default=0)
     cells = ([str(x).removesuffix(".0") if isinstance(x, float) else x for x in row[margin:]] for row in rows)
     csv.writer(text).writerows(cells)
-    return Table(text.getvalue(), ",")
+    return DataTable(text.getvalue(), ",")

@@ -10,13 +10,11 @@ from typing import Any, Final, Literal
 from verify.kernel.errors import InvalidCertificate, InvalidInput
 from verify.kernel.records import AnyTerm, load, record
 from verify.kernel.rules import AnyStatement, AnyWitness, Context, Statement, Witness, require
-from verify.kernel.stopwatch import limited, paused
 from verify.kernel.terms.printing import Printer
 from verify.kernel.terms.term import Term
 from verify.kernel.verdicts import Finding, Verdict, if_also
 
 CERTIFICATE_FORMAT: Final = 2
-MAX_SECONDS = 60
 
 import_module("verify.kernel.facts")  # compound statements and their rule belong to no theory
 
@@ -89,10 +87,7 @@ def check(certificate: Certificate, context: Context | None = None) -> Finding:
         now = getattr(context.functionals[name], "definition", None) if name in context.functionals else term
         require(now == term, f"the functional {name!r} no longer reads as it did. Run the claim again.")
         functionals[name] = import_module("verify.theories.lemmas.library").defined_functional(name, term)
-    replay = paused()(context.replay) if context.replay else None
-    with limited(MAX_SECONDS):
-        given = replace(context, functionals=functionals, replay=replay)
-        finding = examine(certificate.statement, certificate.witness, given)
+    finding = examine(certificate.statement, certificate.witness, replace(context, functionals=functionals))
     require(
         finding.verdict == certificate.verdict,
         f"the certificate says {certificate.verdict}, but its witness earns {finding.verdict}.",

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from verify.kernel.notes import GaveUp
 from verify.kernel.rules import Witness
+from verify.output.progress import Progress
 from verify.search.lemmas.hunt import EVALUATIONS, hunt
 from verify.search.lemmas.sampling import CASES, sample
 from verify.search.lemmas.scopes import searched
-from verify.search.progress import Progress
 from verify.theories.lemmas.lemma import Lemma
 
 PATIENCE = 5

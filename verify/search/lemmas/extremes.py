@@ -19,13 +19,13 @@ from verify.kernel.rules import Context, Witness
 from verify.kernel.terms.arithmetic import OPERATORS
 from verify.kernel.terms.printing import SIGN, printed
 from verify.kernel.terms.term import Term, subterms
+from verify.output.progress import Progress
 from verify.search.lemmas.hunt import EVALUATIONS, Extreme, hunt
 from verify.search.lemmas.maximise import maximise
 from verify.search.lemmas.points import middle, simplest
 from verify.search.lemmas.proving import WORK, prove
 from verify.search.lemmas.sampling import CASES
 from verify.search.lemmas.settle import settle_lemma
-from verify.search.progress import Progress
 from verify.theories.lemmas.counterexample import Counterexample
 from verify.theories.lemmas.inequality import LAW, Inequality, conditions, every
 from verify.theories.lemmas.lemma import Lemma, assume

@@ -8,10 +8,10 @@ from typing import Any
 
 from verify.kernel.budget import Budget, OverBudget
 from verify.kernel.errors import InvalidCertificate, Undecided
+from verify.output.progress import Progress
 from verify.search.lemmas.feasible import arguments_along
 from verify.search.lemmas.naming import named
 from verify.search.lemmas.steps import MAX_EFFORT, Stepper
-from verify.search.progress import Progress
 from verify.theories.lemmas.lemma import Ending, Lemma
 from verify.theories.lemmas.proof import Proof, follow_examples
 from verify.theories.lemmas.tree import Setting, Tree, Walk

@@ -10,11 +10,11 @@ from verify.exhibits.model import Exhibit, Note
 from verify.kernel.errors import InvalidInput
 from verify.kernel.notes import GaveUp, Searched
 from verify.kernel.rules import Witness
+from verify.output.progress import Progress
 from verify.search.lemmas.hunt import EVALUATIONS, Extreme, Hunted, hunt, hunt_at
 from verify.search.lemmas.proving import WORK, Proving, prove
 from verify.search.lemmas.sampling import CASES, Cases, sample
 from verify.search.lemmas.scopes import searched
-from verify.search.progress import Progress
 from verify.theories.lemmas.arguments import decode
 from verify.theories.lemmas.counterexample import Counterexample
 from verify.theories.lemmas.lemma import Lemma

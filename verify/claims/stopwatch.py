@@ -4,8 +4,20 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
+from verify.kernel.checker import Certificate, check
 from verify.kernel.errors import InvalidCertificate
+from verify.kernel.rules import Context
+from verify.kernel.verdicts import Finding
+
+MAX_SECONDS = 60
+
+
+def check_in_time(certificate: Certificate, context: Context) -> Finding:
+    replay = _paused()(context.replay) if context.replay else None
+    with _limited(MAX_SECONDS):
+        return check(certificate, replace(context, replay=replay))
 
 
 class _OutOfTime(BaseException):
@@ -21,7 +33,7 @@ def _has_timer() -> bool:
 
 
 @contextmanager
-def limited(seconds: float) -> Iterator[None]:
+def _limited(seconds: float) -> Iterator[None]:
     """Reject the certificate once the block has used this much CPU time."""
     if not _has_timer():
         yield
@@ -38,7 +50,7 @@ def limited(seconds: float) -> Iterator[None]:
 
 
 @contextmanager
-def paused() -> Iterator[None]:
+def _paused() -> Iterator[None]:
     """For a replay, which has a limit on its work instead."""
     left = signal.setitimer(signal.ITIMER_VIRTUAL, 0) if _has_timer() else None
     try:
