@@ -55,7 +55,7 @@ def test_two_papers_keep_their_own_ids_and_helpers(cli, tmp_path, dot):
     for name, limit in (("one", "3"), ("two", "5")):
         certificate = json.loads((tmp_path / f"out/certificates/{name}.all.1.json").read_text())
         assert (certificate["claim"], certificate["witness"]["arguments"]["n"]) == (f"{name}.all", limit)
-    assert cli("check", "out", "--load", "one/a.py", "--load", "two/a.py")[1]["accepted"] == 2
+    assert cli("check", "out", "--load", "one/a.py", "--load", "two/a.py")[1]["accepted"] == 4
 
 
 def test_one_file_of_a_paper_names_the_others_claims_and_ours(cli, tmp_path):

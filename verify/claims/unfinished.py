@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from verify.kernel.errors import InvalidInput
+from verify.output.ownership import is_results
 
 MARK = ".unfinished-run"  # an empty folder, so that the report's files stay as they were and git does not carry it
 
@@ -11,7 +12,7 @@ MARK = ".unfinished-run"  # an empty folder, so that the report's files stay as 
 def mark_unfinished(out: Path) -> None:
     """A folder that cannot be written is left for the run itself to refuse."""
     with suppress(OSError):
-        if (out / "results.json").is_file():
+        if is_results(out / "results.json"):
             (out / MARK).mkdir(exist_ok=True)
 
 
