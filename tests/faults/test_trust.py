@@ -330,7 +330,6 @@ def test_a_wrong_answer_makes_no_wrong_verdict(name, plant):
 
 def test_every_search_package_and_the_learners_have_a_fault():
     packages = {f"search.{module.name}" for module in pkgutil.iter_modules(search.__path__)} | {"learning"}
-    packages.remove("output.progress")  # it answers nothing
     modules = {target.partition(":")[0] + "." for target, _, _ in FAULTS.values()}
     assert {package for package in packages if not any(m.startswith(f"{package}.") for m in modules)} == set()
 

@@ -28,8 +28,9 @@ def test_automatic_evaluation_has_the_right_sign(text):
     assert not sympy.expand(sympy.log(c * x)).has(sympy.I)
 
 
-def test_exact_numbers_have_no_false_tie():
-    c = log(1 + exp(-30)) - exp(-30) / 2
+@pytest.mark.parametrize("n", [30, 300])
+def test_exact_numbers_have_their_true_ties_and_no_others(n):
+    c = log(1 + exp(-n)) - exp(-n) / 2
     assert sqrt(c**2) == c
     assert (sqrt(c**2) + c) * exp(-400) + 1 > 1
 

@@ -439,16 +439,16 @@ class Constant(Real):
             return self.raw if bits <= WORKING_BITS else self.rebuilt(lambda x: Ball(x.enclosure())).raw
 
     def sign(self) -> int:
-        bits = WORKING_BITS
+        bits, was_finite = WORKING_BITS, False
         while bits <= MAX_BITS:
             with precision(bits):
                 ball = self.enclosure()
             if ball > 0 or ball < 0:
                 return 1 if ball > 0 else -1
             # Digits can show that a number is not zero, never that it is.
-            if bits == WORKING_BITS and ball.is_finite() and self._is_identically_zero():
+            if not was_finite and ball.is_finite() and self._is_identically_zero():
                 return 0
-            bits *= 4
+            bits, was_finite = 4 * bits, was_finite or ball.is_finite()
         fail(Undecided(f"a number agrees with zero to {MAX_BITS} bits, but is not provably zero"))
 
     def expression(self) -> Any:
