@@ -95,7 +95,9 @@ def run(results, name=None):
     options = ["-q", "--tb=line", "-p", "verify.plugin", "-p", "no:cacheprovider", "-o", "verify_report="]
     options += ["--basetemp", f"{results}.tmp", *(["-x"] if name else [])]
     # A counterexample that a fault produces must not be kept beside the real baseline.
-    options += [f"--verify-baseline={results}.no-baseline"]
+    empty = Path(f"{results}.baseline")
+    empty.write_text(json.dumps({"format": 2, "profile": "quick", "seed": 0, "claims": []}), encoding="utf-8")
+    options += [f"--verify-baseline={empty}"]
     without_shrinking()
     status = pytest.main([*options, *catchers], plugins=[recorder := Recorder()])
     Path(results).write_text(json.dumps(recorder.endings), encoding="utf-8")
