@@ -66,20 +66,22 @@ def test_an_unbounded_formula_has_growing_witnesses():
     assert all(value <= central(witness["Z"], 2) for value, witness in found.growing)
 
 
-def test_a_users_functional_is_needed_to_check(cli, tmp_path):
+def test_a_users_functional_is_stored_in_the_certificate(cli, tmp_path):
     (own := tmp_path / "own.py").write_text("import verify\nspan = verify.functional(lambda d: d.max - d.min)\n")
     assert cli("prove", "span >= 0", "--load", own, "--budget", 5, "--out", tmp_path / "o")[1]["verdict"] == "proved"
-    assert [cli("check", tmp_path / "o/certificates", *load)[0] for load in ([], ["--load", own])] == [1, 0]
+    assert [cli("check", tmp_path / "o/certificates", *load)[0] for load in ([], ["--load", own])] == [0, 0]
+    own.write_text(own.read_text().replace("d.max - d.min", "d.min - d.max"))
+    assert cli("check", tmp_path / "o/certificates", "--load", own)[0] == 1
 
 
 @pytest.mark.parametrize(
     ("text", "repaired"),
     [
-        ("variance < 2*mean*max/3", "variance <= 7 * (mean * max)"),
+        ("variance < 2*mean*max/3", "variance <= 7 * (mean*max)"),
         ("(max - min)/3 >= std", "std <= 7 * (max - min)"),
         ("3 <= kurtosis", "kurtosis >= 7"),
         ("mean >= min + 1", "mean >= 7 * (min + 1)"),
-        ("mean <= 2/max", "mean <= 7 * (1 / max)"),
+        ("mean <= 2/max", "mean <= 7 * (1/max)"),
     ],
 )
 def test_the_constant_of_an_inequality(text, repaired):
@@ -92,7 +94,7 @@ def test_the_constant_of_an_inequality(text, repaired):
         ("mean = 1", {}, "Write =="),
         ("mean", {}, "compares nothing"),
         ("2mean <= 1", {}, r"Write \*"),
-        ("cvar(a) <= mean", {}, "--assume"),
+        ("cvar(a) <= mean", {}, r"the level .* is outside \(0, 1\]"),
         ("varaince >= 0", {"assume": "varaince > 1"}, "Did you mean variance"),
         ("moments(2) >= 0", {}, "several components"),
         ("mean <= 1", {"range": (1, 0)}, "empty"),

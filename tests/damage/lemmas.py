@@ -63,7 +63,7 @@ MEANINGS = {
     "*": operator.mul,
     "**": operator.pow,
     "len": len,
-    "and": lambda a, b: a and b,
+    "and": lambda *parts: all(parts),
     "<": operator.lt,
     "<=": operator.le,
     ">=": operator.ge,

@@ -123,7 +123,7 @@ def false_in_a_sliver():
     @claim(expect="refuted")
     @for_all(x=strategies.rationals(0, 1))
     def misses_the_sliver(x):
-        return x.numerator != 123_456_789  # where the hunt hears no comparison
+        return int(x * 10**12) != 123_456_789_012  # the hunt traces no comparison of whole numbers
 
     return [(misses_the_sliver, {"proved"})]
 

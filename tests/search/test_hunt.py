@@ -33,7 +33,7 @@ QUICK = "kurtosis_is_bounded narrow_window centred one_exception entropy_term on
 @pytest.mark.parametrize("name", QUICK.split())
 def test_a_lemma_that_is_false_by_a_hair_is_refuted(name):
     witness = hunt(FALSE[name].read(), 3000, 0).counterexample
-    assert witness.check(FALSE[name].statement(name), Context()).verdict == "refuted"
+    assert witness.check(FALSE[name].statement(name), Context(lemmas={name: FALSE[name].code})).verdict == "refuted"
 
 
 def test_the_witness_is_plain_and_its_exhibit_shows_both_sides():

@@ -46,7 +46,7 @@ def _exact(value: Any, caller: FrameType) -> Any:
         return type(value)(_exact(entry, caller) for entry in value)
     if not isinstance(value, float):
         return value
-    source = Source.of(caller.f_code.co_filename, caller.f_globals)
+    source = Source.of(caller.f_code.co_filename, caller.f_globals).seeing(caller.f_locals)
     position = next(islice(caller.f_code.co_positions(), caller.f_lasti // 2, None))
     calls = [node for node in ast.walk(source.tree) if isinstance(node, ast.Call) and None not in position]
     near = next((node for node in reversed(calls) if spans(node, position)), None)

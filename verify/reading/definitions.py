@@ -2,11 +2,12 @@
 
 import ast
 import functools
+import inspect
 import json
 import math
 import numbers
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from decimal import Decimal
 from fractions import Fraction
 from types import FunctionType
@@ -17,10 +18,10 @@ from verify.kernel.exact import exact
 from verify.kernel.real import Constant, Real, differ, real
 from verify.kernel.terms.evaluation import Evaluator
 from verify.kernel.terms.term import Term
-from verify.reading import floats
-from verify.reading.expressions import Outside
-from verify.reading.source import Source, Unread, definition, is_users_function
-from verify.reading.statements import Statements
+from verify.reading import floats, records
+from verify.reading.expressions import Outside, is_partial_generator
+from verify.reading.source import Source, Unread, definition, enclosed_by, is_users_function
+from verify.reading.statements import RESERVED, Statements
 from verify.reading.vocabulary import word_for
 from verify.theories.lemmas.arguments import encode
 from verify.theories.lemmas.library import FUNCTIONS
@@ -50,8 +51,10 @@ class Definitions:
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self.terms: dict[str, Term] = {}
         """Each comes after the constants that it needs."""
-        self._taken, self._names = set(taken), dict[tuple[str, int], tuple[str, object]]()
+        self._taken, self._names = {*taken, *RESERVED}, dict[tuple[str, int], tuple[str, object]]()
         self._uses: dict[int, Mapping[int | str, float]] = {}
+        self._members: dict[str, Any] = {}
+        """What each attribute means. A term has no classes, so it means the same throughout a formula."""
 
     def closed(self, term: Term) -> Term:
         return ("where", term, *self.terms.items()) if self.terms else term
@@ -62,6 +65,14 @@ class Definitions:
     def uses_of(self, function: object) -> Mapping[int | str, float]:
         return self._uses.get(id(function), {})
 
+    def member(self, name: str, is_ours: bool, visible: Iterable[Any]) -> Any:
+        """The key, method or property that an attribute of a user's record stands for, or else None."""
+        if name not in self._members and not is_ours:
+            kinds = dict.fromkeys(value if isinstance(value, type) else type(value) for value in visible)
+            found = (records.members_of(kind).get(name) for kind in kinds if records.fields_of(kind))
+            self._members[name] = next((member for member in found if member is not None), None)
+        return self._members.setdefault(name, None)
+
     def name_for(self, outside: Outside, source: Source, node: ast.expr) -> Term:
         name, value = outside
         if word := word_for(value) or _named_constant(value):
@@ -69,18 +80,15 @@ class Definitions:
         if isinstance(strategy := getattr(value, "domain", None), str) and strategy != "twins" and callable(value):
             return "function", strategy
         try:
-            return self._defined(name, value, source)
+            return self._defined(name, value, source, node.lineno)
         except _NoTerm as reason:
             Statements(self, source).refuse(node, str(reason))
 
-    def function(self, function: FunctionType, otherwise: Term = None) -> Term:
+    def function(self, function: FunctionType, otherwise: Term = None, owned: Collection[str] = ()) -> Term:
         """A user's function as a lambda. `otherwise` is its value if it returns none."""
         source, node = definition(function)
-        code, enclosed = function.__code__, {}
-        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
-            with suppress(ValueError):  # the cell is still empty
-                enclosed[name] = cell.cell_contents
-        reader = Statements(self, source, enclosed)
+        code, enclosed = function.__code__, enclosed_by(function)
+        reader = Statements(self, source := source.seeing(enclosed), enclosed)
         given = dict(zip(code.co_varnames[: code.co_argcount][::-1], (function.__defaults__ or ())[::-1], strict=False))
         try:
             defaults = {
@@ -88,15 +96,13 @@ class Definitions:
             }
         except _NoTerm as reason:
             reader.refuse(node, f"has a default that {reason}")
-        term = reader.function(node, defaults=defaults, otherwise=otherwise)
+        term = reader.function(node, defaults=defaults, otherwise=otherwise, owned=owned)
         self._uses[id(function)] = reader.uses
         return term
 
     def constant(self, value: object, source: Source, what: str, near: ast.AST | None = None) -> Term:
-        try:
+        with explained(what):
             return self.quoted(value, source, near)
-        except _NoTerm as reason:
-            raise Unread(f"{what} {reason}") from None
 
     def quoted(self, value: Any, source: Source, near: ast.AST | None = None) -> Term:
         """`near` is where its floats were most likely written."""
@@ -136,6 +142,21 @@ class Definitions:
                 return "dict", ("list", *each(value.items()))
             case set() | frozenset():
                 return "set", ("list", *sorted(each(value), key=repr))
+            case _ if fields := records.fields_of(type(value)):
+                self._learn(type(value))
+                for name in fields:
+                    self._require_unrounded(f".{name}", getattr(value, name), source, 0)
+                entries = each(getattr(value, name) for name in fields)
+                return records.instance(type(value), dict(zip(fields, entries, strict=True)))
+            case type() if fields := records.fields_of(value):
+                self._learn(value)
+                parameters = (
+                    x.name if x.default is x.empty else ("=", x.name, *each([x.default]))
+                    for x in inspect.signature(value).parameters.values()
+                )
+                return "lambda", tuple(parameters), records.instance(value, {name: name for name in fields})
+            case _ if is_partial_generator(self, value):
+                raise _NoTerm("may be undefined past the items that are read")
             case functools.partial():
                 return called(["partial"], (value.func, *value.args), value.keywords)
             case Functional() if value.obstacle:
@@ -157,7 +178,24 @@ class Definitions:
                     return Statements(self, source).term(node)
         return None
 
-    def _defined(self, name: str, value: object, source: Source) -> str:
+    def named(self, name: str, value: object, source: Source, line: int) -> Term:
+        """A constant that the code at this line calls by this name."""
+        if source.names.get(name) is value and (term := self.written_as(name, value, source)) is not None:
+            return term
+        self._require_unrounded(name, value, source, line)
+        return self.quoted(value, source, floats.assignment(name, source))
+
+    def _require_unrounded(self, name: str, value: object, source: Source, line: int) -> None:
+        if node := floats.hidden_sum(name, value, source, line):
+            written = f"`{ast.unparse(node)}`, at {source.place(node.lineno)},"
+            raise _NoTerm(f"is a float that {written} may have rounded. Compute it with Fraction")
+
+    def _learn(self, kind: type) -> None:
+        for name, member in records.members_of(kind).items():
+            if self._members.setdefault(name, member) != member:
+                raise _NoTerm(f"has an attribute {name}, which has another meaning in this formula")
+
+    def _defined(self, name: str, value: object, source: Source, line: int = 0) -> str:
         if (name, id(value)) not in self._names:
             label = name
             while label in self._taken:
@@ -167,8 +205,7 @@ class Definitions:
             if is_users_function(helper := _unwrapped(value)):
                 term = self.function(helper)
             else:
-                term = self.written_as(name, value, source) if source.names.get(name) is value else None
-                term = self.quoted(value, source, floats.assignment(name, source)) if term is None else term
+                term = self.named(name, value, source, line)
             self.terms[label] = term
         return self._names[name, id(value)][0]
 
@@ -190,6 +227,14 @@ class Definitions:
         if float(f"{value:.14g}") != value:
             raise _NoTerm(f"is the rounded float {value}. Compute it with Fraction, and verify's exp, log and sqrt")
         return number(exact(value))
+
+
+@contextmanager
+def explained(what: str) -> Iterator[None]:
+    try:
+        yield
+    except _NoTerm as reason:
+        raise Unread(f"{what} {reason}") from None
 
 
 def value_of(read: Any) -> Any:

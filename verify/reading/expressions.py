@@ -4,14 +4,16 @@ import ast
 import inspect
 import math
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from types import MemberDescriptorType, ModuleType
 from typing import Any, NamedTuple, NoReturn, Protocol
 
 from verify.kernel.terms.syntax import SYMBOLS, Syntax
 from verify.kernel.terms.term import Term
-from verify.reading.scopes import KEPT, MEASURED, READ, Scope, rebound
-from verify.reading.source import Definition, Source, Unread
+from verify.reading.lowering.generators import must_be_drained
+from verify.reading.records import fields_of
+from verify.reading.scopes import KEPT, MEASURED, READ, Scope, Unset, rebound
+from verify.reading.source import Definition, Source, Unread, definition, is_users_function
 from verify.reading.vocabulary import word_for
 from verify.theories.lemmas.lemma import assume
 from verify.theories.lemmas.library import ATTRIBUTES, LAZY
@@ -38,12 +40,16 @@ class Definitions(Protocol):
 
     def is_data(self, value: object) -> bool: ...
 
+    def member(self, name: str, is_ours: bool, visible: Iterable[Any]) -> Any: ...
+
 
 class Expressions(Syntax):
     def __init__(self, definitions: Definitions, source: Source, enclosed: Mapping[str, Any] | None = None) -> None:
         super().__init__(source.text)
         self.definitions, self.source, self.enclosed = definitions, source, enclosed or {}
         self.scope = Scope(set())
+        self.drained: set[ast.expr] = set()
+        """The names of the generators that are read to their ends."""
 
     def refuse(self, node: Any, why: str = "is not read as mathematics") -> NoReturn:
         written = textwrap.shorten(ast.unparse(node).partition("\n")[0].removesuffix(":"), 60, placeholder=" …")
@@ -55,6 +61,8 @@ class Expressions(Syntax):
     def term(self, node: ast.expr, layers: float = READ) -> Term:
         """`layers` says how much of the value its use leaves behind. Arithmetic makes a new value."""
         if isinstance(node, ast.Name | ast.Attribute) and (outside := self.outside(node)):
+            if node not in self.drained and is_partial_generator(self.definitions, outside.value):
+                self.refuse(node, "may be undefined past the items that are read. Put list(...) around its call")
             return self.definitions.name_for(outside, self.source, node)
         match node:
             case ast.Constant(bool() | None as value):
@@ -62,10 +70,23 @@ class Expressions(Syntax):
             case ast.Constant(str(text)):
                 return "text", text
             case ast.Name(name):
-                if not ((home := self.scope.home(name)) and name in home.assigned):
-                    self.refuse(node, "may have no value yet")
+                home = self.scope.home(name)
+                assert home
+                if name not in home.assigned and home.is_comprehension:
+                    self.refuse(node, "has no value yet")
+                if name not in home.assigned:
+                    raise Unset(home, name)
                 self.scope.use(name, layers)
-                return name
+                missing = "error", ("text", "UnboundLocalError")
+                return ("if", ("compare", name, "is", None), missing, name) if name in home.unset else name
+            case ast.Attribute(value, name) if (member := self._member(name)) is not None:
+                if not callable(member) and not isinstance(member, property):
+                    return "item", self.term(value, KEPT), member
+                method = Outside(name, getattr(member, "fget", member))
+                if is_partial_generator(self.definitions, method.value):
+                    self.refuse(node)
+                form = "partial" if callable(member) else "apply"
+                return form, self.definitions.name_for(method, self.source, node), self.term(value, KEPT)
             case ast.Attribute(value, name) if name in _ATTRIBUTES:
                 return "attribute", self.term(value, min(layers, READ)), ("text", name)
             case ast.Subscript(value, ast.Slice(lower, upper, step)):
@@ -125,10 +146,25 @@ class Expressions(Syntax):
                     None if isinstance(owner.value, ModuleType) else inspect.getattr_static(owner.value, name, node)
                 )
                 is_field = isinstance(stored, MemberDescriptorType | staticmethod) or isinstance(owner.value, tuple)
+                if fields_of(type(owner.value)) and (isinstance(stored, property) or is_users_function(stored)):
+                    return None
+                is_field = is_field or (owner.value is dict and name == "fromkeys")
                 if not hasattr(owner.value, name) or (hasattr(stored, "__get__") and not is_field):
                     self.refuse(node)
                 return Outside(f"{owner.name}.{name}", getattr(owner.value, name))
         return None
+
+    def resolve(self, node: ast.expr) -> object:
+        """The value of a name from outside, or else None."""
+        try:
+            return (outside := self.outside(node)) and outside.value
+        except Unread:
+            return None
+
+    def _member(self, name: str) -> Any:
+        return self.definitions.member(
+            name, name in _ATTRIBUTES, [*self.enclosed.values(), *self.source.names.values()]
+        )
 
     def pattern(self, node: ast.expr) -> Term:
         match node:
@@ -149,6 +185,8 @@ class Expressions(Syntax):
                 return 1 + (self.new_layers(entry) if not isinstance(entry, ast.Call) else 0)
             case ast.BinOp() | ast.Subscript(_, ast.Slice()) | ast.Call(ast.Attribute(_, "copy")):
                 return 1
+            case ast.Call(ast.Attribute(owner, "fromkeys")):
+                return self.resolve(owner) is dict
             case ast.Call(ast.Name() as function) if outside := self.outside(function):
                 return word_for(outside.value) in [("function", name) for name in _NEW_CONTAINERS]
         return 0
@@ -159,7 +197,7 @@ class Expressions(Syntax):
     def _each(self, element: ast.expr, clauses: list[ast.comprehension], lasting: bool = False) -> Term:
         outer, read = self.scope, list[Term]()
         first = self.term(clauses[0].iter, KEPT if lasting else READ)
-        self.scope = Scope(set(rebound(clause.target for clause in clauses)), outer, lasting)
+        self.scope = Scope(set(rebound(clause.target for clause in clauses)), outer, lasting, is_comprehension=True)
         for clause in clauses:
             read.append(("for", self.pattern(clause.target), self.term(clause.iter) if read else first))
             self.scope.assigned.update(rebound([clause.target]))
@@ -203,6 +241,17 @@ class Expressions(Syntax):
         return {0: READ if reads else KEPT, "key": READ if name in ("max", "min", "sorted") else KEPT}
 
 
+def is_partial_generator(definitions: Definitions, value: object) -> bool:
+    """Whether it is a generator that is read as a list only if all of it is used."""
+    value = getattr(value, "__wrapped__", value) if hasattr(value, "cache_info") else value
+    if not (is_users_function(value) and inspect.isgeneratorfunction(value)):
+        return False
+    source, node = definition(value)
+    reader = Expressions(definitions, source)
+    reader.scope = Scope({*value.__code__.co_varnames, *value.__code__.co_cellvars, *value.__code__.co_freevars})
+    return must_be_drained(node, reader.resolve)
+
+
 def _is_hypothesis_assume(value: object) -> bool:
     return (getattr(value, "__module__", None), getattr(value, "__name__", None)) == ("hypothesis.control", "assume")
 
@@ -217,14 +266,19 @@ def _applied(function: Term, arguments: list[Term], is_spelt: bool) -> Term:
             return number
         case ("function", name), _ if name.replace(".", "").isidentifier() or (is_plain and len(arguments) == 2):
             return name, *arguments
-        case ("lambda", parameters, body), _ if is_spelt and is_plain and len(parameters) == len(arguments):
-            return _substituted(body, dict(zip(parameters, arguments, strict=True)))
+        case ("lambda", parameters, body), _ if is_spelt and is_plain and len(parameters) >= len(arguments):
+            values = {each[1]: each[2] for each in parameters if type(each) is tuple}
+            values |= zip((each if type(each) is str else each[1] for each in parameters), arguments, strict=False)
+            if len(values) == len(parameters):
+                return _substituted(body, values)
     return "apply", function, *arguments
 
 
 def _substituted(term: Term, values: Mapping[str, Term]) -> Term:
     if type(term) is tuple and term[0] == "let":
         return "let", term[1], _substituted(term[2], values), term[3]
+    if type(term) is tuple and term[0] == "=":
+        return "=", term[1], _substituted(term[2], values)
     if type(term) is tuple:
         return term[0], *(_substituted(part, values) for part in term[1:])
     return values.get(term, term)

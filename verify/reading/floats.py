@@ -3,9 +3,10 @@
 import ast
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import lru_cache
+from typing import Any
 
 from verify.kernel.distribution import Distribution
 from verify.kernel.real import Constant
@@ -52,6 +53,59 @@ def origins(value: float, source: Source, near: ast.AST | None) -> Iterator[tupl
     yield giving(source, source.tree)
 
 
+def hidden_sum(name: str, value: object, source: Source, line: int) -> Any:
+    """A sum that may have made this float, and cannot be computed again. `1 - 0.5**k` can round to a plain 1.0."""
+    entries = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else [value]
+    if not any(isinstance(entry, float) and math.isfinite(entry) for entry in entries):
+        return None
+    for written in _given_to(name, source.tree, line):
+        if isinstance(written, ast.AugAssign):
+            return written
+        for node in ast.walk(written):
+            is_sum = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub)
+            if is_sum and not (_is_arithmetic(written, source) and gives(written, source, value)):
+                is_closed = not any(isinstance(part, ast.Name) for part in ast.walk(node))
+                if not is_closed:
+                    return node
+    return None
+
+
+def _given_to(name: str, tree: ast.Module, line: int) -> Iterator[Any]:
+    """What the file gives to an attribute, or to the variable that this line sees."""
+
+    def assigned(nodes: Iterable[ast.AST], is_target: Callable[[Any], bool]) -> Iterator[ast.AST]:
+        for node in nodes:
+            match node:
+                case ast.AugAssign(target, ast.Add() | ast.Sub()) if is_target(target):
+                    yield node
+                case ast.Assign([target], value) | ast.AnnAssign(target, _, value) | ast.For(target, value):
+                    yield from [value] if value and any(map(is_target, ast.walk(target))) else []
+
+    def passed(callee: str | None, parameter: str, place: int | None) -> Iterator[ast.AST]:
+        for call in ast.walk(tree):
+            if isinstance(call, ast.Call) and callee in (None, ast.unparse(call.func)):
+                yield from (each.value for each in call.keywords if each.arg == parameter)
+                yield from [] if place is None else call.args[place : place + 1]
+
+    if "." in name:
+        field = name.rpartition(".")[2]
+        yield from assigned(ast.walk(tree), lambda target: getattr(target, "attr", None) == field)
+        for kind in (node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)):
+            if field in (fields := [ast.unparse(x.target) for x in kind.body if isinstance(x, ast.AnnAssign)]):
+                yield from passed(kind.name, field, fields.index(field))
+        return
+    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+    for function in reversed([node for node in functions if node.lineno <= line <= (node.end_lineno or 0)]):
+        own = [node for statement in function.body for node in own_nodes(statement)]
+        places = [each.arg for each in (*function.args.posonlyargs, *function.args.args)]
+        found = list(assigned(own, lambda target: getattr(target, "id", None) == name))
+        if found or name in places:
+            yield from found
+            yield from passed(function.name, name, places.index(name) if name in places else None)
+            return
+    yield from assigned(own_nodes(tree), lambda target: getattr(target, "id", None) == name)
+
+
 @lru_cache(maxsize=256)
 def _assignments(tree: ast.Module) -> dict[str, ast.expr | None]:
     found: dict[str, ast.expr | None] = {}
@@ -62,7 +116,10 @@ def _assignments(tree: ast.Module) -> dict[str, ast.expr | None]:
             case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values):
                 for name, value in zip(map(ast.unparse, targets), values, strict=True):
                     found[name] = None if name in found else value
-    return found
+            case ast.AugAssign(ast.Name(name)):
+                found[name] = None
+    changed = (name for node in ast.walk(tree) if isinstance(node, ast.Global) for name in node.names)
+    return found | dict.fromkeys(changed)
 
 
 def _passed_on(region: ast.AST) -> Iterator[ast.expr]:

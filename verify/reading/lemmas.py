@@ -113,7 +113,7 @@ class Written:
         return any(isinstance(part, kind) and getattr(part, "value", True) for part in inside)
 
     def _read(self) -> Formula:
-        definitions = Definitions(self.strategies)
+        definitions = Definitions([*self.strategies, *inspect.signature(self.function).parameters])
         try:
             variables = tuple((name, self._domain(name, definitions)) for name in self.strategies)
             body = self._body(definitions)
@@ -134,7 +134,7 @@ class Written:
             function = definitions.constant(self.function, self.source, self.name)
             return "apply", function, *(("=", name, name) for name in self.strategies)
         is_test = isinstance(self.node, ast.FunctionDef) and not self.has(ast.Return)
-        _, parameters, body = definitions.function(self.function, otherwise=is_test or None)
+        _, parameters, body = definitions.function(self.function, otherwise=is_test or None, owned=self.strategies)
         parts = (part for term in (body, *definitions.terms.values()) for part in subterms(term))
         if is_test and not any(type(part) is tuple and part[0] == "assert" for part in parts):
             raise Unread(f"{self.name} neither returns nor asserts anything")
@@ -187,7 +187,7 @@ class Code(Lemma):
     def _answer(self, arguments: Mapping[str, Any]) -> Any:
         asserted.set(False)
         try:
-            answer = self.exact_function(**arguments)
+            answer = self.exact_function(**{name: _copied(value) for name, value in arguments.items()})
         except Exception as error:
             raise self._understood(error)  # noqa: B904
         if answer is None and not self.written.has(ast.Return) and (asserted.get() or self.written.has(ast.Assert)):
@@ -236,6 +236,13 @@ def _dependent(function: Callable[..., Any]) -> Dependent:
     needs = tuple(inspect.signature(function).parameters)
     written = ast.unparse(node.body) if isinstance(node, ast.Lambda) else f"{function.__name__}({', '.join(needs)})"
     return Dependent(needs, lambda *given: exact_version(function)(*given), f"every value in {written}")
+
+
+def _copied(value: Any) -> Any:
+    """The function may change its lists, and the case must stay as it was drawn."""
+    if type(value) is dict:
+        return {key: _copied(entry) for key, entry in value.items()}
+    return type(value)(map(_copied, value)) if type(value) in (list, tuple) else value
 
 
 def _ending(lemma: Lemma, arguments: Mapping[str, Any]) -> Ending | None:

@@ -9,8 +9,9 @@ import functools
 import math
 import operator
 import sys
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from contextvars import ContextVar
+from decimal import Decimal
 from fractions import Fraction
 from traceback import walk_tb
 from types import CellType, CodeType, FunctionType, MethodType
@@ -24,8 +25,9 @@ from verify.kernel.real import Real, real
 from verify.kernel.terms.arithmetic import OPERATORS, extreme, truth
 from verify.kernel.terms.evaluation import Evaluator
 from verify.kernel.terms.syntax import SYMBOLS, Syntax
-from verify.reading.definitions import value_of
-from verify.reading.source import Definition, Source, Unread, definition, is_users, is_users_function
+from verify.reading.definitions import MAX_ENTRIES, explained, value_of
+from verify.reading.scopes import root
+from verify.reading.source import Definition, Source, Unread, definition, enclosed_by, is_users, is_users_function
 from verify.reading.vocabulary import rounding
 from verify.theories.lemmas.library import FUNCTIONS
 from verify.theories.mdps.infinity import INFINITY
@@ -37,7 +39,11 @@ asserted: ContextVar[bool] = ContextVar("asserted", default=False)
 
 _NATIVE = {"*": operator.mul, "/": operator.truediv, "**": operator.pow, "//": operator.floordiv, "%": operator.mod}
 _REPLACED = {max: extreme(max), min: extreme(min), operator.truediv: OPERATORS["/"], operator.pow: OPERATORS["**"]}
-_REPLACED |= {pow: lambda *given: OPERATORS["**"](*given) if len(given) == 2 else pow(*map(operator.index, given))}
+_REPLACED |= {
+    pow: lambda base, exp, mod=None: (
+        OPERATORS["**"](base, exp) if mod is None else pow(*map(operator.index, (base, exp, mod)))
+    )
+}
 _REPLACED |= {getattr(math, name): FUNCTIONS[name] for name in ("comb", "perm", "factorial")}
 _MEASURING = ("random", "_random", "time", "numpy.random")
 """Their floats are data, and no rounding of anything."""
@@ -92,11 +98,9 @@ def _recompiled(function: FunctionType) -> Callable[..., Any]:
         source, node = definition(function)
     except Unread as reason:
         return functools.wraps(function)(functools.partial(_as_it_is, function, f"floats, as {reason}"))
-    code, runtime = (
-        _compiled(node, function.__code__.co_freevars, source.text, source.file),
-        _runtime(source.file, id(source.names)),
-    )
-    runtime.source = source
+    code = _compiled(node, function.__code__.co_freevars, source.text, source.file)
+    runtime = _runtime(source.file, id(source.names), function if function.__closure__ else None)
+    runtime.source = source.seeing(enclosed_by(function))
     cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)) | {
         RUNTIME: CellType(runtime)
     }
@@ -141,6 +145,7 @@ class _Rewriter(ast.NodeTransformer):
             return _hook(node, "number", self.syntax.term(node)[1])
         text = ast.unparse(node) if isinstance(node, ast.Call | ast.Expr | ast.BinOp) else ""
         loaded = copy.deepcopy(node.target) if isinstance(node, ast.AugAssign) else None
+        container = ast.unparse(root(node)) if isinstance(node, ast.Subscript) else ""
         is_ignored = isinstance(node, ast.Expr) and isinstance(node.value, ast.Compare)
         match self.generic_visit(node):
             case ast.Expr() if is_ignored:
@@ -150,7 +155,7 @@ class _Rewriter(ast.NodeTransformer):
             case ast.Attribute(value, name, ast.Load()) if not name.startswith("__"):
                 return _hook(node, "attribute", value, name, node.lineno)
             case ast.Subscript(_, _, ast.Load()):
-                return _hook(node, "seen", node, node.lineno)
+                return _hook(node, "seen", node, node.lineno, container)
             case ast.Call(function):
                 node.func = _hook(node, "callable", function)
                 return _hook(node, "result", node, text, node.lineno)
@@ -164,6 +169,12 @@ class _Rewriter(ast.NodeTransformer):
                 return ast.copy_location(ast.Assign([target], update), node)
             case ast.Compare(left, _, rest):
                 node.left, *node.comparators = (_hook(side, "side", side) for side in (left, *rest))
+            case ast.UnaryOp(ast.Not(), operand):
+                node.operand = _hook(operand, "truth", operand)
+            case ast.BoolOp(_, parts):
+                parts[:-1] = (_hook(part, "tested", part) for part in parts[:-1])
+            case ast.comprehension(_, _, tests):
+                node.ifs = [_hook(test, "truth", test) for test in tests]
             case ast.Assert(test) | ast.If(test) | ast.While(test) | ast.IfExp(test):
                 node.test = _hook(test, "conclusion" if isinstance(node, ast.Assert) else "truth", test)
         return node
@@ -175,8 +186,8 @@ def _hook(place: ast.AST, name: str, *arguments: Any) -> ast.expr:
     return ast.fix_missing_locations(ast.copy_location(ast.Call(function, given, []), place))
 
 
-@functools.cache
-def _runtime(file: str, names: int) -> "_Runtime":
+@functools.lru_cache(maxsize=1024)
+def _runtime(file: str, names: int, closure: FunctionType | None) -> "_Runtime":
     return _Runtime()
 
 
@@ -196,20 +207,29 @@ class _Runtime:
                 if current_guard().unverified and math.isfinite(value)
                 else self._meant(value, line, name)
             )
-        if isinstance(value, Real | Fraction | Distribution):
-            return self._meant(value, line, name) if self.source.names.get(name) is value else value
+        if isinstance(value, Decimal):
+            return real(Fraction(value))
+        if self.source.names.get(name) is value and (
+            isinstance(value, Real | Fraction | Distribution) or _has_floats(value)
+        ):
+            return self._meant(value, line, name)
         return exact_version(value) if callable(value) else value
 
     def attribute(self, owner: Any, name: str, line: int) -> Any:
         declared = getattr(type(owner), name, None)
         if isinstance(declared, property) and is_users_function(declared.fget):
             return exact_version(declared.fget)(owner)
-        return self.seen(getattr(owner, name), line)
+        return self.seen(getattr(owner, name), line, f".{name}")
 
     def callable(self, function: Any) -> Any:
         module = getattr(function, "__module__", None) or type(getattr(function, "__self__", None)).__module__
-        if function is math.isclose or function is getattr(sys.modules.get("numpy"), "isclose", self):
+        tolerant = (getattr(sys.modules.get("numpy"), name, self) for name in ("isclose", "allclose"))
+        if any(function is each for each in (math.isclose, *tolerant)):
             return lambda *given, **named: math.nan
+        if is_users_function(method := getattr(type(function), "__call__", None)):  # noqa: B004
+            return exact_version(MethodType(method, function))
+        if type(function) is type and function.__new__ is object.__new__ and is_users_function(function.__init__):
+            return functools.partial(_constructed, function)
         if not (module in _MEASURING or module.startswith("numpy.random")):
             return function
 
@@ -223,9 +243,9 @@ class _Runtime:
     def result(self, value: Any, text: str, line: int) -> Any:
         if isinstance(value, range):
             count_items(max((value.stop - value.start) // value.step, 0))
-        elif isinstance(value, float) and (math.isinf(value) or current_guard().unverified) and not math.isnan(value):
+        elif isinstance(value, Decimal) or (isinstance(value, float) and _is_data(value)):
             return self.seen(value, line)
-        elif isinstance(value, float) or (_kind(value) == "f" and not current_guard().unverified):
+        elif isinstance(value, float) or (_is_rounded(value) and not current_guard().unverified):
             advice = "Compute with Fraction, and verify's exp, log and sqrt."
             fail(Inexact(f"`{text}`, at {self.source.place(line)}, rounds through a float. {advice}"))
         return self.side(value) if _kind(value) == "b" else value
@@ -245,6 +265,10 @@ class _Runtime:
             return value.item()
         return real(value) if isinstance(value, Fraction) else value
 
+    def tested(self, value: Any) -> Any:
+        """An operand of `and` or `or`, which may be a function or a list that stands for itself."""
+        return truth(value) if isinstance(value, Iterator) else value
+
     def conclusion(self, value: Any) -> bool:
         asserted.set(True)
         return truth(value)
@@ -256,17 +280,14 @@ class _Runtime:
         """A value from outside, as its source has it."""
         if isinstance(value, float) and math.isinf(value):
             return INFINITY if value > 0 else -INFINITY
-        key, source = (name, value if isinstance(value, float) else id(value)), self.source
+        key, source = (name, repr(value) if isinstance(value, float | list | dict) else id(value)), self.source
         if key not in self._exact:
 
             def read(definitions: Any) -> Any:
-                written = definitions.written_as(name, value, source) if source.names.get(name) is value else None
-                what = f"`{name or value}`, at {source.place(line)},"
-                return (
-                    definitions.constant(value, source, what)
-                    if written is None and isinstance(value, float)
-                    else written
-                )
+                if not isinstance(value, float):
+                    return definitions.written_as(name, value, source)
+                with explained(f"`{name or value}`, at {source.place(line)},"):
+                    return definitions.named(name, value, source, line)
 
             try:
                 found = value_of(read)
@@ -274,6 +295,33 @@ class _Runtime:
                 fail(Inexact(f"{reason}."))
             self._exact[key] = value, value if found is None else found
         return self._exact[key][1]
+
+
+def _constructed(kind: Any, /, *given: Any, **named: Any) -> Any:
+    """An instance whose `__init__` has run exactly. That of a dataclass has no source, and no arithmetic."""
+    made, start = object.__new__(kind), kind.__init__
+    (start if start.__code__.co_filename == "<string>" else exact_version(start))(made, *given, **named)
+    return made
+
+
+def _has_floats(value: object) -> bool:
+    """Whether it is a small table of plain numbers and texts, with a float among them."""
+    parts: list[Any] = [value]
+    for part in parts:
+        if type(part) not in (list, tuple, dict, float, int, str, Fraction) or len(parts) > MAX_ENTRIES:
+            return False
+        parts += part.items() if type(part) is dict else part if type(part) in (list, tuple) else ()
+    return float in map(type, parts)
+
+
+def _is_data(value: float) -> bool:
+    """Infinity is exact, and after an unverified answer no verdict can rest on a float."""
+    return math.isinf(value) or (bool(current_guard().unverified) and not math.isnan(value))
+
+
+def _is_rounded(value: object) -> bool:
+    """NumPy's, mpmath's and SymPy's floats, and complex numbers."""
+    return isinstance(value, complex) or hasattr(type(value), "_mpf_") or _kind(value) in ("f", "c")
 
 
 def _kind(value: object) -> str:

@@ -14,7 +14,7 @@ from verify.reading.source import own_nodes
 
 KEPT, READ, MEASURED = 0, 1, math.inf
 """How many layers of a value its use leaves behind: none; the outer one, as `sum(xs)` or `f(x)` does; all, as `len`."""
-EDITS = ("append", "extend", "insert", "sort", "reverse")
+EDITS = ("append", "extend", "insert", "sort", "reverse", "pop")
 
 
 @dataclass
@@ -31,6 +31,11 @@ class Scope:
     uses: dict[str, float] = field(default_factory=dict)
     """The fewest layers that any use of a variable leaves behind."""
     imports: dict[str, Any] = field(default_factory=dict)
+    bound: set[str] = field(default_factory=set)
+    """The variables that have a value on some path, where those that are `assigned` have one on all."""
+    is_comprehension: bool = False
+    unset: frozenset[str] = frozenset()
+    """The variables that may be read before they have a value. They start as None, and each use tests for that."""
 
     def home(self, name: str) -> "Scope | None":
         return self if name in self.variables else self.outer and self.outer.home(name)
@@ -52,6 +57,13 @@ class Scope:
         self.assigned = set.intersection(*(assigned for assigned, _, _ in states))
         self.own_layers = {name: min(layers.get(name, 0) for _, layers, _ in states) for name in self.assigned}
         self.captured = set.union(*(captured for _, _, captured in states))
+
+
+class Unset(Exception):
+    """A variable is read where it may have no value. Its function is read again, knowing that."""
+
+    def __init__(self, home: Scope, name: str) -> None:
+        self.home, self.name = home, name
 
 
 def rebound(nodes: Iterable[ast.AST]) -> list[str]:

@@ -6,8 +6,10 @@ import linecache
 import sys
 import sysconfig
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cache, lru_cache
 from pathlib import Path
 from types import CodeType, FrameType, FunctionType
@@ -61,6 +63,11 @@ class Source:
             _as_imported[file, id(names)] = text
         return Source(file, _as_imported[file, id(names)], names)
 
+    def seeing(self, variables: Mapping[str, Any]) -> "Source":
+        """With the numbers among a function's variables, which the arithmetic behind a float may name."""
+        numbers = {name: x for name, x in variables.items() if isinstance(x, int | float | Fraction)}
+        return Source(self.file, self.text, self.names | numbers) if numbers else self
+
     @property
     def tree(self) -> ast.Module:
         return _parsed(self.text)
@@ -74,6 +81,15 @@ def definition(function: FunctionType) -> tuple[Source, Definition]:
     if found := _definition(source.text, function.__code__):
         return source, found
     raise Unread(f"the source of {function.__name__} cannot be found")
+
+
+def enclosed_by(function: FunctionType) -> dict[str, Any]:
+    """The values of the variables that it takes from the functions around it."""
+    enclosed = {}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # the cell is still empty
+            enclosed[name] = cell.cell_contents
+    return enclosed
 
 
 def spans(node: ast.AST, position: tuple[Any, ...]) -> bool:

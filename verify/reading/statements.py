@@ -2,14 +2,17 @@
 
 import ast
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from verify.kernel.terms.syntax import SYMBOLS
-from verify.kernel.terms.term import Term
+from verify.kernel.terms.term import Term, subterms
 from verify.reading.expressions import Expressions
-from verify.reading.scopes import EDITS, KEPT, MEASURED, Scope, edited, rebound, root
+from verify.reading.lowering import lowered
+from verify.reading.lowering.generators import drained, must_be_drained
+from verify.reading.lowering.trees import mentions
+from verify.reading.scopes import EDITS, KEPT, MEASURED, Scope, Unset, edited, rebound, root
 from verify.reading.source import Definition, own_nodes
 
 Rest: TypeAlias = Callable[[], Term]
@@ -18,8 +21,10 @@ Rest: TypeAlias = Callable[[], Term]
 MAX_STATEMENTS = 3000
 """What follows an `if` that may return is read once for each branch."""
 RESULT, VALUE = "result'", "value'"
+RESERVED = (RESULT, VALUE, "_'", "given'", "key'", "row'", "yielded'")
 """No Python name has a prime."""
-_EAGER = ("len", "range", "list", "tuple", "sorted")
+_SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr)
+_EAGER = (len, range, list, tuple, sorted)
 
 
 @dataclass(frozen=True)
@@ -43,8 +48,9 @@ class Statements(Expressions):
         lasting: bool = False,
         defaults: Mapping[str, Term] | None = None,
         otherwise: Term = None,
+        owned: Collection[str] = (),
     ) -> Term:
-        """`otherwise` is its value if it returns none."""
+        """`otherwise` is its value if it returns none. No caller can see it change the arguments that are `owned`."""
         given, outer, exits = node.args, self.scope, self.exits
         if given.kwarg or (isinstance(node, ast.FunctionDef) and node.decorator_list and defaults is None):
             self.refuse(node)
@@ -62,10 +68,25 @@ class Statements(Expressions):
         if given.vararg:
             parameters.insert(len(places), ("unpack", given.vararg.arg))
         names = {each if type(each) is str else each[1] for each in parameters}
-        body = [ast.Return(node.body)] if isinstance(node, ast.Lambda) else node.body
-        self.scope = Scope(names | set(rebound(body)), outer, lasting, set(names))
-        self.exits = Exits(lambda value: otherwise if value is None else value)
-        term = self.block(body, lambda: otherwise)
+        self.scope = Scope(names | set(rebound(node.body if isinstance(node, ast.FunctionDef) else [])), outer)
+        body, unset = lowered(node, self.resolve), list[str]()
+        if outer.outer and must_be_drained(node, self.resolve):
+            self.refuse(node, "may be undefined past the items that are read. Define it outside this function")
+        self.drained.update(drained(body, self.resolve))
+        while True:
+            layers = dict.fromkeys(owned, 1.0) | dict.fromkeys(unset, MEASURED)
+            scope = Scope(names | set(rebound(body)), outer, lasting, {*names, *unset}, layers, unset=frozenset(unset))
+            scope.bound.update(names)
+            self.scope, self.exits = scope, Exits(lambda value: otherwise if value is None else value)
+            try:
+                term = self.block(body, lambda: otherwise)
+                break
+            except Unset as found:
+                if found.home is not scope:
+                    raise
+                unset.append(found.name)
+        for name in unset:
+            term = "let", name, None, term
         uses: dict[int | str, float] = {name: self.scope.uses.get(name, MEASURED) for name in (*places, *keywords)}
         self.scope, self.exits = outer, exits
         self.uses = {**uses, **{place: uses[name] for place, name in enumerate(places)}}
@@ -95,6 +116,8 @@ class Statements(Expressions):
                 return ("assert", False, None) if name == "AssertionError" else ("error", ("text", name))
             case ast.Expr(ast.Call(ast.Attribute(place, method)) as call) if method in EDITS:
                 return self._edit(place, method, call, rest)
+            case ast.Expr(ast.Call(function) as call) if self.resolve(function) is print and _only_shows(call):
+                return rest()
             case ast.Expr(ast.Call() as call):
                 term = self.term(call)
                 return (
@@ -102,7 +125,7 @@ class Statements(Expressions):
                     if type(term) is tuple and term[0] == "assume"
                     else ("let", "_'", term, rest())
                 )
-            case ast.FunctionDef(name):
+            case ast.FunctionDef(name) if not mentions(node.args, name):
                 self._bind(node, name, 0)
                 return "let", name, self.function(node, lasting=True), rest()
             case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
@@ -116,17 +139,24 @@ class Statements(Expressions):
             case ast.For(orelse=[]) | ast.While(orelse=[]):
                 return self._loop(node, rest)
             case ast.Import(names) if all(each.name in sys.modules and "." not in each.name for each in names):
-                self.scope.imports |= {each.asname or each.name: sys.modules[each.name] for each in names}
-                return rest()
+                return self._import(node, {each.asname or each.name: sys.modules[each.name] for each in names}, rest)
             case ast.ImportFrom(str(module), names, 0) if all(hasattr(sys.modules.get(module), x.name) for x in names):
-                self.scope.imports |= {x.asname or x.name: getattr(sys.modules[module], x.name) for x in names}
-                return rest()
+                return self._import(
+                    node, {x.asname or x.name: getattr(sys.modules[module], x.name) for x in names}, rest
+                )
         self.refuse(node)
+
+    def _import(self, node: ast.stmt, values: Mapping[str, Any], rest: Rest) -> Term:
+        for name, value in values.items():
+            if self.scope.imports.setdefault(name, value) is not value or name in self.scope.bound:
+                self.refuse(node, "gives a name a second meaning")
+        return rest()
 
     def _bind(self, node: ast.AST, name: str, layers: float) -> None:
         if name in self.scope.captured or name in self.scope.imports:
             self.refuse(node, "changes after a lambda or a generator has captured it")
         self.scope.assigned.add(name)
+        self.scope.bound.add(name)
         self.scope.own_layers[name] = layers
 
     def _assign(self, target: ast.expr, term: Term, value: ast.expr | None, rest: Rest) -> Term:
@@ -143,6 +173,8 @@ class Statements(Expressions):
             made = [
                 0 if any(isinstance(x, ast.Starred) for x in value.elts) else self.new_layers(y) for y in value.elts
             ]
+        if type(term) is tuple and term[0] == "lambda" and pattern in subterms(("list", *term[1])):
+            return "let", VALUE, term, self._assign(target, VALUE, None, rest)  # a default is the earlier value
         for name, own in zip(names, made, strict=True):
             self._bind(target, name, own)
         return _let(pattern, term, rest())
@@ -181,6 +213,10 @@ class Statements(Expressions):
                 term = "with_item", now, ("slice", at, at), ("list", self.term(entry, KEPT))
             case "sort", [], options if all(each.arg for each in options):
                 term = "sorted", now, *(("=", each.arg, self.term(each.value)) for each in options)
+            case "pop", [index], []:
+                at = self.term(index)
+                after = "item", ("item", now, ("slice", at, None, None)), ("slice", 1, None, None)
+                term = "+", ("item", now, ("slice", None, at, None)), after
             case "reverse", [], []:
                 term = "item", now, ("slice", None, None, -1)
             case _:
@@ -191,7 +227,7 @@ class Statements(Expressions):
     def _update(self, target: ast.expr, symbol: str, value: ast.expr, rest: Rest) -> Term:
         now, change = self.term(target, MEASURED), self.term(value)
         is_own = isinstance(target, ast.Name) and self.scope.own_layers.get(target.id, 0) >= 1
-        term = symbol, now if is_own or symbol not in "+*" else ("unshared", now), change
+        term = symbol, now if is_own or symbol not in ("+", "-", "*") else ("unshared", now), change
         return self._assign(target, term, ast.BinOp(target, ast.Add(), value), rest)
 
     def _branch(self, node: ast.If, rest: Rest) -> Term:
@@ -212,8 +248,11 @@ class Statements(Expressions):
         scope, exits = self.scope, self.exits
         target, items, body = "_'", ("forever",), node.body
         if isinstance(node, ast.For):
-            self._require_steady(node)
             target, items = self.pattern(node.target), self.term(node.iter)
+            if self._changes_only_its_entry(node):
+                items = ("apply", ("attribute", items, ("text", "keys"))) if isinstance(node.iter, ast.Name) else items
+            else:
+                self._require_steady(node)
         else:
             body = [ast.copy_location(ast.If(node.test, body, [ast.copy_location(ast.Break(), node)]), node)]
         returns = any(isinstance(each, ast.Return) for each in own_nodes(node))
@@ -243,12 +282,29 @@ class Statements(Expressions):
             return _let(state, fold, rest())
         return "let", state, fold, ("if", ("compare", RESULT, "is", None), rest(), exits.returned(("item", RESULT, 0)))
 
+    def _changes_only_its_entry(self, node: ast.For) -> bool:
+        """As `for k in d: d[k] = ...` does. What the loop has yet to read then stays as it was."""
+        match node.target, node.iter:
+            case ast.Name(key), ast.Name(name) | ast.Call(ast.Attribute(ast.Name(name), "keys"), []):
+                pass
+            case ast.Tuple([ast.Name(key), _]), ast.Call(ast.Attribute(ast.Name(name), "items"), []):
+                pass
+            case ast.Tuple([ast.Name(key), _]), ast.Call(f, [ast.Name(name)], []) if self.resolve(f) is enumerate:
+                pass
+            case _:
+                return False
+        simple = [part for each in node.body for part in own_nodes(each) if isinstance(part, _SIMPLE)]
+        edits = [part for part in simple if name in edited([part])]
+        targets = [target for part in edits for target in getattr(part, "targets", [getattr(part, "target", part)])]
+        is_steady = not {name, key} & {*rebound(node.body)} and len(rebound([node.target])) == _count_names(node.target)
+        return is_steady and {ast.unparse(target) for target in targets} == {f"{name}[{key}]"}
+
     def _require_steady(self, node: ast.For) -> None:
         """Python reads a loop's items as it goes, so it would see what the body does to them."""
 
         def lazily_read(part: ast.AST) -> set[str]:
             match part:
-                case ast.Call(ast.Name(name)) if name in _EAGER:
+                case ast.Call(function) if any(self.resolve(function) is each for each in _EAGER):
                     return set()
                 case ast.Subscript(_, ast.Slice()) | ast.ListComp():
                     return set()
@@ -272,6 +328,17 @@ def _leaves(node: ast.AST, in_loop: bool = False) -> bool:
         return True
     inner = [] if isinstance(node, ast.FunctionDef) else ast.iter_child_nodes(node)
     return any(_leaves(each, in_loop or isinstance(node, ast.For | ast.While)) for each in inner)
+
+
+def _only_shows(call: ast.Call) -> bool:
+    """Whether its arguments neither call anything nor use up a generator."""
+    return not any(
+        isinstance(part, ast.Call | ast.Starred | ast.NamedExpr) for part in ast.walk(call) if part is not call
+    )
+
+
+def _count_names(target: ast.expr) -> int:
+    return sum(isinstance(part, ast.Name) for part in ast.walk(target))
 
 
 def _changed(nodes: Sequence[ast.AST]) -> list[str]:

@@ -1,5 +1,6 @@
 """The Python functions that a formula has words for."""
 
+import heapq
 import math
 import operator
 import statistics
@@ -24,7 +25,6 @@ _RENAMED: dict[Any, str] = {
     set: "set",
     frozenset: "set",
     iter: "chain",
-    pow: "**",
     Fraction: "exact",
     operator.add: "+",
     operator.sub: "-",
@@ -63,6 +63,25 @@ _NUMPY |= {"square": "a**2", "floor": "floor(a)", "ceil": "ceil(a)", "clip": "mi
 _AVERAGE = ("lambda", ("a",), ("let", "a", ("to_list", "a"), ("/", ("sum", "a"), ("len", "a"))))
 
 
+_SPELT: dict[Any, Term] = {
+    pow: ("lambda", ("base", "exp"), ("**", "base", "exp")),
+    operator.itemgetter: ("lambda", ("a",), ("lambda", ("row'",), ("item", "row'", "a"))),
+    dict.fromkeys: (
+        "lambda",
+        ("a", ("=", "b", None)),
+        ("dict", ("each", ("tuple", "key'", "b"), ("for", "key'", "a"))),
+    ),
+    **{
+        pick: (
+            "lambda",
+            ("n", "iterable", ("=", "key", None)),
+            ("item", ("sorted", "iterable", ("=", "key", "key"), *order), ("slice", None, ("max", "n", 0), None)),
+        )
+        for pick, order in ((heapq.nsmallest, ()), (heapq.nlargest, [("=", "reverse", True)]))
+    },
+}
+
+
 def word_for(value: object) -> Term | None:
     """A term for one of these functions: its name, or a lambda that spells it out."""
     if not callable(value):
@@ -82,7 +101,7 @@ def rounding() -> dict[Any, Term]:
 def _words() -> dict[Any, Term]:
     names = {function: name for name, function in (AS_THEY_ARE | LAZY).items()} | _RENAMED
     compared = {f: ("lambda", ("a", "b"), ("compare", "a", relation, "b")) for f, relation in _RELATIONS.items()}
-    return {function: ("function", name) for function, name in names.items()} | compared
+    return {function: ("function", name) for function, name in names.items()} | compared | _SPELT
 
 
 @cache

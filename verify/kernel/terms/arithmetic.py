@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from typing import Any
 
-from verify.kernel.errors import InvalidInput, Undefined
-from verify.kernel.guard import count_items, fail
-from verify.kernel.real import Real, real
+from verify.kernel.errors import InvalidInput, Undecided, Undefined
+from verify.kernel.guard import count_items, current_guard, fail
+from verify.kernel.real import MAX_RATIONAL_BITS, Rational, Real, real
 
 
 class Stream:
@@ -25,6 +25,12 @@ class Stream:
         return truth(self)
 
 
+def counted(items: Iterable[Any]) -> Iterator[Any]:
+    for item in items:
+        count_items(1)
+        yield item
+
+
 def truth(value: object) -> bool:
     """Python takes any generator or list of conditions for true, which is never what a lemma means."""
     holds_conditions = isinstance(value, list | tuple) and any(isinstance(entry, bool) for entry in value)
@@ -40,14 +46,22 @@ def times(a: Any, b: Any) -> Any:
         items, count = (a, b) if isinstance(a, list | tuple | str) else (b, a)
         count_items(max(len(items) * operator.index(count), 0))
         return items * operator.index(count)
-    return a * b
+    return _bounded(a * b)
+
+
+def _bounded(value: Any) -> Any:
+    """A loop that doubles a list or squares a number would otherwise fill the memory in a few rounds."""
+    bits = value.raw.height_bits() if type(value) is Rational else value.bit_length() if type(value) is int else 0
+    if bits > MAX_RATIONAL_BITS or (type(value) in (list, tuple, str) and len(value) > current_guard().max_items):
+        fail(Undecided("its numbers or lists grow too large"))
+    return value
 
 
 def _lifted(operation: Callable[[Real, Real], Any]) -> Callable[[Any, Any], Any]:
     def on_numbers(a: Any, b: Any) -> Any:
         if not (isinstance(a, Real | int | Fraction) and isinstance(b, Real | int | Fraction)):
             raise TypeError(f"a {type(a).__name__} and a {type(b).__name__} are not both numbers")
-        return operation(real(a), real(b))
+        return _bounded(operation(real(a), real(b)))
 
     return on_numbers
 
@@ -63,8 +77,8 @@ def extreme(pick: Callable[..., Any]) -> Callable[..., Any]:
 
 
 OPERATORS: dict[str, Callable[..., Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
+    "+": lambda a, b: _bounded(a + b),
+    "-": lambda a, b: _bounded(a - b),
     "*": times,
     "/": _lifted(operator.truediv),
     "**": _lifted(operator.pow),

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias
 from verify.kernel.errors import Failed, InvalidInput, Undefined, Unmet
 from verify.kernel.guard import count_items, fail
 from verify.kernel.real import real
-from verify.kernel.terms.arithmetic import COMPARISONS, Stream, truth
+from verify.kernel.terms.arithmetic import COMPARISONS, Stream, counted, truth
 from verify.kernel.terms.term import Term
 
 Names: TypeAlias = dict[str, Any]
@@ -22,6 +22,7 @@ class Closure:
         (_, self.parameters, self.body), self.evaluator, self.names = term, evaluator, names
 
     def __call__(self, *given: Any, **named: Any) -> Any:
+        count_items(1)
         names, left = dict(self.names), list(given)
         for parameter in self.parameters:
             form, name, *default = ("", parameter) if type(parameter) is str else parameter
@@ -153,7 +154,7 @@ class Evaluator:
         return Stream(self._elements(element, pattern, self.value(items, names), clauses, names))
 
     def _elements(self, element: Term, pattern: Term, items: Any, clauses: list[Term], names: Names) -> Iterator[Any]:
-        for item in items:
+        for item in counted(items):
             inner = _bind(pattern, item, dict(names))
             for place, (kind, *parts) in enumerate(clauses):
                 if kind == "for":
@@ -168,8 +169,7 @@ class Evaluator:
     def _fold(self, term: Term, names: Names) -> Any:
         _, pattern, start, target, items, step = term
         state = self.value(start, names)
-        for item in self.value(items, names):
-            count_items(1)
+        for item in counted(self.value(items, names)):
             state = self.value(step, _bind(target, item, _bind(pattern, state, dict(names))))
             if type(state) is _Stop:
                 return state.value

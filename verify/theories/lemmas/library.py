@@ -15,7 +15,7 @@ from verify.kernel.errors import Failed, InvalidInput, Unmet
 from verify.kernel.guard import count_items
 from verify.kernel.ordering import in_order
 from verify.kernel.real import Real, real
-from verify.kernel.terms.arithmetic import OPERATORS, Stream, extreme, truth
+from verify.kernel.terms.arithmetic import OPERATORS, Stream, counted, extreme, truth
 from verify.kernel.terms.evaluation import Evaluator
 from verify.kernel.terms.printing import printed
 from verify.kernel.terms.term import Term
@@ -71,13 +71,13 @@ def _with_item(container: Any, key: Any, value: Any) -> Any:
 
 def _unshared(value: Any) -> Any:
     """What `+=` changes. A list would change in place, and so under its other names too."""
-    if isinstance(value, list | dict):
+    if isinstance(value, list | dict | frozenset):
         raise InvalidInput("it changes a list that may have another name.")
     return value
 
 
 def _streamed(function: Callable[..., Any]) -> Callable[..., Stream]:
-    return lambda *given, **named: Stream(function(*given, **named))
+    return lambda *given, **named: Stream(counted(function(*given, **named)))
 
 
 def _counted(function: Callable[..., int]) -> Callable[..., int]:
@@ -122,7 +122,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "min": extreme(min),
     "sorted": in_order,
     "range": _range,
-    "forever": lambda: Stream(itertools.repeat(None)),
+    "forever": lambda: Stream(counted(itertools.repeat(None))),
     "first": lambda items, *default: next(iter(items), *default),
     "list": lambda *entries: list(entries),
     "tuple": lambda *entries: entries,

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from verify.kernel.errors import InvalidInput
+from verify.kernel.guard import Guard, exactly
 from verify.kernel.records import AnyTerm, record
 from verify.kernel.rules import Context, require
 from verify.kernel.terms.evaluation import Closure, Evaluator
@@ -26,7 +27,10 @@ class Formula:
     def __post_init__(self) -> None:
         for names in (self.variables, self.definitions):
             require(len(dict(names)) == len(names), "a formula defines a name twice.")
-        self.text()  # refuses data that is no term
+        try:
+            self.text()
+        except (LookupError, TypeError, ValueError) as error:
+            raise error if isinstance(error, InvalidInput) else InvalidInput("a formula is malformed.") from None
 
     @property
     def printer(self) -> Printer:
@@ -46,8 +50,9 @@ class Formula:
             return evaluator.value(self.body, names | arguments)
 
         try:
-            names = evaluator.defined(self.definitions, {})
-            return Lemma(formula, {name: domain(term) for name, term in self.variables}, negated)
+            with exactly(Guard()):  # it limits the work
+                names = evaluator.defined(self.definitions, {})
+                return Lemma(formula, {name: domain(term) for name, term in self.variables}, negated)
         except InvalidInput:
             raise
         except Exception as error:

@@ -1,0 +1,73 @@
+"""A generator is read as the list of what it yields. Python computes only what is asked for, so the two agree if all
+is asked for, or if the rest could not have been undefined.
+"""
+
+import ast
+import math
+from collections.abc import Iterator
+
+from verify.reading.lowering.trees import Resolver, code, replace
+from verify.reading.source import Definition, own_nodes
+
+YIELDED = "yielded'"
+_DRAINING = (sum, list, tuple, sorted, max, min, dict, set, math.prod, math.fsum)
+_TOTAL = (range, len, sum, abs, zip, enumerate, reversed, sorted, list, tuple)
+
+
+def is_generator(body: ast.AST) -> bool:
+    return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in own_nodes(body))
+
+
+def as_lists(body: ast.Module) -> None:
+    if not is_generator(body):
+        return
+    result = "return (item for item in items)"
+    for node in list(own_nodes(body)):
+        match node:
+            case ast.Expr(ast.Yield(ast.expr() as value)):
+                replace(body, node, *code("items.append(value)", node, items=YIELDED, value=value))
+            case ast.Expr(ast.YieldFrom(value)):
+                replace(body, node, *code("items.extend(value)", node, items=YIELDED, value=value))
+            case ast.Return():
+                replace(body, node, *code(result, node, items=YIELDED))
+    first = body.body[0]
+    body.body = [*code("items = []", first, items=YIELDED), *body.body, *code(result, first, items=YIELDED)]
+
+
+def must_be_drained(function: Definition, resolve: Resolver) -> bool:
+    """Whether it is a generator that may be undefined, fail or never end."""
+
+    def is_total(node: ast.AST) -> bool:
+        match node:
+            case ast.BinOp(_, operation, right) | ast.AugAssign(_, operation, right):
+                is_whole = isinstance(right, ast.Constant) and type(right.value) is int and right.value > 0
+                return is_whole or isinstance(operation, ast.Add | ast.Sub | ast.Mult)
+            case ast.Call(ast.Attribute(_, "append" | "items" | "keys" | "values")):
+                return True
+            case ast.Call(called, given):
+                return any(resolve(called) is each for each in (*_TOTAL, *((max, min) if given[1:] else ())))
+        return not isinstance(node, ast.While | ast.Assert | ast.Raise)
+
+    body = ast.Module(function.body if isinstance(function, ast.FunctionDef) else [ast.Expr(function.body)], [])
+    return is_generator(body) and not all(map(is_total, ast.walk(body)))
+
+
+def drained(body: list[ast.stmt], resolve: Resolver) -> Iterator[ast.expr]:
+    """The names of the functions whose results are read to their ends."""
+
+    def sources(items: ast.expr) -> Iterator[ast.expr]:
+        if isinstance(items, ast.Call):
+            yield items.func
+        elif isinstance(items, ast.GeneratorExp):
+            yield from sources(items.generators[0].iter)
+
+    for node in (inner for statement in body for inner in ast.walk(statement)):
+        match node:
+            case ast.Call(function, [items]) if any(resolve(function) is each for each in _DRAINING):
+                yield from sources(items)
+            case ast.ListComp(_, [first, *_]):
+                yield from sources(first.iter)
+            case ast.For(_, items) if not any(
+                isinstance(x, ast.Break | ast.Return | ast.Assert) for x in ast.walk(node)
+            ):
+                yield from sources(items)
