@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The tests start hundreds of processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: report test test-all lint wheel learners lowest baseline
+.PHONY: report test test-all lint wheel learners lowest newest rotation baseline
 
 report: .venv/installed
 	$(BIN)/verify run
@@ -32,6 +32,12 @@ learners: .venv/installed
 
 lowest: .venv/installed
 	.ci/lowest -n 2 --dist worksteal --verify-fresh
+
+newest: .venv/installed
+	.ci/newest -n 2 --dist worksteal $(addprefix tests/lemmas/test_,$(addsuffix .py,verdicts reading random_programs soundness prover))
+
+rotation: .venv/installed
+	$(BIN)/python .ci/rotation.py
 
 baseline: .venv/installed
 	$(BIN)/verify run --fresh

@@ -109,10 +109,10 @@ def test_code_that_behaves_differently_on_symbols_is_never_proved():
     ("function", "complaint"),
     [
         (lambda dist: dist.atoms[5], "IndexError"),
-        (lambda dist: math.nan, "nan is not a real number"),
+        (lambda dist: math.nan, "`math.nan`, at line .* is not a number"),
         (lambda dist: None, "returns None"),
-        (lambda dist: dist.expect(math.exp), "through a float"),
-        (lambda dist: dist.expect(lambda z: float(Fraction(z + 1) / 3)), "rounded float"),
+        (lambda dist: dist.expect(lambda z: math.erf(z)), "through a float"),
+        (lambda dist: dist.expect(lambda z: float(Fraction(z + 1) / 3)), "through a float"),
         (lambda dist: random.randrange(10**9), "not deterministic"),
         (lambda dist: 1 / (dist.max - dist.max), "no value on any"),
         (lambda dist: dist.support, "components"),
@@ -203,9 +203,9 @@ def test_a_changed_variable_is_seen_by_the_next_call():
     assert letters(classify(penalised)) == "rrrpr"
 
 
-def test_a_float_rounded_before_it_meets_an_exact_number_is_refused():
-    with pytest.raises(InvalidInput, match="rounded float"):
-        classify(lambda d: mean_of(d) ** 2 - 0.9 * mean_of(d) ** 2 - (1 - 0.9) * mean_of(d) ** 2)
+def test_arithmetic_on_decimals_is_exact():
+    found = classify(lambda d: mean_of(d) + mean_of(d) ** 2 - 0.9 * mean_of(d) ** 2 - (1 - 0.9) * mean_of(d) ** 2)
+    assert found.linear.verdict == "proved"
 
 
 @pytest.mark.parametrize("cut", [lambda z: z // 100, lambda z: round(z / 100), lambda z: z.numerator > 100])

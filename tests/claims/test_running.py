@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 from hypothesis import strategies as st
 
@@ -58,13 +56,11 @@ def medians_mix(pair, other):
     return median(pair.p.towards(other, "1/2")) == median(pair.q.towards(other, "1/2"))
 
 
-def test_a_false_predicate_gets_a_small_counterexample_that_needs_its_function():
+def test_a_false_predicate_gets_a_small_counterexample_that_needs_no_function():
     mine = claim(expect="refuted")(medians_mix)
     (certificate,) = run_claim(mine).certificates
     assert len(certificate.witness.decoded()["other"].atoms) == 1
-    assert check(certificate, context_of([mine])).verdict == "refuted"
-    with pytest.raises(InvalidCertificate, match="--load"):
-        check(certificate)
+    assert check(certificate).verdict == "refuted"
 
 
 @pytest.mark.parametrize(
@@ -103,7 +99,7 @@ def test_a_faulty_predicate_is_an_error_and_no_refutation(predicate):
 def test_the_seed_fixes_the_draws_whatever_modules_are_loaded(pytester):
     def draws(seed):
         seen = []
-        sample(for_all(n=st.integers(0, 10**7))(lambda n: seen.append(n) is None), 300, seed)
+        sample(for_all(n=st.integers(0, 10**7))(lambda n: seen.append(n) is None).read(), 300, seed)
         return seen
 
     before = draws(1)
@@ -126,7 +122,7 @@ def test_a_counterexample_must_be_one_that_a_foreign_strategy_draws():
     (certificate,) = run_claim(stated(-9)).certificates
     assert check(certificate, context_of([stated(-9)])).verdict == "refuted"
     with pytest.raises(InvalidCertificate, match="hypotheses"):
-        check(replace(certificate, pin=None), context_of([stated(1)]))
+        check(certificate, context_of([stated(1)]))
 
 
 def test_arguments_keep_their_kind():

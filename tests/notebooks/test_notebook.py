@@ -36,7 +36,16 @@ def test_the_tour_runs_in_a_kernel_and_writes_no_file(tmp_path):
     assert not [path for path in tmp_path.iterdir() if not path.name.startswith(".")]
 
 
-@pytest.mark.parametrize(("body", "verdict"), [("x * x >= 0", "proved"), ("x * x >= x", "refuted"), ("y", "error")])
+@pytest.mark.parametrize(
+    ("body", "verdict"),
+    [
+        ("x * x >= 0", "supported"),
+        ("x**2 / 2 >= x / 2", "refuted"),
+        ("y + 1", "error"),
+        ("len('a') / 49 * 49 == 1", "inconclusive"),
+        ("0.1 + 0.2 == 0.3", "inconclusive"),
+    ],
+)
 def test_a_lemma_with_no_source_is_checked(body, verdict):
     names = {"claim": claim, "for_all": for_all, "rationals": rationals}
     exec(f"@claim(expect='proved')\n@for_all(x=rationals())\ndef square(x): return {body}", names)

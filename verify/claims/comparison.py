@@ -71,7 +71,8 @@ def _changes(old: ClaimResult, new: ClaimResult, same_seed: bool) -> Iterator[Ch
     figures = {figure.name: figure.value for figure in new.figures}
     for figure in old.figures:
         if not _within(figure, value := figures.get(figure.name)) and (same_seed or value is not None):
-            luckier = (old.formula or old.checked_as) in (new.formula, new.checked_as) and _is_surpassed(figure, value)
+            is_same = (old.formula or old.checked_as) in (new.formula, new.checked_as)
+            luckier = (is_same or bool(old.formula and _says_as_much(old, new))) and _is_surpassed(figure, value)
             yield Change(old.id, "figure", figure.value, value, not luckier, figure.name)
 
 

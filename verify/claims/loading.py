@@ -111,7 +111,7 @@ def context_of(claims: Iterable[Claim], paths: Iterable[Path] = ()) -> Context:
     built_in = set(BUILT_IN.values())
     return Context(
         ReadOnUse({name: f for name, f in names.items() if isinstance(f, Functional) and f not in built_in}),
-        {claim.id: written.code for claim in claims if isinstance(written := claim.function, Written)},
+        {claim.id: claim.function.code for claim in claims if isinstance(claim.function, Written)},
         redraw=redraw,
     )
 

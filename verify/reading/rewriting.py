@@ -28,6 +28,7 @@ from verify.kernel.terms.syntax import SYMBOLS, Syntax
 from verify.reading.definitions import MAX_ENTRIES, explained, value_of
 from verify.reading.scopes import root
 from verify.reading.source import Definition, Source, Unread, definition, enclosed_by, is_users, is_users_function
+from verify.reading.sourceless import may_round
 from verify.reading.vocabulary import rounding
 from verify.theories.lemmas.library import FUNCTIONS
 from verify.theories.mdps.infinity import INFINITY
@@ -38,7 +39,12 @@ asserted: ContextVar[bool] = ContextVar("asserted", default=False)
 """Set whenever an `assert` has run."""
 
 _NATIVE = {"*": operator.mul, "/": operator.truediv, "**": operator.pow, "//": operator.floordiv, "%": operator.mod}
-_REPLACED = {max: extreme(max), min: extreme(min), operator.truediv: OPERATORS["/"], operator.pow: OPERATORS["**"]}
+_REPLACED: dict[Any, Callable[..., Any]] = {
+    max: extreme(max),
+    min: extreme(min),
+    operator.truediv: OPERATORS["/"],
+    operator.pow: OPERATORS["**"],
+}
 _REPLACED |= {
     pow: lambda base, exp, mod=None: (
         OPERATORS["**"](base, exp) if mod is None else pow(*map(operator.index, (base, exp, mod)))
@@ -97,6 +103,8 @@ def _recompiled(function: FunctionType) -> Callable[..., Any]:
     try:
         source, node = definition(function)
     except Unread as reason:
+        if not may_round(function):
+            return function
         return functools.wraps(function)(functools.partial(_as_it_is, function, f"floats, as {reason}"))
     code = _compiled(node, function.__code__.co_freevars, source.text, source.file)
     runtime = _runtime(source.file, id(source.names), function if function.__closure__ else None)
@@ -143,7 +151,7 @@ class _Rewriter(ast.NodeTransformer):
             return ast.copy_location(ast.arg(node.arg), node)
         if isinstance(node, ast.Constant) and isinstance(node.value, float):
             return _hook(node, "number", self.syntax.term(node)[1])
-        text = ast.unparse(node) if isinstance(node, ast.Call | ast.Expr | ast.BinOp) else ""
+        text = ast.unparse(node) if isinstance(node, ast.Call | ast.Expr | ast.BinOp | ast.Attribute) else ""
         loaded = copy.deepcopy(node.target) if isinstance(node, ast.AugAssign) else None
         container = ast.unparse(root(node)) if isinstance(node, ast.Subscript) else ""
         is_ignored = isinstance(node, ast.Expr) and isinstance(node.value, ast.Compare)
@@ -153,7 +161,7 @@ class _Rewriter(ast.NodeTransformer):
             case ast.Name(name, ast.Load()):
                 return _hook(node, "seen", node, node.lineno, name)
             case ast.Attribute(value, name, ast.Load()) if not name.startswith("__"):
-                return _hook(node, "attribute", value, name, node.lineno)
+                return _hook(node, "attribute", value, name, node.lineno, text)
             case ast.Subscript(_, _, ast.Load()):
                 return _hook(node, "seen", node, node.lineno, container)
             case ast.Call(function):
@@ -215,11 +223,11 @@ class _Runtime:
             return self._meant(value, line, name)
         return exact_version(value) if callable(value) else value
 
-    def attribute(self, owner: Any, name: str, line: int) -> Any:
+    def attribute(self, owner: Any, name: str, line: int, text: str) -> Any:
         declared = getattr(type(owner), name, None)
         if isinstance(declared, property) and is_users_function(declared.fget):
             return exact_version(declared.fget)(owner)
-        return self.seen(getattr(owner, name), line, f".{name}")
+        return self.seen(getattr(owner, name), line, text)
 
     def callable(self, function: Any) -> Any:
         module = getattr(function, "__module__", None) or type(getattr(function, "__self__", None)).__module__
@@ -228,7 +236,7 @@ class _Runtime:
             return lambda *given, **named: math.nan
         if is_users_function(method := getattr(type(function), "__call__", None)):  # noqa: B004
             return exact_version(MethodType(method, function))
-        if type(function) is type and function.__new__ is object.__new__ and is_users_function(function.__init__):
+        if _is_plain_class(function):
             return functools.partial(_constructed, function)
         if not (module in _MEASURING or module.startswith("numpy.random")):
             return function
@@ -295,6 +303,11 @@ class _Runtime:
                 fail(Inexact(f"{reason}."))
             self._exact[key] = value, value if found is None else found
         return self._exact[key][1]
+
+
+def _is_plain_class(kind: Any) -> bool:
+    is_class = kind.__class__ is type
+    return is_class and kind.__new__ is object.__new__ and is_users_function(kind.__init__)
 
 
 def _constructed(kind: Any, /, *given: Any, **named: Any) -> Any:

@@ -246,6 +246,7 @@ class Statements(Expressions):
 
     def _loop(self, node: ast.For | ast.While, rest: Rest) -> Term:
         scope, exits = self.scope, self.exits
+        items: Term
         target, items, body = "_'", ("forever",), node.body
         if isinstance(node, ast.For):
             target, items = self.pattern(node.target), self.term(node.iter)

@@ -41,8 +41,19 @@ class Printer:
     def definition(self, pattern: Term, value: Term) -> str:
         match value[1] if type(value) is tuple and value[:-1] == ("functional",) else value:
             case ("lambda", tuple(parameters), body) if isinstance(pattern, str):
-                return f"{self.name(pattern)}({self._listed(parameters)}) = {self.text(body)}"
-        return f"{self.text(pattern)} = {self.text(value)}"
+                return f"{self.name(pattern)}({self._parameters(parameters)}) = {self.text(body)}"
+        return f"{self.pattern(pattern)} = {self.text(value)}"
+
+    def pattern(self, term: Term) -> str:
+        for part in subterms(term):
+            if type(part) is not str and (type(part) is not tuple or part[0] not in ("tuple", "unpack")):
+                raise InvalidInput(f"{term!s:.60} is not a pattern.")
+        return self.text(term)
+
+    def _parameters(self, terms: tuple[Term, ...]) -> str:
+        for term in terms:
+            self.name(term[1] if type(term) is tuple and term[0] in ("=", "unpack") else term)
+        return self._listed(terms)
 
     def _listed(self, terms: Iterable[Term]) -> str:
         return ", ".join(map(self.text, terms))
@@ -50,7 +61,7 @@ class Printer:
     def _clause(self, clause: Term) -> str:
         match clause:
             case ("for", pattern, items):
-                return f"for {self.text(pattern)} in {self.text(items, OR)}"
+                return f"for {self.pattern(pattern)} in {self.text(items, OR)}"
             case ("if", test):
                 return f"if {self.text(test, OR)}"
         raise InvalidInput("a comprehension has a clause that is neither `for` nor `if`.")
@@ -93,7 +104,7 @@ class Printer:
             case ("assert", test, body):
                 return (text(test) if body is True else f"{text(test)}, and {text(body, WORDS)}"), WORDS
             case ("lambda", tuple(parameters), body):
-                return f"lambda {self._listed(parameters)}: {text(body)}", CHOICE
+                return f"lambda {self._parameters(parameters)}: {text(body)}", CHOICE
             case ("apply", ("attribute", law, ("text", "expect")), ("lambda", (str(z),), body)):
                 return f"E[{text(body)} for {self.name(z)} ~ {text(law, ATOM)}]", ATOM
             case ("apply", function, *arguments):
@@ -101,7 +112,7 @@ class Printer:
             case ("each", element, ("for", _, _), *_):
                 return " ".join([text(element), *map(self._clause, term[2:])]), WORDS
             case ("fold", pattern, start, target, items, step):
-                loop = f"for {text(target)} in {text(items)}, {text(pattern)} becomes {text(step)}"
+                loop = f"for {self.pattern(target)} in {text(items)}, {self.pattern(pattern)} becomes {text(step)}"
                 return f"{text(pattern)} from {text(start)}: {loop}", WORDS
             case ("unpack", items):
                 return f"*{text(items, ATOM)}", CHOICE

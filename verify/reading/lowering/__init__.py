@@ -14,7 +14,7 @@ from verify.reading.source import Definition
 def lowered(function: Definition, resolve: Resolver) -> list[ast.stmt]:
     """The function's body. `resolve` gives the value of a name from outside it."""
     own = copy.deepcopy(function)
-    body = [ast.copy_location(ast.Return(own.body), own)] if isinstance(own, ast.Lambda) else own.body
+    body: list[ast.stmt] = [ast.copy_location(ast.Return(own.body), own)] if isinstance(own, ast.Lambda) else own.body
     module = ast.Module(body, [])
     heaps.as_sorted_lists(module, resolve)
     generators.as_lists(module)

@@ -23,7 +23,7 @@ def _statement(node: Any, names: Iterator[str]) -> list[ast.stmt]:
         node.body[:0] = code("if not test: break", node, test=node.test)
         node.test = expression("True", node)
     fields = {ast.If: "test", ast.Assert: "test", ast.For: "iter"}
-    region = getattr(node, fields.get(type(node), "value"), None)
+    region: Any = getattr(node, fields.get(type(node), "value"), None)
     effect = region and _first_effect(region)
     if effect and not _is_read_before(effect, node if isinstance(node, ast.AugAssign) else region):
         name, before = _steps(effect, names)

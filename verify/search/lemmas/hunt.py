@@ -192,8 +192,8 @@ def _vary(trials: Trials, point: Point) -> None:
 
 def _pair(trials: Trials, point: Point) -> None:
     """Make one argument a copy of another of its kind, but for one number. A jump shows only between neighbours."""
-    random, strategies = trials.random, trials.lemma.strategies
-    kinds = {name: getattr(strategy, "space", name) for name, strategy in strategies.items()}
+    random, lemma = trials.random, trials.lemma
+    kinds = {name: (name not in lemma.needs and lemma.space(name, {})) or name for name in lemma.strategies}
     large = [name for name in kinds if sum(place[0] == name for place in point) > 1]
     if not (pairs := [(a, b) for a, b in permutations(large, 2) if str(kinds[a]) == str(kinds[b])]):
         return
