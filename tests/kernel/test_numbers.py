@@ -15,8 +15,8 @@ from verify.kernel.errors import Inexact, Undecided, Undefined
 from verify.kernel.exact import exact
 from verify.kernel.formula import evaluate
 from verify.kernel.guard import exactly
+from verify.kernel.jet import Jet
 from verify.kernel.real import Ball, digits, real, total
-from verify.theories.sketches.jet import Jet
 from verify.theories.sketches.symbolic import domain, symbol
 
 fractions = st.fractions(-9, 9, max_denominator=20)

@@ -178,7 +178,9 @@ class Real:
         if not isinstance(exponent, Rational) or (order := exponent.denominator) > 1000:
             if self > 0:
                 return (exponent * self.log()).exp()
-            fail(Undecided("an irrational or variable power needs a positive base"))
+            if self < 0:
+                fail(Undecided("an irrational or variable power needs a base that is not negative"))
+            return ZERO if exponent > 0 else ONE if exponent == 0 else fail(Undefined("division by zero"))
         base, n = self if order == 1 else self.root(order), exponent.numerator
         if n < 0:
             base.require_nonzero("division by")

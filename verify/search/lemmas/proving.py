@@ -1,5 +1,6 @@
 """The search for a lemma's proof: which ways of making symbols of its arguments to try, and in what order."""
 
+from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -14,6 +15,7 @@ from verify.search.lemmas.naming import named
 from verify.search.lemmas.steps import MAX_EFFORT, Stepper
 from verify.theories.lemmas.lemma import Ending, Lemma
 from verify.theories.lemmas.proof import Proof, follow_examples
+from verify.theories.lemmas.spaces import Space
 from verify.theories.lemmas.tree import Setting, Tree, Walk
 
 WORK = 2_000_000
@@ -56,6 +58,9 @@ class Attempt:
     endless: bool = False
     """Whether a distribution may have any number of atoms."""
     moments_needed: int = 0
+    is_analytic: bool = False
+    """Whether a branch with an exponential or a logarithm was left open."""
+    _queued: deque[str] = field(default_factory=deque)
 
     def run(self, progress: Callable[[], None]) -> "Attempt":
         stepper = Stepper(self.budget, self.effort, self.discarded)
@@ -95,15 +100,41 @@ class Attempt:
             return "it reads the atoms, so no number of them speaks for all"
         return f"its {used:g} expectations call for {used + 1:g} atoms" if used >= self.setting.atoms else ""
 
+    def _next(self, walk: Walk, stepper: Stepper) -> str:
+        """A branch with exponentials or logarithms is closed whole, by a search that can back up."""
+        is_expected = walk.ending == Ending.UNDEFINED and walk.ending.because(walk.reason) in self.discarded
+        is_bad = walk.ending not in (None, Ending.TRUE, Ending.UNMET) and not is_expected
+        if is_bad and any(kind not in (1, 2) for kind, _ in walk.path.definitions.values()):
+            from verify.search.analysis.goals import closing_steps
+
+            if steps := closing_steps(walk.path, self.budget, 1 if walk.ending == Ending.FALSE else 1 / 10):
+                self._queued += steps
+                return self._queued.popleft()
+            if any(isinstance(kind, str) for kind, _ in walk.path.definitions.values()):
+                self.is_analytic = True
+                return "end undefined" if walk.ending == Ending.UNDEFINED else "open"
+        return stepper.next_step(walk)
+
     def _recorded(self, walk: Walk, stepper: Stepper) -> str:
         shape = tuple(walk.shape)
         try:
-            step = "open" if shape in self.failed else stepper.next_step(walk)
+            step = (
+                self._queued.popleft()
+                if self._queued
+                else "open"
+                if shape in self.failed
+                else self._next(walk, stepper)
+            )
         except (OverBudget, Undecided):
             step, self.failed[shape] = "open", Shortfall.NO_BUDGET
         except Exception as error:  # a fault in a search may lose the proof, but not the claim's other evidence
             step, self.failed[shape] = "open", f"the search for one failed ({type(error).__name__}: {error})"
-        if step == "open" and walk.ending == Ending.FALSE and not self.setting.degree and len(self.failed) < 3:
+        if (
+            step == "open"
+            and walk.ending == Ending.FALSE
+            and not (self.setting.degree or self.is_analytic)
+            and len(self.failed) < 3
+        ):
             self.starts += filter(None, [arguments_along(walk)])
         if step == "open":
             self.failed.setdefault(shape, Shortfall.NO_IDENTITY if walk.ending == Ending.FALSE else walk.reason)
@@ -169,8 +200,11 @@ def _attempts(
         is_short = found.failed and degree < found.moments_needed <= MAX_DEGREE
         return by_moments(found.moments_needed, ranged, share, effort) if is_short else found
 
+    if all(isinstance(s, Space) and s.is_number for s in lemma.strategies.values()):
+        yield attempt(Setting(atoms=1), 1)
+        return
     yield (found := attempt(Setting(atoms=1), 1 / 200))
-    cut_short = Shortfall.NO_BUDGET in found.failed.values()
+    cut_short = found.is_analytic or Shortfall.NO_BUDGET in found.failed.values()
     if found.partial:
         for size in range(1 if cut_short else 2, MAX_SIZE + 1):
             if size == 1 or not found.failed:

@@ -11,7 +11,7 @@ from verify.kernel.precision import precision
 from verify.kernel.real import WORKING_BITS, ZERO, differ, real
 from verify.search.sketches.grids import frames, grid, weighted
 from verify.search.sketches.subject import Subject
-from verify.theories.sketches.jet import Germ
+from verify.theories.sketches.germ import Germ
 from verify.theories.sketches.lines import (
     WEIGHT,
     FiniteDifference,

@@ -11,13 +11,13 @@ from flint import arb
 
 from verify.kernel.distribution import Distribution
 from verify.kernel.exact import exact
+from verify.kernel.jet import Jet, is_flat
 from verify.kernel.precision import precision
 from verify.kernel.real import Elementary, Rational, Real, real, total
 from verify.search.sketches.grids import smooth_weights, weighted
 from verify.search.sketches.subject import Subject
 from verify.search.sketches.twins import mass_jacobian, null_space
 from verify.theories.sketches.interval_collision import MAX_UNKNOWNS, Enclosure
-from verify.theories.sketches.jet import Jet, is_flat
 
 NEWTON_STEPS = 16
 

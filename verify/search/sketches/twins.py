@@ -9,11 +9,11 @@ from flint import fmpq_mat
 
 from verify.kernel.distribution import Distribution
 from verify.kernel.exact import exact
+from verify.kernel.jet import Jet
 from verify.kernel.real import ZERO, Rational, Real, real
 from verify.search.sketches.grids import Frame, grid, small_distributions, weighted
 from verify.search.sketches.subject import Subject
 from verify.theories.lemmas.spaces import Twins
-from verify.theories.sketches.jet import Jet
 
 PAIRS_A_GRID = 8
 MAX_KILLED_MOMENTS = 12

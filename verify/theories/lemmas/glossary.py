@@ -10,10 +10,11 @@ from collections.abc import Container, Mapping
 from verify.kernel.rules import require
 from verify.theories.lemmas.path import ProofPath, Quotient
 
-NAME = re.compile(r"(?<![\w.])[^\W\d]\w*")
+NAME = re.compile(r"(?<![\w.])[^\W\d_]\w*+(?!\()")
+"""A name that is not that of a function."""
 OPPOSITE = "otherwise"
 """In `show P by ...`, the hypothesis that P fails."""
-KEYWORDS = {"fork", "show", "by", "absurd", "end", "true", "unmet", "undefined", "open"}
+KEYWORDS = {"fork", "show", "by", "use", "absurd", "end", "true", "unmet", "undefined", "open"}
 
 
 class Glossary:

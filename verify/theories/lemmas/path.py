@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import reduce
 from itertools import repeat
-from math import prod
-from typing import Any, NoReturn
+from math import comb, prod
+from operator import methodcaller
+from typing import Any, Literal, NoReturn, TypeAlias
 
 from verify.kernel.errors import Undecided
 from verify.kernel.guard import fail
-from verify.kernel.real import RELATIONS, ZERO, Constant, Rational, Real, Signs, total
+from verify.kernel.real import ONE, RELATIONS, ZERO, Constant, Rational, Real, Signs, differ, total
 from verify.theories.lemmas.polynomials import (
     BOUND,
+    MAX_DEGREE,
     RING,
     SYMBOLS,
     Constraint,
@@ -28,6 +30,14 @@ from verify.theories.lemmas.polynomials import (
 ANY_SIGN: Signs = frozenset((-1, 0, 1))
 _NAMES = {signs: relation for relation, signs in RELATIONS.items()}
 _ONE = RING.constant(1)
+Kind: TypeAlias = int | Literal["exp", "log"]
+"""The order of a root, or the name of a function."""
+MAX_SUMMANDS = 12
+"""The exponential of a sum is a product of exponentials, up to so many."""
+MAX_EXPANDED = 3000
+"""A power with more terms than this is the exponential of a logarithm."""
+SMALL = 8
+"""The largest whole factor of an exponent that becomes a power."""
 
 
 def refuse(reason: str) -> NoReturn:
@@ -61,13 +71,19 @@ class Quotient(Real):
 
     def power(self, n: int) -> Real:
         base = self if n > 0 else Quotient(self.path, self.below, self.raw)
-        return reduce(Quotient.times, repeat(base, abs(n))) if abs(n) < 100 else refuse("its powers are too high")
+        if abs(n) <= MAX_DEGREE and (abs(n) <= SMALL or comb(abs(n) + len(base.raw) - 1, abs(n)) <= MAX_EXPANDED):
+            return reduce(Quotient.times, repeat(base, abs(n)))
+        sign = self.sign()
+        return self.path.lift(sign ** (n % 2) * (n * self.path.log(self)).exp() if sign else ZERO)
 
     def radical(self, n: int) -> Real:
         return self.path.root(self, n) if 0 < n < 100 else refuse(f"it takes a root of order {n}")
 
     def apply(self, name: str) -> Real:
-        refuse(f"it takes the {name} of a symbol")
+        if name not in ("exp", "log"):
+            refuse(f"it takes the {name} of a symbol")
+        self.path.require_unbound(self, f"the {name}")
+        return self.path.lift(self.path.exp(self) if name == "exp" else self.path.log(self))
 
     def has_sign(self, relation: str) -> bool:
         return self.path.ask(self.signed, relation)
@@ -115,7 +131,9 @@ class ProofPath:
         """True while an integrand runs where there may be no mass."""
         self.history = 0
         """A digest of the constraints, by which two runs can be compared."""
-        self._defined: dict[tuple[str, int], Quotient] = {}
+        self.definitions: dict[int, tuple[Kind, Quotient]] = {}
+        """For each symbol that is a root, an exponential or a logarithm, its argument."""
+        self.defined: dict[tuple[Kind, str], Quotient] = {}
 
     def lift(self, x: Real) -> Quotient:
         if type(x) is Rational:
@@ -152,20 +170,66 @@ class ProofPath:
 
     def root(self, x: Quotient, n: int) -> Quotient:
         """A symbol s with s^n = x. For n = 1, it names a quotient by a polynomial."""
-        if variables(x.raw) or variables(x.below):
-            self.signs(x.signed)
-            refuse("it takes a root inside an expectation")
-        if (x.key, n) not in self._defined:
-            meaning = {1: "{}", 2: "sqrt({})"}.get(n, f"root({{}}, {n})")
-            s = self._defined[x.key, n] = self.fresh(lambda: self.value(x).root(n), meaning, x)
-            self.know(Quotient(self, product(s.raw**n, x.below) - x.raw), "==")
-            if n % 2 == 0:
-                self.know(s, ">=")
-        return self._defined[x.key, n]
+        self.require_unbound(x, "a root")
+        return self._symbol(n, x)
+
+    def exp(self, x: Quotient) -> Real:
+        """In a normal form, by exp(a + b) = exp(a) exp(b), exp(ka) = exp(a)^k and exp(k log b) = b^k."""
+        if len(x.raw) > MAX_SUMMANDS:
+            return self._symbol("exp", x)
+        found: Real = ONE
+        for powers, c in x.raw.terms():
+            part, k = Quotient(self, RING.term(1, powers), x.below), Rational(c)
+            kind, inner = self.definition(part)
+            if kind == "log" and c.height_bits() <= 4:
+                found *= inner**k
+            elif c.q == 1 and abs(c) <= SMALL:
+                found *= self._symbol("exp", part) ** k
+            else:
+                found *= self._symbol("exp", self.lift(part * abs(k))) ** k.sign()
+        return found
+
+    def log(self, x: Quotient) -> Real:
+        """Of |x|, in a normal form, by log|ab| = log|a| + log|b|, log exp a = a and log|root(a, n)| = log|a| / n."""
+        found: Real = ZERO
+        for polynomial, side in ((x.raw, 1), (x.below, -1)):
+            content, parts = polynomial.factor()
+            for whole, sign in ((abs(content.p), side), (content.q, -side)):
+                parts += [(RING.constant(prime), sign * side * k) for prime, k in whole.factor_smooth()]
+            for part, k in ((Quotient(self, part), side * int(k)) for part, k in parts):
+                kind, inner = self.definition(part)
+                if kind == "exp" or isinstance(kind, int):
+                    found += k * (inner if kind == "exp" else self.log(inner) / kind)
+                else:
+                    part.require_nonzero("the logarithm of")
+                    found += k * self._symbol("log", part if part > 0 else self.lift(-part))
+        return found
+
+    def definition(self, x: Quotient) -> tuple[Kind | None, Quotient]:
+        """If x is just a symbol that has one."""
+        is_one_term = x.below.is_one() and len(x.raw) == x.raw.total_degree() == x.raw.leading_coefficient() == 1
+        return self.definitions.get(x.raw.degrees().index(1), (None, x)) if is_one_term else (None, x)
+
+    def require_unbound(self, x: Quotient, what: str) -> None:
+        for depth in (*variables(x.raw), *variables(x.below)):
+            self.signs(SYMBOLS[depth])  # which tells an expectation that its integrand is no polynomial
+            refuse(f"it takes {what} inside an expectation")
+
+    def _symbol(self, kind: Kind, x: Quotient) -> Quotient:
+        if (kind, x.key) not in self.defined:
+            meaning = {1: "{}", 2: "sqrt({})", "exp": "exp({})", "log": "log({})"}.get(kind, f"root({{}}, {kind})")
+            function = methodcaller("root" if isinstance(kind, int) else "apply", kind)
+            s = self.fresh(lambda: function(self.value(x)), meaning, x)
+            self.defined[kind, x.key], self.definitions[self.size - 1] = s, (kind, x)
+            if isinstance(kind, int):
+                self.know(Quotient(self, product(s.raw**kind, x.below) - x.raw), "==")
+            if kind == "exp" or (isinstance(kind, int) and kind % 2 == 0):
+                self.know(s, ">" if kind == "exp" else ">=")
+        return self.defined[kind, x.key]
 
     def know(self, x: Real, relation: str) -> None:
         """Add what holds by the definition of the symbols."""
-        if self.values is not None and not self.value(x).has_sign(relation):
+        if self.values is not None and is_plain(value := self.value(x)) and not value.has_sign(relation):
             raise AssertionError("an example breaks the definition of a symbol")
         self.add(self.lift(x).signed, RELATIONS[relation])
 
@@ -198,12 +262,22 @@ class ProofPath:
             possible = {a * b**power for a in possible for b in own}
         return frozenset(possible)
 
+    def all_known(self, polynomial: Polynomial) -> Signs:
+        """As `signs`, and with what a constraint on the whole of it says."""
+        lead = _sign(polynomial.leading_coefficient())
+        return self.signs(polynomial) & ({lead * sign for sign in self.signs_of(monic(polynomial))} if lead else {0})
+
     def ask(self, polynomial: Polynomial, relation: str) -> bool:
         wanted = RELATIONS[relation]
         while (possible := self.signs(polynomial)) & wanted and possible - wanted:
             self.question = polynomial, relation
             self.advance(self)
         return bool(possible & wanted)
+
+
+def is_plain(value: Real) -> bool:
+    """Whether its sign can be had without algebra."""
+    return type(value) is Rational or differ(value, ZERO)
 
 
 def _constraint(polynomial: Polynomial, signs: Signs) -> Constraint:

@@ -2,7 +2,8 @@
 
 A step is one line. `fork P > 0` has two subtrees, for when that holds and for when it does not. `show P > 0 by I` goes
 on with that constraint, as the identity I makes its opposite absurd. `absurd I`, `end true`, `end unmet`,
-`end undefined` and `open` are leaves. Choices of shape need no step.
+`end undefined` and `open` are leaves. `use F` goes on with what a fact or a rule of analysis adds. Choices of shape
+need no step.
 """
 
 import re
@@ -21,10 +22,11 @@ from verify.kernel.errors import InvalidInput
 from verify.kernel.real import RELATIONS, Real, real, total
 from verify.kernel.records import record
 from verify.kernel.rules import require
+from verify.theories.lemmas.inferences import infer
 from verify.theories.lemmas.lemma import Ending, Lemma
 from verify.theories.lemmas.opaque import Atomic
 from verify.theories.lemmas.partition import Partitioned
-from verify.theories.lemmas.path import ANY_SIGN, ProofPath, Quotient, refuse
+from verify.theories.lemmas.path import ANY_SIGN, ProofPath, Quotient, is_plain, refuse
 from verify.theories.lemmas.polynomials import Polynomial, read_polynomial, require_absurd
 from verify.theories.lemmas.spaces import Distributions, End, Supply
 
@@ -34,7 +36,7 @@ Route = tuple[int, ...]
 
 MAX_LISTED = 32
 """A longer range of integers is proved as a range of real numbers."""
-_BRANCHING = re.compile(r"(fork|show) ([^<>=!]+) (<|<=|==|!=|>=|>) 0(?: by (.+))?")
+BRANCHING = re.compile(r"(fork|show) ([^<>=!]+) (<|<=|==|!=|>=|>) 0(?: by (.+))?")
 
 
 @record
@@ -117,15 +119,24 @@ class Walk(Supply):
     def _advance(self, path: ProofPath) -> None:
         try:
             step, polynomial, relation = self.tree.step(self)
+            if step.startswith("use "):
+                self.route += (0,)
+                infer(path, step.removeprefix("use "))
+                return
             if polynomial is None:
                 raise Leaf(step)
             if step.startswith("show"):
                 self.route, branch = (*self.route, 0), 0
             else:
-                branch = self._turn(2, lambda: int(not path.value(Quotient(path, polynomial)).has_sign(relation)))
+                branch = self._turn(2, lambda: int(not self._at_example(polynomial).has_sign(relation)))
             path.add(polynomial, ANY_SIGN - RELATIONS[relation] if branch else RELATIONS[relation])
         except Exception as error:
             raise Leaf(error) from None
+
+    def _at_example(self, polynomial: Polynomial) -> Real:
+        if not is_plain(value := self.path.value(Quotient(self.path, polynomial))):
+            raise Leaf("open")  # an irrational tie is not worth the algebra
+        return value
 
     def _turn(self, count: int, by_example: Callable[[], int]) -> int:
         if self.dice:
@@ -243,15 +254,21 @@ class Tree:
 
 def _checked(step: str, walk: Walk) -> tuple[str, Polynomial, str]:
     path = walk.path
-    if found := _BRANCHING.fullmatch(step):
+    if found := BRANCHING.fullmatch(step):
         kind, polynomial, relation, identity = found[1], read_polynomial(found[2]), found[3], found[4]
         require((kind == "show") == bool(identity), "a `show` needs an identity, and a `fork` takes none.")
+        require(
+            not any(polynomial.degrees()[path.size :]) or not polynomial, "a step has a symbol that is not made yet."
+        )
         if identity:
             require_absurd(identity, path.supposing(polynomial, ANY_SIGN - RELATIONS[relation]), path.measures)
         return kind, polynomial, relation
     if step.startswith("absurd "):
         require_absurd(step.removeprefix("absurd "), path.constraints, path.measures)
         return "absurd", None, ""
+    if step.startswith("use "):
+        require(walk.ending, "a fact is used before the formula has ended.")
+        return step, None, ""
     harmless = walk.ending in (Ending.TRUE, Ending.UNMET, Ending.UNDEFINED)
     fits = step == "open" or (harmless and step == f"end {walk.ending}")
     state = f"ends {walk.ending}" if walk.ending else "goes on"

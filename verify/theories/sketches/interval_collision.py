@@ -8,13 +8,13 @@ from pydantic import Field
 
 from verify.kernel.distribution import Distribution
 from verify.kernel.formula import evaluate
+from verify.kernel.jet import Jet, is_flat
 from verify.kernel.precision import precision
 from verify.kernel.real import MAX_BITS, WORKING_BITS, Ball, Real, differ, real, total
 from verify.kernel.records import Exact, ExactDistribution, record
 from verify.kernel.rules import Context, Statement, Witness, require
 from verify.kernel.verdicts import Finding, refuted
 from verify.theories.sketches.collision import Move, sketch_under
-from verify.theories.sketches.jet import Jet, is_flat
 from verify.theories.sketches.notation import Sketch
 
 MAX_UNKNOWNS = 48

@@ -17,7 +17,7 @@ from verify.kernel.real import WORKING_BITS, Real, real, total
 from verify.kernel.records import Exact, ExactDistribution, record
 from verify.kernel.rules import Context, Statement, Witness, about, require
 from verify.kernel.verdicts import Finding, refuted
-from verify.theories.sketches.jet import Germ
+from verify.theories.sketches.germ import Germ
 from verify.theories.sketches.notation import Sketch, read_sketch
 from verify.theories.sketches.statements import MAX_ORDER, AboutSketch, order_bound
 from verify.theories.sketches.symbolic import from_sympy, symbol, to_sympy
