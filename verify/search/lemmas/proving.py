@@ -105,7 +105,7 @@ class Attempt:
         is_expected = walk.ending == Ending.UNDEFINED and walk.ending.because(walk.reason) in self.discarded
         is_bad = walk.ending not in (None, Ending.TRUE, Ending.UNMET) and not is_expected
         if is_bad and any(kind not in (1, 2) for kind, _ in walk.path.definitions.values()):
-            from verify.search.analysis.goals import closing_steps
+            from verify.search.lemmas.analysis.goals import closing_steps
 
             if steps := closing_steps(walk.path, self.budget, 1 if walk.ending == Ending.FALSE else 1 / 10):
                 self._queued += steps

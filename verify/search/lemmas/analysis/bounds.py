@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from verify.kernel.formula import parse_one
 from verify.kernel.real import ONE, ZERO, Rational, Real, total
-from verify.search.analysis.deduction import Deduction, Goal, Move
-from verify.search.analysis.symbols import (
+from verify.search.lemmas.analysis.deduction import Deduction, Goal, Move
+from verify.search.lemmas.analysis.symbols import (
     complexity,
     grouped,
     hardest_factor,
@@ -151,11 +151,11 @@ def _bounds(work: Deduction, polynomial: Polynomial) -> Iterator[tuple[Bound, Re
     logarithms = of_kind(path, direct, "log")
     arguments = [path.definitions[n][1] for n in logarithms]
     constants = [path.lift(x).raw.leading_coefficient() for x in arguments if not symbols_of(x)]
-    scales = [ONE, *(Rational(c) ** k for c in constants for k in (1, -1))]
+    scales: list[Real] = [ONE, *(Rational(c) ** k for c in constants for k in (1, -1))]
     products = [inner for _, inner in logarithmic_parts(path, polynomial)]
     for number in varying(path, logarithms):
         own = path.definitions[number][1]
-        others = [
+        others: list[Real] = [
             x * scale for x in (ONE, *(x for x in arguments if x is not own and symbols_of(x))) for scale in scales
         ]
         others = others[: 2 * MAX_GROUPS] + _balancing(work, polynomial, number)

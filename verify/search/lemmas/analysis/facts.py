@@ -5,10 +5,10 @@ from functools import partial
 from itertools import combinations
 
 from verify.kernel.real import ONE, Rational
-from verify.search.analysis.bounds import Bound, monotone, tangent
-from verify.search.analysis.deduction import Deduction, Goal
-from verify.search.analysis.samples import Samples
-from verify.search.analysis.symbols import (
+from verify.search.lemmas.analysis.bounds import Bound, monotone, tangent
+from verify.search.lemmas.analysis.deduction import Deduction, Goal
+from verify.search.lemmas.analysis.samples import Samples
+from verify.search.lemmas.analysis.symbols import (
     grouped,
     of_kind,
     support,

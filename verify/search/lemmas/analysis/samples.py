@@ -8,7 +8,7 @@ import numpy as np
 from flint import fmpq_mpoly
 
 from verify.kernel.real import Real
-from verify.search.analysis.symbols import of_kind, symbols_of
+from verify.search.lemmas.analysis.symbols import of_kind, symbols_of
 from verify.search.lemmas.monomials import powers_of, terms_of
 from verify.theories.lemmas.path import ProofPath
 from verify.theories.lemmas.polynomials import RING, SYMBOLS, Constraint, Polynomial, coefficients

@@ -6,10 +6,10 @@ from itertools import chain
 
 from verify.kernel.budget import Budget
 from verify.kernel.real import RELATIONS
-from verify.search.analysis import bounds, slopes
-from verify.search.analysis.deduction import PLAIN, Deduction, Goal, Move
-from verify.search.analysis.facts import by_facts, is_hopeless
-from verify.search.analysis.symbols import (
+from verify.search.lemmas.analysis import bounds, slopes
+from verify.search.lemmas.analysis.deduction import PLAIN, Deduction, Goal, Move
+from verify.search.lemmas.analysis.facts import by_facts, is_hopeless
+from verify.search.lemmas.analysis.symbols import (
     complexity,
     grouped,
     symbols_of,

@@ -10,9 +10,9 @@ from flint import fmpq
 
 from verify.kernel.formula import parse_one
 from verify.kernel.real import ONE, Rational, Real
-from verify.search.analysis.deduction import Deduction, Goal, Move, Stuck
-from verify.search.analysis.samples import Samples
-from verify.search.analysis.symbols import (
+from verify.search.lemmas.analysis.deduction import Deduction, Goal, Move, Stuck
+from verify.search.lemmas.analysis.samples import Samples
+from verify.search.lemmas.analysis.symbols import (
     complexity,
     depending,
     derivative,

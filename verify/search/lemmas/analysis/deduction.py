@@ -15,8 +15,8 @@ from verify.kernel.budget import Budget, OverBudget
 from verify.kernel.errors import InvalidInput, Undecided, Undefined
 from verify.kernel.guard import Guard, exactly
 from verify.kernel.real import RELATIONS, Real, Signs
-from verify.search.analysis.samples import Samples
-from verify.search.analysis.symbols import of_kind, support, symbol, symbols_of, transcendentals, written
+from verify.search.lemmas.analysis.samples import Samples
+from verify.search.lemmas.analysis.symbols import of_kind, support, symbol, symbols_of, transcendentals, written
 from verify.search.lemmas.steps import OPPOSITE, Stepper
 from verify.theories.lemmas.inferences import Conclusion, infer
 from verify.theories.lemmas.lemma import Ending
