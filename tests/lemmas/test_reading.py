@@ -54,6 +54,7 @@ class Ceiling:
 
 SETTINGS, CEILING = Settings(1 / 3), Ceiling(60)
 NEARLY = [1 - 0.5**k for k in (60, 70)]
+ROOT, HALF = mpmath.sqrt(11), Settings(0.5)
 SHRUNK = 1.0
 SHRUNK -= 2**-60
 
@@ -206,6 +207,20 @@ def up_to_nearly_one(k):
     return rationals(0, 1 - 0.5**k)
 
 
+def by_default(k):
+    return lambda x, top=1 - 0.5**k: x <= top
+
+
+class Limits:
+    bits = 60
+    top = 1 - 0.5**bits
+
+
+def mixed(x, weight=0.5):
+    weight += 0
+    return weight * x
+
+
 def pairs(xs):
     return list(enumerate(xs))
 
@@ -239,6 +254,8 @@ CASES = {
     "a loop over what it changes": ("refuted", follows_its_own_changes, UNIT),
     "imports by cases": ("refuted", imports_by_cases, UNIT),
     "a factory's arithmetic": ("proved", reach_of(0.9), UNIT),
+    "a default beside an exact sum": ("proved", lambda x: mixed(x) + mixed(1, 1 - x) / 2 == 0.5, UNIT),
+    "a field beside an exact sum": ("proved", lambda x: HALF.gamma * Settings(1 - x).gamma <= 0.5, UNIT),
     "a bound from a factory": ("proved", lambda x: x < 1, up_to_nearly_one(60)),
     "a list that rounds to ones": ("refuted", lambda x: x <= NEARLY[0], UNIT),
     "the same, in unread code": ("supported", lambda x: bool(str(x)) and 1 not in NEARLY, UNIT),
@@ -249,6 +266,9 @@ CASES = {
 ERRORS = {
     "a factory's sum": (below_nearly_one(60), "`1 - 0.5 ** k`, at line"),
     "a factory's argument": (next(below(1 - 0.5**k) for k in [60]), "`1 - 0.5 ** k`, at line"),
+    "a default": (by_default(60), "`1 - 0.5 ** k`, at line"),
+    "a class's attribute": (lambda x: x <= Limits.top, "`1 - 0.5 ** bits`, at line"),
+    "a constant of mpmath's": (lambda x: (x * ROOT) ** 2 == 11 * x * x, "rounds through a float"),
     "an attribute": (lambda x: x <= CEILING.top, "`1 - 0.5 ** k`, at line"),
     "a global that is updated": (lambda x: x <= SHRUNK, "`SHRUNK -= 2 ** (-60)`, at line"),
     "mpmath": (lambda x: mpmath.sqrt(11) ** 2 == 11, "rounds through a float"),

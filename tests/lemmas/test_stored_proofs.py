@@ -113,17 +113,17 @@ def test_what_leaves_the_lemma_alone_is_accepted(checked_after, edit):
     assert file["status"] == "accepted" and file["detail"].startswith("proved")
 
 
-def run(cli, folder, body, expect="supported"):
+def run(cli, folder, body, expect="supported", prove=True):
     folder.mkdir()
     head = "from verify import assume, claim, for_all\nfrom verify.strategies import rationals\n"
-    lemma = f'@claim(expect="{expect}")\n@for_all(x=rationals())\ndef lemma(x):\n    return {body}\n'
+    lemma = f'@claim(expect="{expect}", prove={prove})\n@for_all(x=rationals())\ndef lemma(x):\n    return {body}\n'
     (folder / "lemma.py").write_text(head + lemma)
     status, results = cli("run", folder / "lemma.py", "--budget", 20, "--out", folder)
     return status, results["claims"][0]["verdict"]
 
 
 def test_a_proof_meets_an_expectation_of_support_and_is_a_gain(cli, tmp_path):
-    assert run(cli, tmp_path / "old", "x * x >= 0 and bool(str(x))") == (0, "supported")
+    assert run(cli, tmp_path / "old", "x * x >= 0", prove=False) == (0, "supported")
     assert run(cli, tmp_path / "new", "x * x >= 0") == (0, "proved")
     status, diff = cli("diff", tmp_path / "old", tmp_path / "new")
     assert status == 0 and diff["changes"] and not diff["regressions"]

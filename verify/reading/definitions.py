@@ -91,6 +91,8 @@ class Definitions:
         reader = Statements(self, source := source.seeing(enclosed), enclosed)
         given = dict(zip(code.co_varnames[: code.co_argcount][::-1], (function.__defaults__ or ())[::-1], strict=False))
         try:
+            for name, value in (given | (function.__kwdefaults__ or {})).items():
+                self._require_unrounded(name, value, source, node.lineno)
             defaults = {
                 k: self.quoted(v, source, node.args) for k, v in (given | (function.__kwdefaults__ or {})).items()
             }

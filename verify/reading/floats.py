@@ -10,7 +10,7 @@ from typing import Any
 
 from verify.kernel.distribution import Distribution
 from verify.kernel.real import Constant
-from verify.reading.source import Source, is_users, own_nodes
+from verify.reading.source import Definition, Source, is_users, own_nodes
 
 
 def assignment(name: str, source: Source) -> ast.expr | None:
@@ -58,16 +58,14 @@ def hidden_sum(name: str, value: object, source: Source, line: int) -> Any:
     entries = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else [value]
     if not any(isinstance(entry, float) and math.isfinite(entry) for entry in entries):
         return None
-    for written in _given_to(name, source.tree, line):
-        if isinstance(written, ast.AugAssign):
-            return written
-        for node in ast.walk(written):
-            is_sum = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub)
-            if is_sum and not (_is_arithmetic(written, source) and gives(written, source, value)):
-                is_closed = not any(isinstance(part, ast.Name) for part in ast.walk(node))
-                if not is_closed:
-                    return node
-    return None
+    given = list(_given_to(name, source.tree, line))
+    if update := next((node for node in given if isinstance(node, ast.AugAssign)), None):
+        return update
+    if any(_is_arithmetic(node, source) and gives(node, source, value) for node in given):
+        return None
+    parts = (part for node in given for part in ast.walk(node))
+    sums = (node for node in parts if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub))
+    return next((node for node in sums if any(isinstance(part, ast.Name) for part in ast.walk(node))), None)
 
 
 def _given_to(name: str, tree: ast.Module, line: int) -> Iterator[Any]:
@@ -81,9 +79,9 @@ def _given_to(name: str, tree: ast.Module, line: int) -> Iterator[Any]:
                 case ast.Assign([target], value) | ast.AnnAssign(target, _, value) | ast.For(target, value):
                     yield from [value] if value and any(map(is_target, ast.walk(target))) else []
 
-    def passed(callee: str | None, parameter: str, place: int | None) -> Iterator[ast.AST]:
+    def passed(callee: str, parameter: str, place: int | None) -> Iterator[ast.AST]:
         for call in ast.walk(tree):
-            if isinstance(call, ast.Call) and callee in (None, ast.unparse(call.func)):
+            if isinstance(call, ast.Call) and callee == ast.unparse(call.func):
                 yield from (each.value for each in call.keywords if each.arg == parameter)
                 yield from [] if place is None else call.args[place : place + 1]
 
@@ -91,17 +89,25 @@ def _given_to(name: str, tree: ast.Module, line: int) -> Iterator[Any]:
         field = name.rpartition(".")[2]
         yield from assigned(ast.walk(tree), lambda target: getattr(target, "attr", None) == field)
         for kind in (node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)):
+            yield from assigned(kind.body, lambda target: getattr(target, "id", None) == field)
             if field in (fields := [ast.unparse(x.target) for x in kind.body if isinstance(x, ast.AnnAssign)]):
                 yield from passed(kind.name, field, fields.index(field))
         return
-    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
-    for function in reversed([node for node in functions if node.lineno <= line <= (node.end_lineno or 0)]):
-        own = [node for statement in function.body for node in own_nodes(statement)]
-        places = [each.arg for each in (*function.args.posonlyargs, *function.args.args)]
-        found = list(assigned(own, lambda target: getattr(target, "id", None) == name))
-        if found or name in places:
-            yield from found
-            yield from passed(function.name, name, places.index(name) if name in places else None)
+    functions = [node for node in ast.walk(tree) if isinstance(node, Definition)]
+    around = [node for node in reversed(functions) if node.lineno <= line <= (node.end_lineno or 0)]
+    for function in around:
+        given, body = function.args, function.body if isinstance(function, ast.FunctionDef) else []
+        places, keywords = ([x.arg for x in each] for each in ([*given.posonlyargs, *given.args], given.kwonlyargs))
+        found = list(assigned((x for each in body for x in own_nodes(each)), lambda x: getattr(x, "id", None) == name))
+        if found or name in (*places, *keywords):
+            defaults = [
+                *zip(places[::-1], given.defaults[::-1], strict=False),
+                *zip(keywords, given.kw_defaults, strict=True),
+            ]
+            yield from (default for parameter, default in defaults if parameter == name and default)
+            if function is not around[0]:  # the innermost runs exactly, and those around it have run as they are
+                yield from found
+                yield from passed(getattr(function, "name", ""), name, places.index(name) if name in places else None)
             return
     yield from assigned(own_nodes(tree), lambda target: getattr(target, "id", None) == name)
 

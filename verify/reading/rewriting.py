@@ -215,6 +215,8 @@ class _Runtime:
                 if current_guard().unverified and math.isfinite(value)
                 else self._meant(value, line, name)
             )
+        if _is_rounded(value) and not getattr(value, "shape", ()):
+            return self.result(value, name, line)
         if isinstance(value, Decimal):
             return real(Fraction(value))
         if self.source.names.get(name) is value and (
