@@ -213,7 +213,7 @@ def by_default(k):
 
 class Limits:
     bits = 60
-    top = 1 - 0.5**bits
+    most = 1 - 0.5**bits
 
 
 def mixed(x, weight=0.5):
@@ -267,7 +267,7 @@ ERRORS = {
     "a factory's sum": (below_nearly_one(60), "`1 - 0.5 ** k`, at line"),
     "a factory's argument": (next(below(1 - 0.5**k) for k in [60]), "`1 - 0.5 ** k`, at line"),
     "a default": (by_default(60), "`1 - 0.5 ** k`, at line"),
-    "a class's attribute": (lambda x: x <= Limits.top, "`1 - 0.5 ** bits`, at line"),
+    "a class's attribute": (lambda x: x <= Limits.most, "`1 - 0.5 ** bits`, at line"),
     "a constant of mpmath's": (lambda x: (x * ROOT) ** 2 == 11 * x * x, "rounds through a float"),
     "an attribute": (lambda x: x <= CEILING.top, "`1 - 0.5 ** k`, at line"),
     "a global that is updated": (lambda x: x <= SHRUNK, "`SHRUNK -= 2 ** (-60)`, at line"),

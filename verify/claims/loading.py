@@ -109,9 +109,10 @@ def context_of(claims: Iterable[Claim], paths: Iterable[Path] = ()) -> Context:
     claims = list(claims)
     names = {name: value for claim in claims for name, value in namespace(claim).items()} | defined_in(paths, object)
     built_in = set(BUILT_IN.values())
+    functions: dict[str, object] = {claim.id: claim.function for claim in claims}
     return Context(
         ReadOnUse({name: f for name, f in names.items() if isinstance(f, Functional) and f not in built_in}),
-        {claim.id: claim.function.code for claim in claims if isinstance(claim.function, Written)},
+        {name: function.code for name, function in functions.items() if isinstance(function, Written)},
         redraw=redraw,
     )
 
