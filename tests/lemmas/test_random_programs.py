@@ -127,7 +127,7 @@ def block(rng, depth, in_loop=False):
             if head.startswith("if") and rng.random() < 0.4:
                 body.append(rng.choice(["return [" + written("N", rng) + "]", *["break", "continue"] * in_loop]))
             lines += [head, *("    " + line for line in body)]
-            if head.startswith("if") and rng.random() < 0.5:
+            if rng.random() < (0.5 if head.startswith("if") else 0.2):
                 lines += ["else:", *("    " + line for line in block(rng, depth + 1, in_loop))]
     return lines
 

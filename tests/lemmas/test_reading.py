@@ -6,6 +6,7 @@ import operator
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import mpmath
@@ -189,6 +190,23 @@ def unpacks_a_record(x, y):
     return low == span.low <= span.high
 
 
+def searches_with_else(xs):
+    for x in xs:
+        if x > 0:
+            break
+    else:
+        return sum(xs) == 0
+    return sum(xs) > 0
+
+
+def grows_a_set_and_a_dict(x):
+    seen, values = set(), {"a": 1}
+    for key in "aba":
+        seen.add(key)
+        values.update({key: x})
+    return len(seen) * x == sum(values.values())
+
+
 def reach_of(gamma):
     reach = 1 / (1 - gamma)
     return lambda x: reach * (1 - gamma) * x == x
@@ -248,6 +266,9 @@ CASES = {
     "a heap's order": ("refuted", a_heap_is_not_sorted, UNIT),
     "nlargest": ("proved", lambda xs: heapq.nlargest(1, xs) == [max(xs)] >= heapq.nsmallest(1, xs, key=abs), XS),
     "itemgetter": ("proved", lambda xs: max(pairs(xs), key=operator.itemgetter(1))[1] == max(xs), XS),
+    "a loop's else": ("proved", searches_with_else, XS),
+    "add and update": ("proved", grows_a_set_and_a_dict, UNIT),
+    "itertools": ("proved", lambda xs: sum(chain.from_iterable(repeat(xs, 2))) == 2 * sum(xs), XS),
     "pop": ("proved", drains_its_argument, XS),
     "an argument that is sorted": ("refuted", sorts_its_argument, XS),
     "each entry in place": ("proved", halves_in_place, UNIT),

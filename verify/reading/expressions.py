@@ -20,8 +20,8 @@ from verify.theories.lemmas.library import ATTRIBUTES, LAZY
 
 _RELATIONS = {**SYMBOLS, ast.In: "in", ast.NotIn: "not in", ast.Is: "is", ast.IsNot: "is not"}
 _ATTRIBUTES = {name for names in ATTRIBUTES.values() for name in names}
-_NEW_CONTAINERS = {"to_list", "dict", "sorted"}
-_READING = {*_NEW_CONTAINERS, "sum", "prod", "all", "any", "to_tuple", "set", "first", "reduce", "largest_gap"}
+_NEW_CONTAINERS = {"to_list", "dict", "sorted", "set"}
+_READING = {*_NEW_CONTAINERS, "sum", "prod", "all", "any", "to_tuple", "first", "reduce", "largest_gap"}
 _READING |= {"Table", "Distribution", "Distribution.mixture", "bisect_left", "bisect_right"}
 """The functions that are done with their first argument when they return."""
 
@@ -148,7 +148,9 @@ class Expressions(Syntax):
                 is_field = isinstance(stored, MemberDescriptorType | staticmethod) or isinstance(owner.value, tuple)
                 if fields_of(type(owner.value)) and (isinstance(stored, property) or is_users_function(stored)):
                     return None
-                is_field = is_field or (owner.value is dict and name == "fromkeys")
+                is_field = is_field or (
+                    isinstance(owner.value, type) and word_for(getattr(owner.value, name, None)) is not None
+                )
                 if not hasattr(owner.value, name) or (hasattr(stored, "__get__") and not is_field):
                     self.refuse(node)
                 return Outside(f"{owner.name}.{name}", getattr(owner.value, name))

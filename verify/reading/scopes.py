@@ -14,7 +14,7 @@ from verify.reading.source import own_nodes
 
 KEPT, READ, MEASURED = 0, 1, math.inf
 """How many layers of a value its use leaves behind: none; the outer one, as `sum(xs)` or `f(x)` does; all, as `len`."""
-EDITS = ("append", "extend", "insert", "sort", "reverse", "pop")
+EDITS = ("append", "extend", "insert", "sort", "reverse", "pop", "add", "update")
 
 
 @dataclass

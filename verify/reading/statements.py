@@ -217,6 +217,11 @@ class Statements(Expressions):
                 at = self.term(index)
                 after = "item", ("item", now, ("slice", at, None, None)), ("slice", 1, None, None)
                 term = "+", ("item", now, ("slice", None, at, None)), after
+            case "add", [entry], []:
+                term = "set", ("chain", now, ("list", self.term(entry, KEPT)))
+            case "update", [entries], []:
+                pairs = (("apply", ("attribute", x, ("text", "items"))) for x in (now, ("dict", self.term(entries))))
+                term = "dict", ("chain", *pairs)
             case "reverse", [], []:
                 term = "item", now, ("slice", None, None, -1)
             case _:
@@ -254,7 +259,7 @@ class Statements(Expressions):
                 items = ("apply", ("attribute", items, ("text", "keys"))) if isinstance(node.iter, ast.Name) else items
             else:
                 self._require_steady(node)
-        else:
+        elif ast.unparse(node.test) != "True":
             body = [ast.copy_location(ast.If(node.test, body, [ast.copy_location(ast.Break(), node)]), node)]
         returns = any(isinstance(each, ast.Return) for each in own_nodes(node))
         names = [name for name in _changed([node]) if name in scope.assigned]

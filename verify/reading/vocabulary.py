@@ -1,6 +1,7 @@
 """The Python functions that a formula has words for."""
 
 import heapq
+import itertools
 import math
 import operator
 import statistics
@@ -65,6 +66,8 @@ _AVERAGE = ("lambda", ("a",), ("let", "a", ("to_list", "a"), ("/", ("sum", "a"),
 
 _SPELT: dict[Any, Term] = {
     pow: ("lambda", ("base", "exp"), ("**", "base", "exp")),
+    itertools.repeat: ("lambda", ("a", "b"), ("chain", ("*", ("list", "a"), "b"))),
+    itertools.chain.from_iterable: ("lambda", ("a",), ("each", "key'", ("for", "row'", "a"), ("for", "key'", "row'"))),
     operator.itemgetter: ("lambda", ("a",), ("lambda", ("row'",), ("item", "row'", "a"))),
     dict.fromkeys: (
         "lambda",

@@ -6,7 +6,7 @@ Each pass changes only what it can keep the meaning of. The reader refuses whate
 import ast
 import copy
 
-from verify.reading.lowering import closures, effects, generators, heaps
+from verify.reading.lowering import closures, effects, generators, heaps, loops
 from verify.reading.lowering.trees import Resolver
 from verify.reading.source import Definition
 
@@ -16,6 +16,7 @@ def lowered(function: Definition, resolve: Resolver) -> list[ast.stmt]:
     own = copy.deepcopy(function)
     body: list[ast.stmt] = [ast.copy_location(ast.Return(own.body), own)] if isinstance(own, ast.Lambda) else own.body
     module = ast.Module(body, [])
+    loops.without_else(module)
     heaps.as_sorted_lists(module, resolve)
     generators.as_lists(module)
     effects.as_statements(module)
