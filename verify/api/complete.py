@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Unpack
 
-from verify.api.eluder import require_budget
+from verify.api.budgets import require_budget
 from verify.formats.classes import ClassSource, load_any_class
 from verify.formats.mdps import Reading, Source, load_mdp
 from verify.kernel.decision import Decision

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
+from verify.api.budgets import require_budget
 from verify.formats.classes import ClassSource, load_class
 from verify.kernel.decision import Decision
 from verify.kernel.display import Displayed
-from verify.kernel.errors import InvalidInput
 from verify.kernel.guard import apart, unverified
 from verify.kernel.records import dump
 from verify.kernel.verdicts import Scope
@@ -67,8 +67,3 @@ def eluder_dimension(
         loaded.log_covering_number(scale),
         {"lower": found.below, "upper": found.above},
     )
-
-
-def require_budget(budget: object) -> None:
-    if budget is not None and (type(budget) is not int or not 1 <= budget <= 10**12):
-        raise InvalidInput(f"the budget is {budget!r}; it must be a whole number from 1 to 10^12.")

@@ -7,7 +7,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, TypeAlias, TypedDict, Unpack
 
-from verify.api.eluder import require_budget
+from verify.api.budgets import require_budget
 from verify.claims.loading import as_paths, context_of
 from verify.kernel.checker import examine, in_full
 from verify.kernel.conclusion import conclude

@@ -48,12 +48,18 @@ class Expression:
         return type(self)(self.raw * other.raw)
 
     def power(self, n: int) -> Self:
+        if abs(n) > MAX_DIGITS and self.raw.is_number:
+            fail(Undecided("a power is too high for symbolic work"))
         return type(self)(self.raw**n)
 
     def radical(self, n: int) -> Self:
         return type(self)(OddRoot(self.raw, n) if n % 2 else self.raw ** sympy.Rational(1, n))
 
     def apply(self, name: str) -> Self:
+        if name == "exp" and self.raw.is_number and self.raw.has(sympy.log):  # SymPy works out exp(c*log(x)) as x**c
+            factors = [term.as_coeff_Mul()[0] for term in sympy.Add.make_args(expand(self.raw)) if term.has(sympy.log)]
+            if any(max(abs(c.p), c.q) > MAX_DIGITS for c in factors):
+                fail(Undecided("a power is too high for symbolic work"))
         return type(self)(getattr(sympy, name)(self.raw))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import Context, ContextVar
 from dataclasses import dataclass, field
+from math import inf
 from typing import NoReturn, TypeVar
 
 from verify.kernel.errors import Undecided
@@ -19,6 +20,8 @@ class Guard:
     items: int = 0
     """How many the code's ranges, loops and repeated lists have had."""
     max_items: int = 1_000_000
+    max_bits: float = inf
+    """A longer product or power of rationals is kept as a constant: it is still exact, but is compared by balls."""
 
 
 _guard: ContextVar[Guard | None] = ContextVar("guard", default=None)

@@ -23,7 +23,7 @@ from verify.kernel.budget import OverBudget
 from verify.kernel.display import Displayed
 from verify.kernel.errors import Inexact, InvalidInput, Undecided, Undefined
 from verify.kernel.exact import exact
-from verify.kernel.guard import fail, is_guarded, unverified
+from verify.kernel.guard import current_guard, fail, is_guarded, unverified
 from verify.kernel.precision import precision
 
 Number: TypeAlias = Union["Real", Fraction, int, float]
@@ -347,14 +347,22 @@ class Rational(Real):
 
     def __mul__(self, other: Number) -> Real:
         other = real(other)
-        return Rational(self.raw * other.raw) if type(other) is Rational else super().__mul__(other)
+        if type(other) is not Rational:
+            return super().__mul__(other)
+        if (bits := (product := self.raw * other.raw).height_bits()) > MAX_BITS and bits > current_guard().max_bits:
+            return Constant(lambda x, y: x.times(y), self, other)
+        return Rational(product)
 
     def __truediv__(self, other: Number) -> Real:
         other = real(other)
         return self * other.power(-1) if type(other) is Rational and other.raw else super().__truediv__(other)
 
     def power(self, n: int) -> Real:
-        if self.raw.height_bits() * abs(n) > MAX_RATIONAL_BITS:
+        if self.raw.height_bits() == 1 and n > 2:  # 0, 1 and -1
+            return self if n % 2 else self * self
+        if (bits := self.raw.height_bits() * abs(n)) > MAX_BITS and bits > current_guard().max_bits:
+            return Constant(lambda x: x.power(n), self)
+        if bits > MAX_RATIONAL_BITS:
             raise OverBudget(f"a power would pass the limit of {MAX_RATIONAL_BITS} bits.")
         return Rational(self.raw**n)
 
@@ -400,7 +408,7 @@ class Constant(Real):
     def __init__(self, operation: Callable[..., Real], *operands: Real) -> None:
         self.operation, self.operands = operation, operands
         with precision(WORKING_BITS):
-            self.raw = operation(*(Ball(x.raw if type(x) is Constant else arb(x.raw)) for x in operands)).raw
+            self.raw = operation(*(Ball(x.raw if isinstance(x, Constant) else arb(x.raw)) for x in operands)).raw
 
     def embed(self, other: Real) -> Any:
         return other if isinstance(other, Constant) else Constant(lambda x: x, other)
@@ -493,6 +501,8 @@ class Ball(Real):
             return Ball(1 / self.power(-n).raw)
         if n <= 1:
             return self if n else Ball(arb(1))
+        if n.bit_length() > 64:  # too deep to halve
+            return Ball(self.raw**n)
         half = self.power(n // 2).raw
         return Ball(half * half * self.raw if n % 2 else half * half)
 

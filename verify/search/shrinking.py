@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypeVar
-from unittest.mock import patch
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -61,6 +60,8 @@ def _without_source_constants() -> Iterator[None]:
 
     It has no setting for this. If its internals move, searches still work, and a test of repeatability fails.
     """
+    from unittest.mock import patch
+
     from hypothesis.internal.conjecture import providers
 
     if not all(hasattr(providers, name) for name in ("_get_local_constants", "Constants", "CONSTANTS_CACHE")):

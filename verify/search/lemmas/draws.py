@@ -16,9 +16,6 @@ from verify.kernel.distribution import Distribution
 from verify.kernel.exact import exact
 from verify.kernel.real import Rational, Real, real
 from verify.search.lemmas.points import inner_ends
-from verify.search.sketches.grids import effort, frames, grid, smooth_weights, weighted
-from verify.search.sketches.subject import Subject
-from verify.search.sketches.twins import enumerated_twins, moment_twins, null_space_twins
 from verify.theories.lemmas import spaces
 from verify.theories.lemmas.arguments import decode, encode
 from verify.theories.lemmas.spaces import SMALL_MDP, End, Twins
@@ -106,7 +103,7 @@ def _levels(space: spaces.Levels) -> st.SearchStrategy[Fraction]:
 @draws.register
 def _distributions(space: spaces.Distributions) -> st.SearchStrategy[Distribution]:
     atoms = st.dictionaries(_rationals(space), st.integers(1, 8), min_size=1, max_size=space.max_atoms or MANY_ATOMS)
-    return atoms.map(lambda drawn: weighted(list(drawn), list(drawn.values())))
+    return atoms.map(lambda drawn: Distribution({z: Fraction(w, sum(drawn.values())) for z, w in drawn.items()}))
 
 
 @draws.register
@@ -121,6 +118,11 @@ def _mixtures(space: spaces.Mixtures) -> st.SearchStrategy[list[tuple[Fraction, 
 def _twins(space: spaces.TwinPairs) -> st.SearchStrategy[Twins]:
     @cache
     def pool() -> st.SearchStrategy[Twins]:
+        # These load SymPy.
+        from verify.search.sketches.grids import effort, frames, grid, smooth_weights
+        from verify.search.sketches.subject import Subject
+        from verify.search.sketches.twins import enumerated_twins, moment_twins, null_space_twins
+
         subject = Subject(space.sketch)
         found: list[Twins] = []
         with suppress(OverBudget):

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from verify.kernel.notes import GaveUp
 from verify.kernel.rules import Witness
 from verify.output.progress import Progress
+from verify.reading.lemmas import Read
 from verify.search.lemmas.hunt import EVALUATIONS, hunt
 from verify.search.lemmas.sampling import CASES, sample
+from verify.search.lemmas.scales import hunt_scales
 from verify.search.lemmas.scopes import searched
 from verify.theories.lemmas.lemma import Lemma
 
@@ -21,7 +23,9 @@ def find_example(
     cases = budget or CASES[profile]
     evaluations = PATIENCE * EVALUATIONS["quick"] * cases // CASES["quick"]
     with Progress(lemma.name) as progress:
-        hunted = hunt(lemma, evaluations, seed, (), progress.of("hunting"))
+        hunted = hunt(lemma, evaluations, seed, (), progress.of("hunting"), sweeps=True)
+    if not hunted.counterexample and isinstance(lemma, Read):
+        hunted.counterexample = (hunt_scales(lemma, lemma.formula, evaluations, seed) or hunted).counterexample
     if found := hunted.counterexample or (sampled := sample(lemma, cases, seed)).counterexample:
         yield found
     else:

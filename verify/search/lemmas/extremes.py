@@ -25,6 +25,7 @@ from verify.search.lemmas.maximise import maximise
 from verify.search.lemmas.points import middle, simplest
 from verify.search.lemmas.proving import WORK, prove
 from verify.search.lemmas.sampling import CASES
+from verify.search.lemmas.scales import formula_of
 from verify.search.lemmas.settle import settle_lemma
 from verify.theories.lemmas.counterexample import Counterexample
 from verify.theories.lemmas.inequality import LAW, Inequality, conditions, every
@@ -45,7 +46,8 @@ def settle_inequality(
     budget: int | None = None,
     kept_proof: Witness | None = None,
 ) -> Iterator[Witness | Searched | GaveUp | Figure | Exhibit]:
-    return settle_lemma(statement.lemma(context), profile, seed, budget, kept_proof=kept_proof)
+    lemma = statement.lemma(context)
+    return settle_lemma(lemma, profile, seed, budget, kept_proof=kept_proof, formula=formula_of(statement, lemma))
 
 
 class Reached(NamedTuple):

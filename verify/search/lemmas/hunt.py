@@ -3,6 +3,7 @@
 Each round draws points, varies those that came nearest to flipping a comparison, and descends from one of them.
 """
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from verify.search.lemmas.descent import descend, route_to_false
 from verify.search.lemmas.points import DEPTH, Exact, Point, Tape, any_number, middle, rational
 from verify.search.lemmas.rounding import meeting, plainest, rounded, size, tied, without_slivers
 from verify.search.lemmas.sampling import Cases, sample
+from verify.search.lemmas.sweeps import sweep
 from verify.search.lemmas.tracing import Site
 from verify.search.lemmas.trials import Records, Refuted, Trial, Trials, cells, setting
 from verify.theories.lemmas.arguments import encode
@@ -43,6 +45,8 @@ class Hunted(Cases):
     """The least difference between the two sides of a deciding inequality."""
     tightness: Extreme | None = None
     """The largest ratio of its smaller side to its larger, where the larger is positive."""
+    is_rising: bool = False
+    """Whether that ratio was still rising at the edge of the search."""
 
 
 def hunt(
@@ -53,6 +57,8 @@ def hunt(
     progress: Callable[[int, int], object] = lambda done, total: None,
     depth: int = DEPTH,
     thorough: bool = False,
+    descends: bool = True,
+    sweeps: bool = False,
 ) -> Hunted:
     """`starts` are decoded arguments. A long run counts as several evaluations, and tidying up takes some more."""
     held: list[Mapping[str, Any]] = []
@@ -62,7 +68,7 @@ def hunt(
         if sampled.counterexample:
             return Hunted(**vars(sampled))
     trials = Trials(lemma, seed, held if any(held) else (), depth, thorough)
-    found = Hunted()
+    trials.descends, found = descends, Hunted()
     try:
         for start in starts:
             if lemma.at(start)[0] == Ending.FALSE and all(lemma.vouches_for(name, start) for name in start):
@@ -71,6 +77,8 @@ def hunt(
         while trials.spent < evaluations and not trials.exhausted and not found.counterexample:
             _round(trials, evaluations)
             progress(min(int(trials.spent), evaluations), evaluations)
+        if sweeps and not trials.exhausted and not found.counterexample:
+            _sweep(trials, evaluations)
         trials.hunting, trials.thorough = not found.counterexample, True
         for records in [trials.slacks] * 3 if thorough else [trials.ratios, trials.near]:
             if key := _best(trials, records):
@@ -80,7 +88,7 @@ def hunt(
         found.least_slack = _extreme(trials, trials.slacks, lambda small, large: large - small, tidying)
         found.tightness = _extreme(trials, trials.ratios, _ratio, max(tidying, 40 * trials.cost))
     except Refuted as refutation:
-        trials.hunting = False
+        trials.hunting, trials.sweeping = False, True
         plain = plainest(trials, refutation.trial, lambda trial: trial.ending == Ending.FALSE, 1500 * trials.cost**0.5)
         found.counterexample = Counterexample(_encoded(plain.arguments), seed, draws)
     found.example = _encoded(trials.example.arguments) if trials.example else None
@@ -104,7 +112,24 @@ def hunt_at(lemma: Lemma, arguments: Mapping[str, Any]) -> Hunted:
         trials = Trials(lemma, 0, [arguments])
         route_to_false(trials, trials.at({}).point, True)  # which finds the deciding comparisons
         found.tightness = _extreme(trials, trials.ratios, _ratio, 0)
+        found.least_slack = _extreme(trials, trials.slacks, lambda small, large: large - small, 0)
     return found
+
+
+def is_moderate(encoded: Any) -> bool:
+    """Whether these encoded arguments are few and short fractions, from which the hunt can start."""
+    return len(text := str(encoded)) < 2000 and not re.search(r"\d{40}|0{15}|'term':", text)
+
+
+def _sweep(trials: Trials, evaluations: int) -> None:
+    """From the closest case, and from the first."""
+    key = _best(trials, trials.ratios)
+    first = trials.example or trials.at({})
+    cost, trials.sweeping = trials.cost, True
+    sweep(trials, (trials.ratios.scores[key][1] if key else first).point, evaluations / 4, strides=True)
+    if len(trials.lemma.strategies) > 1:
+        sweep(trials, first.point, evaluations / 12, strides=False)
+    trials.cost, trials.sweeping = cost, False
 
 
 def _has_spaces(lemma: Lemma, seed: int) -> bool:
@@ -223,7 +248,7 @@ def _varied(trials: Trials, point: Point, place: Any, index: int) -> Exact:
 
 def _descend(trials: Trials, point: Point, limit: float, direct: bool, relative: bool) -> None:
     trials.weigh(point)
-    if not cells(point, "values", "masses"):
+    if not trials.descends or not cells(point, "values", "masses"):
         route_to_false(trials, point, direct)
     elif descended := descend(trials, point, direct, relative, limit):
         end, route = descended
@@ -241,7 +266,7 @@ def _descend(trials: Trials, point: Point, limit: float, direct: bool, relative:
 
 
 def _ratio(small: Real, large: Real) -> Real | None:
-    return small / large if middle(large) > 0 else None
+    return small / large if middle(large) > 0 and (small / large).enclosure().is_finite() else None
 
 
 def _best(trials: Trials, records: Records) -> tuple[Site, bool] | None:

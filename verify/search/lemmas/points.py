@@ -22,6 +22,8 @@ Place: TypeAlias = tuple[str, int, str, int]
 DEPTH = 13
 """Masses go down to 10 ** -DEPTH, and an endless range reaches 10 ** DEPTH."""
 MOST_ATOMS = 24
+LONGEST_LIST = 200
+HELD_BITS = 14_000
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Slot:
     def position(self, x: Exact) -> float:
         if self.low is None or self.high is None:
             if self.low is None and self.high is None:
-                return math.asinh(float(x))
+                return math.asinh(float(min(max(x, -(10**300)), 10**300)))
             return logarithm(self.high - x if self.low is None else x - self.low)
         if not self.logarithmic:
             return float((x - self.low) / (self.high - self.low))
@@ -80,11 +82,14 @@ def logarithm(x: Exact) -> float:
 
 
 def middle(x: Real) -> Exact:
-    """A rational itself, and any other number to some 300 bits."""
+    """A rational itself, and any other number to some 300 bits. A tower is cut down to a size that can be held."""
     if type(x) is Rational:
         return x.raw
-    mantissa, exponent = x.enclosure().mid().man_exp()
-    return mantissa * fmpq(2) ** max(-4000, min(int(exponent), 4000))
+    if not (centre := x.enclosure().mid()).is_finite():
+        return fmpq(0)
+    mantissa, exponent = centre.man_exp()
+    length = abs(mantissa).bit_length()
+    return mantissa * fmpq(2) ** (max(-HELD_BITS, min(int(exponent) + length, HELD_BITS)) - length)
 
 
 def inner_ends(low: End, high: End) -> tuple[Exact | None, Exact | None]:
@@ -134,6 +139,12 @@ class Tape(Supply):
         index = min(int(given[0]), len(options) - 1) if given else self._any_index(label, len(options))
         self.point[place] = Slot("choice", (fmpq(index),), fmpq(0), fmpq(len(options) - 1))
         return options[index]
+
+    def size(self, label: str, least: int, most: int | None) -> int:
+        """A list is long only where the point asks for that."""
+        if label == "entries" and most is None:
+            return self.choose(label, range(least, least + LONGEST_LIST))
+        return super().size(label, least, most)
 
     def common_size(self, label: str) -> int:
         """The arguments grow with the square of it."""
@@ -196,6 +207,8 @@ class Tape(Supply):
     def _any_index(self, label: str, count: int) -> int:
         if label in ("actions", "horizon"):  # with one action or one step, an MDP leaves nothing to plan
             return max(self.random.randrange(count) for _ in range(3))
+        if (label, count) == ("entries", LONGEST_LIST):
+            count = self.longest
         if count == 1 or not (label == "atoms" or count == self.longest):
             return self.random.randrange(count)
         if self.random.random() < (0.08 if count > 4 else 0.25):

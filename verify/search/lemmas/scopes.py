@@ -1,14 +1,30 @@
 """What sampling and the hunt can say of a lemma that they did not refute."""
 
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 
 from verify.kernel.notes import GaveUp, Searched
 from verify.kernel.real import Rational, Real, digits
-from verify.search.lemmas.hunt import Hunted
+from verify.search.lemmas.hunt import Extreme, Hunted
+from verify.search.lemmas.points import middle
 from verify.search.lemmas.sampling import Cases
-from verify.theories.lemmas.arguments import decode
+from verify.theories.lemmas.arguments import decode, listed
 
 REASONS_LISTED = 3
+
+
+def combined(hunts: Sequence[Hunted]) -> Hunted:
+    """The counts of the longest hunt, since they may all have met the same cases, and the records of any."""
+    rising = [each for each in hunts if each.is_rising and each.tightness]
+    slacks = [each.least_slack for each in reversed(hunts) if each.least_slack]
+    ratios = [each.tightness for each in rising or hunts if each.tightness]
+    return replace(
+        max(hunts, key=lambda each: (each.met, each.discarded.total())),
+        least_slack=min(slacks, key=lambda slack: middle(slack.value), default=None),
+        tightness=max(ratios, key=lambda ratio: middle(ratio.value), default=None),
+        is_rising=bool(rising),
+    )
 
 
 def searched(sampled: Cases, hunted: Hunted, sought: str = "counterexample") -> Searched | GaveUp:
@@ -19,10 +35,18 @@ def searched(sampled: Cases, hunted: Hunted, sought: str = "counterexample") -> 
     if hunted.smallest_mass < 1:
         text += f", with masses down to {_short(hunted.smallest_mass)}"
     if least := hunted.least_slack:
-        where = ", ".join(f"{name} = {decode(value)}" for name, value in least.arguments.items())
-        text += f". The least slack was {_short(least.value)}, at {where}"
+        text += f". The least slack was {_short(least.value)}, at {_where(least)}"
+    if hunted.is_rising and (edge := hunted.tightness):
+        ratio = edge.value.enclosure().str(3, radius=False)
+        text = (
+            f"the ratio of the sides is still rising at the edge of the search ({ratio} at {_where(edge)}), but {text}"
+        )
     # The two may have met the same cases, so their counts do not add.
     return Searched(sampled.met or hunted.met, f"{text}; {discarded or 'no case was discarded'}")
+
+
+def _where(extreme: Extreme) -> str:
+    return listed({name: decode(value) for name, value in extreme.arguments.items()})
 
 
 def _discards(reasons: Counter[str]) -> str:

@@ -1,4 +1,4 @@
-"""What is tried on a lemma: a short hunt, a few cases, the prover, and then the first two in full."""
+"""What is tried on a lemma: a short hunt, the prover, and then the hunts and the sampling in full."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -11,25 +11,32 @@ from verify.kernel.errors import InvalidInput
 from verify.kernel.notes import GaveUp, Searched
 from verify.kernel.rules import Witness
 from verify.output.progress import Progress
-from verify.search.lemmas.hunt import EVALUATIONS, Extreme, Hunted, hunt, hunt_at
+from verify.reading.lemmas import Read
+from verify.search.lemmas.hunt import EVALUATIONS, Extreme, Hunted, hunt, hunt_at, is_moderate
+from verify.search.lemmas.points import middle
 from verify.search.lemmas.proving import WORK, Proving, prove
 from verify.search.lemmas.sampling import CASES, Cases, sample
-from verify.search.lemmas.scopes import searched
-from verify.theories.lemmas.arguments import decode
+from verify.search.lemmas.scales import hunt_scales, is_scalar
+from verify.search.lemmas.scopes import combined, searched
+from verify.theories.lemmas.arguments import listed
 from verify.theories.lemmas.counterexample import Counterexample
 from verify.theories.lemmas.lemma import Lemma
+from verify.theories.lemmas.predicate import Formula
 from verify.theories.lemmas.proof import Proof
 
 FIRST_CASES = 12
 SHORT = 1 / 8
 """The share of its budget that the hunt has before the prover."""
+GLANCE = 1 / 50
+"""The share of the exact hunt, once the floats have had theirs. It is there to meet crashes and undefined cases."""
 
 
 class _Inquiry:
     """What the searches have found so far. Once there is a counterexample, none of them does anything."""
 
-    def __init__(self, lemma: Lemma, seed: int, progress: Progress) -> None:
-        self.lemma, self.seed, self.progress = lemma, seed, progress
+    def __init__(self, lemma: Lemma, formula: Formula | None, seed: int, progress: Progress) -> None:
+        self.lemma, self.formula, self.seed, self.progress = lemma, formula, seed, progress
+        self._rounds = 0
         self.sampled, self.hunts, self.proving = Cases(), list[Hunted](), Proving()
 
     @property
@@ -47,7 +54,7 @@ class _Inquiry:
     @property
     def tightness(self) -> Extreme | None:
         ratios = [each.tightness for each in self.hunts if each.tightness]
-        return max(ratios, key=lambda ratio: float(ratio.value), default=None)
+        return max(ratios, key=lambda ratio: middle(ratio.value), default=None)
 
     def revisit(self, accepted: Figure) -> None:
         """Go back to where the accepted tightness was reached. The hunt steers by floats, and processors differ."""
@@ -58,11 +65,23 @@ class _Inquiry:
         with suppress(InvalidInput):  # the lemma may since take other kinds of arguments
             self.hunts.append(hunt_at(self.lemma, Counterexample(accepted.at).decoded()))
 
-    def hunt(self, evaluations: float) -> None:
+    def hunt(self, evaluations: float, descends: bool = True, sweeps: bool = False) -> None:
         if not self.counterexample:
-            starts = [*self.proving.starts, *([Counterexample(self.example).decoded()] if self.example else [])]
-            seed, progress = self.seed + len(self.hunts), self.progress.of("hunting")
-            self.hunts.append(hunt(self.lemma, int(evaluations) + 1, seed, starts, progress))
+            known = [self.example, sweeps and self.tightness and self.tightness.arguments]
+            starts = [Counterexample(each).decoded() for each in known if each and is_moderate(each)]
+            starts, seed = [*self.proving.starts, *starts], self.seed + self._rounds
+            progress = self.progress.of("hunting")
+            found = hunt(self.lemma, int(evaluations) + 1, seed, starts, progress, descends=descends, sweeps=sweeps)
+            self.hunts.append(found)
+            self._rounds += 1
+
+    def hunt_scales(self, evaluations: float) -> bool:
+        """False if the floats have nothing to search."""
+        if self.counterexample or not self.formula:
+            return False
+        if found := hunt_scales(self.lemma, self.formula, evaluations, self.seed + self._rounds):
+            self.hunts.append(found)
+        return bool(found)
 
     def prove(self, work: float) -> None:
         if not self.counterexample and self.proving == Proving() and self.example is not None:
@@ -78,22 +97,29 @@ def settle_lemma(
     seek_proof: bool = True,
     accepted: Sequence[Figure] = (),
     kept_proof: Witness | None = None,
+    formula: Formula | None = None,
 ) -> Iterator[Witness | Searched | GaveUp | Figure | Exhibit]:
     """A budget is the number of sampled cases. The hunt's work grows in proportion, and the prover's as its root."""
     cases = budget or CASES[profile]
     scale = cases / CASES["quick"]
     work, evaluations = WORK * scale**0.5, EVALUATIONS["quick"] * scale
     with Progress(lemma.name) as progress:
-        found = _Inquiry(lemma, seed, progress)
+        found = _Inquiry(lemma, lemma.formula if isinstance(lemma, Read) else formula, seed, progress)
         if not seek_proof or lemma.obstacle:
             found.proving = Proving(reason=lemma.obstacle or "none was sought")
         elif isinstance(kept_proof, Proof):
             found.proving = Proving(kept_proof, reason="")
-        found.hunt(SHORT * evaluations)  # first, since it tidies a counterexample far sooner than Hypothesis does
-        found.sample(min(cases, FIRST_CASES))
+        # A true lemma about numbers loads neither SciPy nor Hypothesis.
+        if is_scalar(lemma) and found.hunt_scales(SHORT * evaluations / 2):
+            found.hunt(GLANCE * evaluations, descends=False)
+        else:
+            found.hunt(SHORT * evaluations)  # first, since it tidies a counterexample far sooner than Hypothesis does
+        if found.example is None:
+            found.sample(min(cases, FIRST_CASES))
         found.prove(work)
         if not found.proving.is_whole:
-            found.hunt(evaluations)
+            found.hunt_scales(evaluations)
+            found.hunt(evaluations, sweeps=True)
             found.sample(cases)
             found.prove(work)  # if only these have met the hypotheses
         for figure in accepted:
@@ -104,14 +130,14 @@ def settle_lemma(
     if found.proving.proof:
         yield found.proving.proof
     if reason := found.proving.reason:
-        note = searched(found.sampled, found.hunts[1])
+        note = searched(found.sampled, combined(found.hunts))
         unproved = f". {'The rest is unproved' if found.proving.proof else 'No proof'}, since {reason}"
         yield replace(note, text=note.text + unproved) if isinstance(note, Searched) else note
     if (tightest := found.tightness) and (ratio := _as_figure(tightest)) is not None:
-        where = ", ".join(f"{name} = {decode(x)}" for name, x in tightest.arguments.items())
+        where = listed(Counterexample(tightest.arguments).decoded())
         yield Figure("tightness", ratio, 0.02, tightest.arguments)
         yield Note(f"Tightness: the smaller side reached {float(tightest.value):.6g} times the larger, at {where}.")
 
 
 def _as_figure(tightest: Extreme) -> float | None:
-    return round(float(tightest.value), 6) if abs(tightest.value) < 10**6 else None
+    return round(float(tightest.value), 6) if abs(middle(tightest.value)) < 10**6 else None

@@ -137,7 +137,9 @@ class Tracer:
 
     def _gap(self, gap: Real) -> Exact:
         ball = gap.enclosure()
-        if type(gap) is Rational or (ball.is_finite() and not ball.contains(0)):
+        if type(gap) is not Rational and not ball.is_finite():
+            fail(Undecided("a number is too large to compare"))
+        if type(gap) is Rational or not ball.contains(0):
             return middle(gap)
         self.tied = True  # Only SymPy can settle it, and slowly.
         return middle(real(0)) if self.patient else fail(Undecided("two irrational numbers are too close to compare"))

@@ -12,14 +12,16 @@ from typing import Any
 from flint import fmpq
 
 from verify.kernel.guard import exactly
-from verify.search.lemmas.points import DEPTH, Exact, Place, Point, Slot, Tape, middle
+from verify.search.lemmas.points import DEPTH, HELD_BITS, Exact, Place, Point, Slot, Tape, logarithm, middle
 from verify.search.lemmas.tracing import Comparison, Route, Site, Tracer, Turn
 from verify.theories.lemmas.lemma import Ending, Lemma
 
 CALLS = 500
 """The function calls of an ordinary run. A longer run counts as several evaluations."""
 ITEMS = 200
-"""So many items of ranges and loops count as one more evaluation."""
+"""So many items of ranges and loops count as one more evaluation. Beyond these, they cost eight times as much."""
+BRIEF = 1500
+"""The most items of a run at a large whole number, until the sweeps."""
 TIES = 6
 """The runs in which SymPy may be asked whether two irrational numbers are equal."""
 _INTERPRETING = ("evaluation.py", "arithmetic.py", "rewriting.py")
@@ -72,6 +74,9 @@ class Trials:
         self.spent, self.cost = 0.0, 1.0
         self.thorough = thorough
         """Whether a descent goes on to its optimum, even when that will plainly refute nothing."""
+        self.descends = True
+        """Whether it may load SciPy for a descent."""
+        self.sweeping = False
         self.hunting = True
         """While it is, a counterexample raises `Refuted`."""
         self.cases: list[Trial] = []
@@ -96,7 +101,7 @@ class Trials:
         """A true run, which counts as a case."""
         self._runs += 1
         key = _key(point)
-        if point and key in self._seen:
+        if point and key in self._seen and not (self.sweeping and self._seen[key].ending == Ending.UNDECIDED):
             self.spent += 0.1
             return self._seen[key]
         trial = self.steered(point, {}, start=start)
@@ -119,9 +124,16 @@ class Trials:
         except (ArithmeticError, ValueError) as error:  # as when a range that depends on other arguments is empty
             return Trial(tape.point, arguments, Ending.UNDECIDED, str(error))
         tracer = Tracer(self.lemma, route, descending, self._ties < TIES)
+        if not self.sweeping and any(
+            abs(tape.point[place].numbers[0]) > ITEMS for place, _ in cells(tape.point, "integer")
+        ):
+            tracer.guard.max_items = BRIEF
         ending, reason = tracer.run(arguments)
         self._ties += tracer.tied
-        self.spent += min(tracer.guard.items, tracer.guard.max_items) / ITEMS
+        # A range that is too long is refused before it is run.
+        items, most = tracer.guard.items, tracer.guard.max_items
+        items = min(items, most) if items < 2 * most else 0
+        self.spent += (items + 7 * max(items - ITEMS, 0)) / ITEMS
         return Trial(tape.point, arguments, ending, reason, tracer.comparisons)
 
     def unexplored(self) -> Trial | None:
@@ -183,7 +195,7 @@ class Trials:
             large = middle(each.sides(each.answer)[1])
             if each.relation != "==":
                 self.slacks.offer(each, slack, trial)
-                if large > 0:
+                if large > 0 and abs(logarithm(large)) < HELD_BITS / 2:
                     self.ratios.offer(each, slack / large, trial)
             # An exact tie is mostly a degenerate case, from which no way leads on.
             if slack:

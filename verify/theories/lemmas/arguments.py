@@ -1,12 +1,17 @@
 """A lemma's arguments, as a certificate holds them."""
 
 import numbers
+import re
+from collections.abc import Mapping
 from typing import Any
 
+from verify.kernel.budget import OverBudget
 from verify.kernel.distribution import Distribution
-from verify.kernel.errors import InvalidInput
+from verify.kernel.errors import InvalidInput, Undecided
 from verify.kernel.exact import exact
-from verify.kernel.real import real
+from verify.kernel.formula import evaluate
+from verify.kernel.guard import Guard, exactly
+from verify.kernel.real import Constant, Real, real
 from verify.kernel.records import ExactDistribution, dump, load, record
 from verify.kernel.rules import require
 from verify.theories.lemmas.spaces import Twins
@@ -27,7 +32,37 @@ class _Value:
     text: str | None = None
 
 
+class _Closed(Constant):
+    """An irrational number with the closed term that gives it, such as sqrt(2) or exp(10**6)."""
+
+    __slots__ = ("text",)
+
+    def __init__(self, value: Constant, text: str) -> None:
+        self.raw, self.operation, self.operands, self.text = value.raw, value.operation, value.operands, text
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def closed(text: str) -> Real:
+    """The value of a term without variables, in the notation of one line."""
+    try:
+        with exactly(Guard()):
+            value = evaluate(text, {})
+    except (ArithmeticError, Undecided, OverBudget) as error:
+        raise InvalidInput(f"{text:.60} has no value ({str(error).rstrip('.')}).") from None
+    return _Closed(value, text) if isinstance(value, Constant) else value
+
+
+def listed(arguments: Mapping[str, Any]) -> str:
+    """Decoded arguments for a message. A long run of zeros is written as an exponent."""
+    text = ", ".join(f"{name} = {value}" for name, value in arguments.items())
+    return re.sub(r"(?<=[1-9])0{15,}\b", lambda zeros: f"e{len(zeros[0])}", text)
+
+
 def encode(value: object) -> Any:
+    if isinstance(value, _Closed):
+        return {"term": value.text}
     if isinstance(value, bool):
         return value
     if isinstance(value, numbers.Real):
@@ -55,6 +90,8 @@ def decode(data: Any) -> Any:
         return real(exact(data))
     require(len(data) == 1 and None not in data.values(), "a value has exactly one field.")
     ((field, entries),) = data.items()
+    if field == "term" and isinstance(entries, str):
+        return closed(entries)
     if field in _COLLECTIONS and isinstance(entries, list):
         parts = decode(entries)
         paired = all(isinstance(part, tuple) and len(part) == 2 for part in parts)

@@ -8,7 +8,7 @@ from pydantic import Field
 from verify.kernel.records import record
 from verify.kernel.rules import Context, Statement, Witness, about, require
 from verify.kernel.verdicts import Finding, proved, refuted
-from verify.theories.lemmas.arguments import decode
+from verify.theories.lemmas.arguments import decode, listed
 from verify.theories.lemmas.lemma import AboutLemma, Ending, Lemma
 
 
@@ -37,8 +37,7 @@ class Counterexample(Witness, name="counterexample"):
             f"meets its hypotheses, and Hypothesis {version('hypothesis')} did not draw it again. Another version may "
             "have drawn it. Run the claim again, or use verify.strategies.",
         )
-        where = ", ".join(f"{name} = {value}" for name, value in arguments.items())
-        where = f" at {where}" if where else ""
+        where = f" at {listed(arguments)}" if arguments else ""
         return proved(f"exactly true{where}") if lemma.negated else refuted(f"exactly false{where}")
 
     def _undrawn(self, lemma: Lemma) -> str:

@@ -88,7 +88,7 @@ def every(namespace: Statistics, terms: list[Term]) -> bool:
     for term in terms:
         outer = current_guard()
         try:
-            with exactly(Guard(unverified=outer.unverified, max_items=outer.max_items)):
+            with exactly(Guard(unverified=outer.unverified, max_items=outer.max_items, max_bits=outer.max_bits)):
                 if not namespace.value(term, namespace.values):
                     return False
         except (Undefined, InvalidInput) as fault:

@@ -14,6 +14,9 @@ from verify.kernel.terms.arithmetic import truth
 from verify.kernel.terms.printing import condition
 from verify.theories.lemmas.spaces import Space, Supply
 
+EXACT_BITS = 100_000
+"""The longest fractions in a run. A recursion that squares would otherwise fill the memory in forty steps."""
+
 
 class Ending(StrEnum):
     """How one run ends. The last three count neither for a lemma nor against it."""
@@ -111,6 +114,7 @@ class Lemma:
         return self._run(lambda: self.build(supply), Guard())
 
     def _run(self, arguments: Callable[[], Mapping[str, Any]], guard: Guard) -> tuple[Ending, str]:
+        guard.max_bits = EXACT_BITS
         try:
             with exactly(guard):
                 try:

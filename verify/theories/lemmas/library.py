@@ -81,7 +81,8 @@ def _streamed(function: Callable[..., Any]) -> Callable[..., Stream]:
 
 
 def _counted(function: Callable[..., int]) -> Callable[..., int]:
-    return lambda n, *rest: function(_range(n).stop, *rest)
+    """Up to a thousand, a call is as quick as one item of a loop."""
+    return lambda n, *rest: function(_range(n).stop if operator.index(n) > 1000 else n, *rest)
 
 
 def _named(*given: Callable[..., Any]) -> dict[str, Callable[..., Any]]:

@@ -9,7 +9,7 @@ from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput, Undecided
 from verify.kernel.exact import exact
 from verify.kernel.guard import fail
-from verify.kernel.real import ONE, ZERO, Rational, Real, real
+from verify.kernel.real import ONE, ZERO, Constant, Rational, Real, real
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sketches.notation import Sketch
 
@@ -89,8 +89,8 @@ class Interval(Space):
         if isinstance(self.low, Rational) and isinstance(self.high, Rational) and self.low > self.high:
             raise InvalidInput(f"the range from {self.low} to {self.high} is empty.")
 
-    def contains(self, x: Any) -> bool:
-        return isinstance(x, Rational) and (self.low is None or self.low <= x) and (self.high is None or x <= self.high)
+    def contains(self, x: Any, kind: Any = Rational) -> bool:
+        return isinstance(x, kind) and (self.low is None or self.low <= x) and (self.high is None or x <= self.high)
 
     @property
     def where(self) -> str:
@@ -102,7 +102,7 @@ class Rationals(Interval):
     is_number = True
 
     def admits(self, value: Any) -> bool:
-        return self.contains(value)
+        return self.contains(value, Rational | Constant)
 
     def build(self, supply: Supply) -> Real:
         return supply.increasing(1, self.low, self.high)[0]
@@ -128,7 +128,7 @@ class Levels(Space):
     is_number = True
 
     def admits(self, value: Any) -> bool:
-        return isinstance(value, Rational) and 0 < value < 1
+        return isinstance(value, Rational | Constant) and 0 < value < 1
 
     def build(self, supply: Supply) -> Real:
         return supply.increasing(1, ZERO, ONE, strict=True)[0]

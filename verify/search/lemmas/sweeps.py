@@ -1,0 +1,85 @@
+"""Exact runs that go through sizes and scales in order, for a lemma that fails at only one, or only far out."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+
+from flint import fmpq
+
+from verify.search.lemmas.points import LONGEST_LIST, Exact, Place, Point
+from verify.search.lemmas.trials import Trials, cells, setting
+from verify.theories.lemmas.lemma import Ending
+
+LENGTHS = (0, 1, 2, 3, 100, 5, 8, 13, 20, 32, 50, LONGEST_LIST - 1)
+STRIDES = (100, 300, 1000, 3000, 10_000)
+EXPONENTS = (20, 50, 100, 300, 1000, 3000)
+
+
+def sweep(trials: Trials, point: Point, evaluations: float, strides: bool) -> None:
+    """Vary one length, whole number or unbounded number of the point at a time.
+
+    Each of up to three courses has the evaluations, and more must share three times as many.
+    """
+    lengths = [place for place, _ in cells(point, "choice") if place[2:] == ("entries", 0)]
+    single = [place for place, _ in cells(point, "integer", "values") if sum(p[0] == place[0] for p in point) == 1]
+    courses = [_long_lists(trials, point, lengths)] if lengths else []
+    for place in single:
+        if point[place].kind == "integer":
+            courses += [_counting(trials, point, place), *([_striding(trials, point, place)] if strides else [])]
+        courses.append(_far_out(trials, point, place))
+    smallest = point
+    for place in [*lengths, *(place for place in single if point[place].kind == "integer")]:
+        smallest = setting(smallest, place, 0, point[place].clipped(fmpq(2)))
+    for course in courses:
+        trials.weigh(smallest)  # a long run pays for its items
+        limit = trials.spent + evaluations / max(1, len(courses) / 3)
+        for _ in course:
+            if trials.spent > limit:
+                break
+
+
+def _counting(trials: Trials, point: Point, place: Place) -> Iterator[object]:
+    slot = point[place]
+    for n in count():
+        numbers = {x for x in (slot.clipped(fmpq(0)) + sign * n for sign in (1, -1)) if x == slot.clipped(x)}
+        if not numbers:
+            return
+        yield [trials.at(setting(point, place, 0, x)) for x in sorted(numbers)]
+
+
+def _striding(trials: Trials, point: Point, place: Place) -> Iterator[object]:
+    """Each run costs more than all before it, so the course is finished whatever the budget."""
+    for n in STRIDES:
+        if trials.at(setting(point, place, 0, point[place].clipped(fmpq(n)))).ending == Ending.UNDECIDED:
+            break
+    yield None
+
+
+def _far_out(trials: Trials, point: Point, place: Place) -> Iterator[object]:
+    slot = point[place]
+    for exponent in EXPONENTS:
+        large = fmpq(10) ** exponent
+        numbers = [large, -large, *(x + sign / large for x, sign in ((slot.low, 1), (slot.high, -1)) if x is not None)]
+        numbers = numbers[:2] if slot.kind == "integer" else [*numbers, 1 / large]
+        yield [trials.at(setting(point, place, 0, x)) for x in numbers if x == slot.clipped(x)]
+
+
+def _long_lists(trials: Trials, point: Point, lengths: list[Place]) -> Iterator[object]:
+    """All the lists get one length. Their entries are random, or equal, or rise, or fall."""
+    for length in LENGTHS:
+        for place in lengths:
+            point = setting(point, place, 0, fmpq(length))
+        drawn = trials.at(point).point
+        entries = [
+            place for place, slot in drawn.items() if place[2] in ("values", "integer") and len(slot.numbers) == 1
+        ]
+        entries = [place for place in entries if any(place[0] == name for name, *_ in lengths)]
+        for pattern in _patterns(len(entries)):
+            trials.at({**drawn, **{place: replace(drawn[place], numbers=(pattern[place[3]],)) for place in entries}})
+        yield None
+
+
+def _patterns(length: int) -> list[list[Exact]]:
+    rising = [fmpq(n + 1) for n in range(length)]
+    constant = [[x] * length for x in (fmpq(1), fmpq(1, max(length, 1)))]
+    return [*constant, rising, [1 / n for n in rising], [fmpq(1, 2**n) for n in range(length)]]
