@@ -14,12 +14,12 @@ from verify import claim, evaluate, for_all
 from verify.strategies import dynamics, mdps
 
 @claim(expect="refuted")
-@for_all(mdp=mdps(max_states=1, max_actions=1, max_horizon=2))
+@for_all(mdp=mdps(max_states=1, max_actions=1, max_horizon=2, low=0, high=1))
 def small(mdp):
     return evaluate(mdp).value <= 1
 
 @claim(expect="refuted")
-@for_all(moves=dynamics(states=1, actions=1))
+@for_all(moves=dynamics(states=1, actions=1, low=0, high=1))
 def unpaid(moves):
     return moves[0, 0][0][1] == 0
 """
