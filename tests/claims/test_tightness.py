@@ -1,6 +1,5 @@
 """A tightness is the most that a search reached, so luck alone must not make it a regression."""
 
-from dataclasses import replace
 from fractions import Fraction
 
 import pytest
@@ -45,7 +44,7 @@ def test_only_a_rise_with_the_same_statement_is_no_regression():
     unlucky, lucky = result(spike()), result(spike(), {"n": NEEDLE})
     assert changes(unlucky, lucky) == [("figure", False)]
     assert changes(lucky, unlucky) == [("figure", True)]
-    assert ("figure", True) in changes(unlucky, replace(lucky, checked_as="another"))
+    assert ("figure", True) in changes(unlucky, result(spike(6), {"n": NEEDLE}))
 
 
 def test_no_strategy_is_built_from_an_argument_that_is_no_longer_admitted():
