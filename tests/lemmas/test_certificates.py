@@ -137,7 +137,7 @@ HAND_WRITTEN = {
     "a huge product": ["to_list", ["product", ["range", 99], ["=", "repeat", 9]]],
     "a list that doubles": ["fold", "y", ["list", 0], "k", ["range", 99], ["+", "y", "y"]],
     "a number that is squared": ["fold", "y", 3, "k", ["range", 99], ["*", "y", "y"]],
-    "a tower": ["**", 9, ["**", 9, 9]],
+    "a tower": ["int", ["**", 9, ["**", 9, 9]]],
 }
 
 

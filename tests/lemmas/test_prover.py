@@ -11,7 +11,7 @@ from verify.claims.runner import run_claim
 from verify.kernel.checker import examine
 from verify.search.lemmas.proving import prove
 from verify.search.lemmas.sampling import sample
-from verify.statistics import entropic, mean, variance
+from verify.statistics import mean, variance
 from verify.strategies import distributions, rationals
 
 TRUE = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks/true_lemmas.py"))
@@ -61,10 +61,10 @@ def test_a_path_that_will_not_close_leads_to_its_counterexample():
 
 
 def test_the_scope_says_why_there_is_no_proof():
-    jensen = for_all(p=distributions(-10, 10, max_atoms=2))(lambda p: entropic(p, 1) >= mean(p))
-    result = run_claim(claim(expect="supported", id="jensen")(jensen), budget=15).result
+    rounded = for_all(p=distributions(-10, 10, max_atoms=2))(lambda p: int(mean(p)) < mean(p) + 2)
+    result = run_claim(claim(expect="supported", id="rounded")(rounded), budget=15).result
     assert result.verdict == "supported"
-    assert "least slack" in result.scope.text and "since it takes the exp of a symbol" in result.scope.text
+    assert "least slack" in result.scope.text and "since it rounds a number" in result.scope.text
 
 
 def test_the_tightness_of_a_loose_bound_is_a_key_figure():
