@@ -14,10 +14,12 @@ __all__ = [
     "distributions_on",
     "dynamics",
     "events",
+    "functions",
     "grids",
     "integers",
     "levels",
     "lists",
+    "matrices",
     "mdps",
     "mixtures",
     "partitions",
@@ -28,6 +30,7 @@ __all__ = [
     "tuples",
     "twins",
     "variables",
+    "vectors",
 ]
 
 choices = strategy_of(domains.choices)
@@ -36,10 +39,12 @@ distributions = strategy_of(domains.distributions)
 distributions_on = strategy_of(domains.distributions_on)
 dynamics = strategy_of(domains.dynamics)
 events = strategy_of(domains.events)
+functions = strategy_of(domains.functions)
 grids = strategy_of(domains.grids)
 integers = strategy_of(domains.integers)
 levels = strategy_of(domains.levels)
 lists = strategy_of(domains.lists)
+matrices = strategy_of(domains.matrices)
 mdps = strategy_of(domains.mdps)
 mixtures = strategy_of(domains.mixtures)
 partitions = strategy_of(domains.partitions)
@@ -49,6 +54,7 @@ sample_spaces = strategy_of(domains.sample_spaces)
 tables = strategy_of(domains.tables)
 tuples = strategy_of(domains.tuples)
 variables = strategy_of(domains.variables)
+vectors = strategy_of(domains.vectors)
 
 
 def twins(sketch: SketchLike) -> Strategy:

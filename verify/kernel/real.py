@@ -74,6 +74,8 @@ class Real:
 
     __slots__ = ("raw",)
     rank: ClassVar[int]
+    shape: tuple[int, ...] = ()
+    """Only an array has one. It does its own arithmetic, since zero times it is still an array."""
 
     def __init__(self, raw: Any) -> None:
         self.raw = raw
@@ -133,14 +135,16 @@ class Real:
         return (self, self.embed(other)) if self.rank > other.rank else (other.embed(self), other)
 
     def __add__(self, other: Number) -> Real:
-        other = real(other)
+        if (other := real(other)).shape:
+            return other + self
         if other.is_exactly_zero() or self.is_exactly_zero():
             return other if self.is_exactly_zero() else self
         left, right = self._paired(other)
         return left.plus(right)  # type: ignore[no-any-return]
 
     def __mul__(self, other: Number) -> Real:
-        other = real(other)
+        if (other := real(other)).shape:
+            return other * self
         if other.is_exactly_zero() or self.is_exactly_zero():
             return ZERO
         left, right = self._paired(other)
@@ -174,7 +178,8 @@ class Real:
         return real(other) / self
 
     def __pow__(self, exponent: Number) -> Real:
-        exponent = real(exponent)
+        if (exponent := real(exponent)).shape:
+            return exponent.__rpow__(self)
         if not isinstance(exponent, Rational) or (order := exponent.denominator) > 1000:
             if self > 0:
                 return (exponent * self.log()).exp()

@@ -105,11 +105,13 @@ class Evaluator:
     def _function(self, term: Term, _: Names) -> Any:
         return self.function(term[1:])
 
-    def _compare(self, term: Term, names: Names) -> bool:
+    def _compare(self, term: Term, names: Names) -> Any:
         left = self.value(term[1], names)
         for place in range(2, len(term), 2):
             right = self.value(term[place + 1], names)
-            if not COMPARISONS[term[place]](left, right):
+            if getattr(holds := COMPARISONS[term[place]](left, right), "shape", ()) and len(term) == 4:
+                return holds  # arrays are compared entry by entry
+            if not holds:
                 return False
             left = right
         return True

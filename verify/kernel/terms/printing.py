@@ -10,7 +10,7 @@ from verify.kernel.terms.term import Term, subterms
 
 WORDS, CHOICE, OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGN, POWER, ATOM = range(11)
 """How tightly each kind of expression binds."""
-_INFIX = {"+": SUM, "-": SUM, "*": PRODUCT, "/": PRODUCT, "//": PRODUCT, "%": PRODUCT}
+_INFIX = {"+": SUM, "-": SUM, "*": PRODUCT, "/": PRODUCT, "//": PRODUCT, "%": PRODUCT, "@": PRODUCT}
 _NAME = re.compile(r"[^\W\d][\w.]*'*")
 
 
@@ -58,6 +58,12 @@ class Printer:
     def _listed(self, terms: Iterable[Term]) -> str:
         return ", ".join(map(self.text, terms))
 
+    def _index(self, term: Term) -> str:
+        if type(term) is not tuple or term[0] != "slice":
+            return self.text(term)
+        written = ":".join("" if end is None else self.text(end, OR) for end in term[1:])
+        return written.removesuffix(":" * (len(term) == 4))
+
     def _clause(self, clause: Term) -> str:
         match clause:
             case ("for", pattern, items):
@@ -79,7 +85,7 @@ class Printer:
                 return repr(content), ATOM
             case ("function", str(name)):
                 return (name if _NAME.fullmatch(name) else repr(name)), ATOM
-            case ("+" | "-" | "*" | "/" | "//" | "%" as symbol, left, right):
+            case ("+" | "-" | "*" | "/" | "//" | "%" | "@" as symbol, left, right):
                 own, gap = _INFIX[symbol], "" if symbol in ("*", "/") else " "
                 return f"{text(left, own)}{gap}{symbol}{gap}{text(right, own + 1)}", own
             case ("**", base, exponent):
@@ -130,13 +136,10 @@ class Printer:
                 return "{" + ", ".join(f"{self.text(key)}: {self.text(value)}" for _, key, value in pairs) + "}"
             case ("to_list", ("each", *_) as entries):
                 return f"[{self.text(entries, WORDS)}]"
-            case ("item", container, ("slice", *ends)):
-                written = ":".join("" if end is None else self.text(end, OR) for end in ends)
-                return f"{self.text(container, ATOM)}[{written.removesuffix(':' * (len(ends) == 3))}]"
             case ("item", container, ("tuple", first, second)):
-                return f"{self.text(container, ATOM)}[{self._listed([first, second])}]"
+                return f"{self.text(container, ATOM)}[{self._index(first)}, {self._index(second)}]"
             case ("item", container, key):
-                return f"{self.text(container, ATOM)}[{self.text(key)}]"
+                return f"{self.text(container, ATOM)}[{self._index(key)}]"
             case ("attribute", value, ("text", str(name))) if name.isidentifier():
                 return f"{self.text(value, ATOM)}.{name}"
             case ("unshared", value):
@@ -159,6 +162,8 @@ def condition(calls: tuple[Term, ...]) -> str:
             relation = "!="
         case ("sqrt", value) | ("log", value):
             relation = ">=" if calls[0][0] == "sqrt" else ">"
+        case ("np.linalg.inv" | "np.linalg.solve", matrix, *_):
+            value, relation = ("np.linalg.det", matrix), "!="
         case ("max" | "min", items):
             value, relation = ("len", items), ">"
         case _:

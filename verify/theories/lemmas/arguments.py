@@ -3,7 +3,9 @@
 import numbers
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from verify.kernel.budget import OverBudget
 from verify.kernel.distribution import Distribution
@@ -11,9 +13,11 @@ from verify.kernel.errors import InvalidInput, Undecided
 from verify.kernel.exact import exact
 from verify.kernel.formula import evaluate
 from verify.kernel.guard import Guard, exactly
-from verify.kernel.real import Constant, Real, real
+from verify.kernel.real import Constant, Rational, Real, real
 from verify.kernel.records import ExactDistribution, dump, load, record
 from verify.kernel.rules import require
+from verify.theories.lemmas.arrays import Array, as_array
+from verify.theories.lemmas.functions import Function
 from verify.theories.lemmas.spaces import Twins
 from verify.theories.lemmas.tables import Dynamics, Table
 from verify.theories.lemmas.variables import RandomVariable
@@ -30,6 +34,14 @@ class _Value:
     twins: tuple[ExactDistribution, ExactDistribution] | None = None
     mdp: ExactMDP | None = None
     text: str | None = None
+
+
+@record
+class _Function:
+    arity: Annotated[int, Field(strict=True, ge=1)]
+    table: list[Annotated[list[Any], Field(min_length=2)]]
+    """Each row is a point, and then the value there."""
+    otherwise: Any
 
 
 class _Closed(Constant):
@@ -70,6 +82,11 @@ def encode(value: object) -> Any:
     for kind, field in ((Distribution, "distribution"), (Twins, "twins"), (MDP, "mdp"), (str, "text")):
         if isinstance(value, kind):
             return {field: dump(load(_Value, {field: value}))[field]}
+    if isinstance(value, Array):
+        return {"array": encode(value.tolist())}
+    if isinstance(value, Function):
+        table = encode([[*point, entry] for point, entry in value.table.items()])
+        return {"function": {"arity": value.arity, "table": table, "otherwise": encode(value.default)}}
     if isinstance(value, RandomVariable):
         return {"variable": encode(list(zip(value.chances, value.values, strict=True)))}
     if isinstance(value, Table):
@@ -92,6 +109,11 @@ def decode(data: Any) -> Any:
     ((field, entries),) = data.items()
     if field == "term" and isinstance(entries, str):
         return closed(entries)
+    if field == "array" and isinstance(entries, list):
+        return as_array(_numbers(entries))
+    if field == "function":
+        given = load(_Function, entries)
+        return Function(given.arity, [(row[:-1], row[-1]) for row in _numbers(given.table)], _numbers(given.otherwise))
     if field in _COLLECTIONS and isinstance(entries, list):
         parts = decode(entries)
         paired = all(isinstance(part, tuple) and len(part) == 2 for part in parts)
@@ -99,3 +121,10 @@ def decode(data: Any) -> Any:
         return _COLLECTIONS[field](parts)
     value = load(_Value, data)
     return Twins(*value.twins) if value.twins else getattr(value, next(iter(data)))
+
+
+def _numbers(data: Any) -> Any:
+    if isinstance(data, list):
+        return [_numbers(entry) for entry in data]
+    require(isinstance(number := decode(data), Rational | Constant), "an array or a function holds only numbers.")
+    return number

@@ -1,15 +1,17 @@
 """The domains that a formula gives its variables. They are `verify.strategies`, and an omitted bound is no bound."""
 
+import operator
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import product
 from typing import Any, TypeAlias
 
 from verify.kernel.errors import InvalidInput
-from verify.kernel.real import Number, Real, real
+from verify.kernel.real import Number, Rational, Real, real
 from verify.theories.lemmas import spaces, structures
 from verify.theories.lemmas.arguments import decode, encode
 from verify.theories.lemmas.bellman import as_dynamics, as_grid
+from verify.theories.lemmas.numeric_spaces import Arrays, Functions
 from verify.theories.lemmas.spaces import Space
 from verify.theories.lemmas.tables import Dynamics, Key
 from verify.theories.lemmas.variables import as_sample_space
@@ -83,6 +85,21 @@ def lists(entries: Any, min_size: int = 0, max_size: int | None = None) -> Space
 def tuples(*entries: Any) -> Space:
     """Tuples with one entry from each of these strategies."""
     return structures.Tuples(tuple(map(_space, entries)))
+
+
+def functions(low: Bound = None, high: Bound = None, arity: int = 1) -> Space:
+    """Functions of `arity` numbers, with values from `low` to `high`. A sequence is one, as in `b(t)`."""
+    return Functions(rationals(low, high), *_sizes(arity=arity))
+
+
+def vectors(dimension: int, low: Bound = None, high: Bound = None) -> Space:
+    """Vectors with entries from `low` to `high`, for NumPy's notation."""
+    return Arrays(_sizes(dimension=dimension), rationals(low, high))
+
+
+def matrices(rows: int, columns: int, low: Bound = None, high: Bound = None) -> Space:
+    """Matrices with entries from `low` to `high`, for NumPy's notation."""
+    return Arrays(_sizes(rows=rows, columns=columns), rationals(low, high))
 
 
 def discounts() -> Space:
@@ -166,6 +183,14 @@ def _space(given: object) -> Space:
     if not isinstance(given, Space):
         raise InvalidInput(f"{given!r} cannot say what it admits. Take a strategy from verify.strategies.")
     return given
+
+
+def _sizes(**given: Any) -> tuple[int, ...]:
+    for name, size in given.items():
+        if size is None:
+            raise InvalidInput(f"{name} cannot be None. To vary it, take it from an earlier argument.")
+        _count(**{name: operator.index(size) if isinstance(size, Real) and type(size) is not Rational else size})
+    return tuple(map(operator.index, given.values()))
 
 
 def _names(**given: int) -> tuple[str, ...]:

@@ -21,8 +21,10 @@ from verify.kernel.terms.printing import printed
 from verify.kernel.terms.term import Term
 from verify.theories.lemmas import distances, operators
 from verify.theories.lemmas.arguments import decode
+from verify.theories.lemmas.arrays import Array
 from verify.theories.lemmas.bellman import bellman, greedy_bellman
 from verify.theories.lemmas.domains import DOMAINS
+from verify.theories.lemmas.linear_algebra import METHODS, NUMPY
 from verify.theories.lemmas.spaces import Twins
 from verify.theories.lemmas.tables import Table
 from verify.theories.lemmas.variables import RandomVariable, law
@@ -36,6 +38,7 @@ ATTRIBUTES: dict[type, tuple[str, ...]] = {
     Mapping: ("keys", "values", "items", "get"),
     Twins: ("p", "q"),
     RandomVariable: ("map", "chances", "values"),
+    Array: ("T", "shape", "tolist", *METHODS),
     Real: ("sqrt", "root", "exp", "log"),
     list: ("index", "count"),
     tuple: ("index", "count"),
@@ -45,6 +48,8 @@ ATTRIBUTES: dict[type, tuple[str, ...]] = {
 def _attribute(value: Any, name: str) -> Any:
     if not any(name in names and isinstance(value, kind) for kind, names in ATTRIBUTES.items()):
         raise InvalidInput(f"in a formula, a {type(value).__name__} has no attribute {name}.")
+    if isinstance(value, Array) and name in METHODS:
+        return functools.partial(METHODS[name], value)
     return functools.partial(_expectation, value) if name == "expect" else getattr(value, name)
 
 
@@ -62,6 +67,8 @@ def _range(*ends: Any) -> range:
 
 
 def _with_item(container: Any, key: Any, value: Any) -> Any:
+    if isinstance(container, Array):
+        return container.with_item(key, value)
     if type(container) not in (list, dict):
         raise TypeError(f"a {type(container).__name__} cannot be changed")
     changed = container.copy()
@@ -71,8 +78,8 @@ def _with_item(container: Any, key: Any, value: Any) -> Any:
 
 def _unshared(value: Any) -> Any:
     """What `+=` changes. A list would change in place, and so under its other names too."""
-    if isinstance(value, list | dict | frozenset):
-        raise InvalidInput("it changes a list that may have another name.")
+    if isinstance(value, list | dict | frozenset | Array):
+        raise InvalidInput("it changes a list or an array that may have another name.")
     return value
 
 
@@ -113,6 +120,8 @@ AS_THEY_ARE: dict[str, Any] = _named(
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     **OPERATORS,
     **DOMAINS,
+    **NUMPY,
+    "@": operator.matmul,
     **AS_THEY_ARE,
     **{name: _streamed(function) for name, function in LAZY.items()},
     **{name: _counted(function) for name, function in _named(math.comb, math.perm, math.factorial).items()},

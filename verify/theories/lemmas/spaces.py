@@ -1,8 +1,8 @@
 """What a lemma's argument ranges over. A space tests its members, and builds any of them from a supply of numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import islice, product
 from typing import Any, NamedTuple, TypeVar
 
 from verify.kernel.distribution import Distribution
@@ -10,6 +10,7 @@ from verify.kernel.errors import InvalidInput, Undecided
 from verify.kernel.exact import exact
 from verify.kernel.guard import fail
 from verify.kernel.real import ONE, ZERO, Constant, Rational, Real, real
+from verify.theories.lemmas.functions import Function
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sketches.notation import Sketch
 
@@ -18,6 +19,8 @@ End = Real | None
 """An end of a range. None is no end."""
 SMALL_MDP = 4
 """The states, actions and steps that a search gives an MDP of any size."""
+MAX_POINTS = 256
+"""Of the table of a function that is drawn."""
 
 
 class Supply:
@@ -54,6 +57,13 @@ class Supply:
     def integer(self, low: int | None, high: int | None) -> Real:
         least = low if low is not None else -6 if high is None else high - 12
         return real(self.choose("value", range(least, (least + 12 if high is None else high) + 1)))
+
+    def function(self, value: "Space", arity: int) -> Callable[..., Real]:
+        """A function into `value`. This one is a table on small whole numbers, so a proof needs another."""
+        if type(default := value.build(self)) is not Rational:
+            fail(Undecided("a table does not stand for every function"))
+        points = islice(product(range(self.size("entries", 0, None) + 3), repeat=arity), MAX_POINTS)
+        return Function(arity, [(point, value.build(self)) for point in points], default)
 
     def distribution(self, low: End, high: End, max_atoms: int | None) -> Distribution:
         return Distribution.unchecked(self.atoms_between(low, high, max_atoms))
