@@ -125,6 +125,10 @@ def about_sketches():
             by("instance", sketch="variance", order=2, facts=facts(kernel, biased)),
         ),
         **{f"lemma_proof-{name}": (LEMMAS[name].statement(name), proof(name)) for name in LEMMAS},
+        "every_case": (
+            that("inequality", text="n % 4 != 3 or n*n % 8 == 1", assume=["0 <= n <= 40"], integers=["n"]),
+            by("every_case", cases=41),
+        ),
         "sketch_laws": (that("closed", "mean"), laws("mean", "averaging", "shifting")),
         "counterexample": (SQUARES_GROW.statement("squares"), by("counterexample", arguments={"x": "1/2"})),
     }

@@ -48,6 +48,7 @@ class Options(TypedDict, total=False):
     range: Sequence[Any] | None
     atoms: int | None
     assume: str | Sequence[str] | None
+    integers: str | Sequence[str] | None
     load: str | Path | Sequence[str | Path] | None
     budget: int | None
     seed: int
@@ -140,8 +141,8 @@ class Ruling(NoTruthValue, Displayed):
 def prove(text: str, **options: Unpack[Options]) -> Ruling:
     """Prove or refute a comparison of formulas, such as `variance <= (max - min)**2/4`, for every distribution.
 
-    `range=(low, high)` bounds its values and `atoms` their number. `assume` has hypotheses, `load` files of
-    functionals, and `budget` bounds the search.
+    `range=(low, high)` bounds its values and `atoms` their number. `assume` has hypotheses, `integers` the
+    variables that are whole numbers, `load` files of functionals, and `budget` bounds the search.
     """
     question = _Question(_tidied(text), options)
     decision, finding = apart(question.settled)
@@ -189,7 +190,9 @@ class _Question:
         self.budget, self.seed = options.get("budget"), options.get("seed", 0)
         require_budget(self.budget)
         hypotheses = tuple(map(_tidied, [given] if isinstance(given, str) else given))
-        self.statement = Inequality(text, *_ends(options.get("range")), atoms, hypotheses)
+        self.statement = Inequality(
+            text, *_ends(options.get("range")), atoms, hypotheses, _names(options.get("integers"))
+        )
         self.context = Context(known_functionals(context_of([], as_paths(options.get("load"))).functionals))
         try:
             variables = self.statement.lemma(self.context).strategies
@@ -269,6 +272,14 @@ def _tidied(text: object) -> str:
         if re.search(slip, tidy):
             raise InvalidInput(f"cannot read {tidy!r}. {advice}")
     return tidy
+
+
+def _names(given: Any) -> tuple[str, ...]:
+    """Each text may list several, with commas."""
+    texts = [] if given is None else [given] if isinstance(given, str) else given
+    if not isinstance(texts, list | tuple | set) or not all(isinstance(text, str) for text in texts):
+        raise InvalidInput(f"integers is {given!r}; it must list the names of variables, such as ['n'].")
+    return tuple(sorted({name.strip() for text in texts for name in text.split(",")}))
 
 
 def _ends(given: Sequence[Any] | None) -> tuple[Fraction | None, Fraction | None]:

@@ -25,8 +25,8 @@ def covers(new: Statement, old: Statement) -> bool:
         case Inequality(), Inequality():
             ours, theirs = ({term for text in each.assume for term, _ in parse(text)} for each in (new, old))  # type: ignore[assignment]
             shown = {term for term, _ in parse(old.text)} <= {term for term, _ in parse(new.text)}
-            domains = (replace(each, text="mean < 0", assume=()).domains(Context()) for each in (new, old))
-            return shown and ours <= theirs and _are_wider(*domains)  # type: ignore[operator]
+            domains = (replace(each, text="mean < 0", assume=(), integers=()).domains(Context()) for each in (new, old))
+            return shown and {*new.integers} <= {*old.integers} and ours <= theirs and _are_wider(*domains)  # type: ignore[operator]
     return new == old
 
 

@@ -27,6 +27,10 @@ Assume = Annotated[
     list[str] | None,
     Option("--assume", metavar="TEXT", help="A hypothesis, such as 'mean == 0' or '0 < a < 1'. May be repeated."),
 ]
+Integers = Annotated[
+    list[str] | None,
+    Option("--integer", metavar="NAME", help="A variable that is a whole number, such as n or n,k. May be repeated."),
+]
 
 
 def one_line_command(call: str, metavar: str, example: str, summary: str) -> Callable[..., Answer]:
@@ -35,6 +39,7 @@ def one_line_command(call: str, metavar: str, example: str, summary: str) -> Cal
         values: Range = None,
         atoms: Atoms = None,
         assume: Assume = None,
+        integers: Integers = None,
         load: Load = None,
         budget: Budget = None,
         seed: Seed = 0,
@@ -44,7 +49,7 @@ def one_line_command(call: str, metavar: str, example: str, summary: str) -> Cal
         from verify.api import answers, prove
 
         options = {"range": values, "atoms": atoms, "assume": assume, "load": load, "budget": budget, "seed": seed}
-        found = getattr(prove, call)(text, **options)
+        found = getattr(prove, call)(text, integers=integers, **options)
         shown = answers.extremum(found) if isinstance(found, prove.Bracket) else answers.ruling(found)
         if out:
             _write(out, found, shown, load or ())

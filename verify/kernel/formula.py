@@ -4,7 +4,7 @@ import ast
 import difflib
 import reprlib
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NoReturn
 
@@ -45,6 +45,8 @@ FUNCTIONS: dict[str, tuple[Callable[..., Real], int, int]] = {
     "root": (_root, 2, 2),
 }
 STRUCTURE: dict[str, Callable[..., Any]] = {**OPERATORS, "**": _power, "sum": sum, "list": lambda *entries: entries}
+OVER_RANGES = ("sum", "prod", "max", "min", "all", "any")
+"""These take a generator, as in `sum(1/t for t in range(1, n + 1))`. Only a lemma gives `range` a meaning."""
 
 
 class Namespace(Evaluator):
@@ -120,6 +122,19 @@ def expectation_depth(term: Term) -> int:
     return max(map(expectation_depth, parts_of(term)), default=0) + (type(term) is tuple and term[0] == "E")
 
 
+def free_parts(term: Term, bound: frozenset[str] = frozenset()) -> Iterator[tuple[Term, frozenset[str]]]:
+    """Its subterms but for generators and their variables, each with the variables that are bound around it."""
+    if type(term) is tuple and term[0] == "each":
+        for kind, *parts in term[2:]:
+            yield from free_parts(parts[-1], bound)
+            bound |= {parts[0]} if kind == "for" else set()
+        yield from free_parts(term[1], bound)
+    elif type(term) is not str or term not in bound:
+        yield term, bound
+        for part in parts_of(term):
+            yield from free_parts(part, bound)
+
+
 def unknown(name: str, known: Iterable[str], advice: str = "") -> UnknownName:
     by_lower_case = {each.lower(): each for each in known}
     close = [by_lower_case[each] for each in difflib.get_close_matches(name.lower(), by_lower_case, 1)]
@@ -135,11 +150,27 @@ class _Notation(Syntax):
         match node:
             case ast.Name(name):
                 return name
+            case ast.Call(ast.Attribute(ast.Name("math"), name), arguments, []):
+                return self.term(ast.copy_location(ast.Call(ast.Name(name), arguments, []), node))
+            case ast.Call(ast.Name(name), [ast.GeneratorExp() | ast.ListComp() as each], []) if name in OVER_RANGES:
+                return name, ("each", self.term(each.elt), *(x for c in each.generators for x in self._clauses(c)))
+            case ast.Call(ast.Name("sum" | "range" as name)):
+                raise InvalidInput(f"write {name} as in sum(1/t for t in range(1, n + 1)).")
+            case ast.BinOp(_, ast.MatMult()):
+                self.refuse(node)
             case ast.Call(ast.Name(name), arguments, []) if name not in (*Evaluator.FORMS, *STRUCTURE, "E", "unpack"):
                 return name, *map(self.term, arguments)
             case ast.Subscript(ast.Name("E"), body):
                 return "E", self.term(body)
         return super().term(node)
+
+    def _clauses(self, clause: ast.comprehension) -> list[Term]:
+        match clause:
+            case ast.comprehension(ast.Name(name), ast.Call(ast.Name("range"), ends, []), tests, 0) if (
+                0 < len(ends) < 4
+            ):
+                return [("for", name, ("range", *map(self.term, ends))), *(("if", self.term(x)) for x in tests)]
+        raise InvalidInput("a generator has one name after `for`, and range(...) after `in`.")
 
 
 def _highest_power(term: Term) -> int:

@@ -18,7 +18,7 @@ from verify.kernel.terms.printing import printed
 from verify.kernel.terms.term import Term, subterms
 from verify.reading.lemmas import Code
 from verify.theories.lemmas.counterexample import Counterexample
-from verify.theories.lemmas.inequality import LAW, Inequality, conditions
+from verify.theories.lemmas.inequality import Inequality, Notation, conditions
 from verify.theories.lemmas.lemma import AboutLemma
 from verify.theories.lemmas.library import FUNCTIONS
 from verify.theories.lemmas.predicate import Exists, Formula, Predicate
@@ -26,7 +26,6 @@ from verify.theories.lemmas.spaces import Twins
 from verify.theories.lemmas.tables import Dynamics, in_words
 from verify.theories.lemmas.tables import Table as Entries
 from verify.theories.mdps.model.mdp import MDP
-from verify.theories.sketches.notation import Statistics
 
 
 @explain.register
@@ -84,7 +83,7 @@ def _for_one_step(dynamics: Dynamics) -> MDP:
 
 
 def _formulas(statement: Inequality, arguments: dict[str, Any], context: Context) -> dict[str, Real]:
-    namespace = Statistics(arguments.get(LAW), statement.own(context), arguments)  # type: ignore[arg-type]
+    namespace = Notation(statement.own(context), arguments)
     values: dict[str, Real] = {}
     for term in conditions([*statement.assume, statement.text]):
         for side in term[1::2] if term[0] == "compare" else ():

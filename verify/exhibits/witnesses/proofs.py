@@ -6,6 +6,7 @@ from textwrap import shorten
 from verify.exhibits.explain import explain
 from verify.exhibits.model import Exhibit, Group, Note, Table
 from verify.kernel.rules import Context, Statement
+from verify.theories.lemmas.every_case import EveryCase
 from verify.theories.lemmas.glossary import NAME
 from verify.theories.lemmas.proof import Proof
 from verify.theories.lemmas.tree import Setting
@@ -24,6 +25,13 @@ _KEY = (
     "No term is negative and one is positive, yet they sum to zero. In a step that shows something, `otherwise` is "
     "its opposite. The certificate has them all in full."
 )
+
+
+@explain.register
+def _every_case(witness: EveryCase, statement: Statement, context: Context) -> list[Exhibit]:
+    return [
+        Note(f"The arguments have finitely many values. The checker ran each case exactly: {witness.cases:,} in all.")
+    ]
 
 
 @explain.register

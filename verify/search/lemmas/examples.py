@@ -7,6 +7,7 @@ from verify.kernel.rules import Witness
 from verify.output.progress import Progress
 from verify.reading.lemmas import Read
 from verify.search.lemmas.hunt import EVALUATIONS, hunt
+from verify.search.lemmas.listing import list_cases
 from verify.search.lemmas.sampling import CASES, sample
 from verify.search.lemmas.scales import hunt_scales
 from verify.search.lemmas.scopes import searched
@@ -26,7 +27,8 @@ def find_example(
         hunted = hunt(lemma, evaluations, seed, (), progress.of("hunting"), sweeps=True)
     if not hunted.counterexample and isinstance(lemma, Read):
         hunted.counterexample = (hunt_scales(lemma, lemma.formula, evaluations, seed) or hunted).counterexample
-    if found := hunted.counterexample or (sampled := sample(lemma, cases, seed)).counterexample:
+    found = hunted.counterexample or list_cases(lemma, cases / CASES["quick"])
+    if found := found or (sampled := sample(lemma, cases, seed)).counterexample:
         yield found
     else:
         missed = searched(sampled, hunted, "example")

@@ -28,10 +28,9 @@ from verify.search.lemmas.sampling import CASES
 from verify.search.lemmas.scales import formula_of
 from verify.search.lemmas.settle import settle_lemma
 from verify.theories.lemmas.counterexample import Counterexample
-from verify.theories.lemmas.inequality import LAW, Inequality, conditions, every
+from verify.theories.lemmas.inequality import Inequality, Notation, conditions, every
 from verify.theories.lemmas.lemma import Lemma, assume
 from verify.theories.lemmas.proof import Proof
-from verify.theories.sketches.notation import Statistics
 
 ROUNDING = fmpq(1, 10**9)
 MARGINS = ((fmpq(0), fmpq(1, 10**6)), (fmpq(2, 10**5), fmpq(9, 10**5)))
@@ -76,7 +75,7 @@ class Extremum:
 
         def objective(**arguments: Any) -> Real:
             progress.of("hunting")(next(calls), 2 * evaluations)
-            namespace = Statistics(arguments.get(LAW), own, arguments)  # type: ignore[arg-type]
+            namespace = Notation(own, arguments)
             assume(every(namespace, hypotheses))
             return self.sign * namespace.evaluate(formula)
 

@@ -25,6 +25,7 @@ from verify.theories.lemmas.counterexample import Counterexample
 from verify.theories.lemmas.inequality import Inequality, conditions
 from verify.theories.lemmas.lemma import Ending, Lemma
 from verify.theories.lemmas.predicate import Formula
+from verify.theories.lemmas.whole_numbers import assumed_ends
 
 OPERATIONS = 16
 """On arrays, for each evaluation that the exact hunt would have."""
@@ -43,7 +44,9 @@ def formula_of(statement: Inequality, lemma: Lemma) -> Formula | None:
     if not is_scalar(lemma):
         return None
     body = "assume", ("and", True, *conditions(statement.assume)), ("and", True, *conditions([statement.text]))
-    return Formula(tuple((name, ("rationals",)) for name in lemma.strategies), body)
+    ends = assumed_ends(conditions(statement.assume), statement.integers)
+    domains = {name: ("integers", *ends[name]) if name in ends else ("rationals",) for name in lemma.strategies}
+    return Formula(tuple(domains.items()), body)
 
 
 def is_scalar(lemma: Lemma) -> bool:

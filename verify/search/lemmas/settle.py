@@ -13,6 +13,7 @@ from verify.kernel.rules import Witness
 from verify.output.progress import Progress
 from verify.reading.lemmas import Read
 from verify.search.lemmas.hunt import EVALUATIONS, Extreme, Hunted, hunt, hunt_at, is_moderate
+from verify.search.lemmas.listing import list_cases
 from verify.search.lemmas.points import middle
 from verify.search.lemmas.proving import WORK, Proving, prove
 from verify.search.lemmas.sampling import CASES, Cases, sample
@@ -20,6 +21,7 @@ from verify.search.lemmas.scales import hunt_scales, is_scalar
 from verify.search.lemmas.scopes import combined, searched
 from verify.theories.lemmas.arguments import listed
 from verify.theories.lemmas.counterexample import Counterexample
+from verify.theories.lemmas.every_case import EveryCase
 from verify.theories.lemmas.lemma import Lemma
 from verify.theories.lemmas.predicate import Formula
 from verify.theories.lemmas.proof import Proof
@@ -27,6 +29,8 @@ from verify.theories.lemmas.proof import Proof
 FIRST_CASES = 12
 SHORT = 1 / 8
 """The share of its budget that the hunt has before the prover."""
+FEW = 1 / 20
+"""The share of the most cases that are all run before the prover."""
 GLANCE = 1 / 50
 """The share of the exact hunt, once the floats have had theirs. It is there to meet crashes and undefined cases."""
 
@@ -37,11 +41,13 @@ class _Inquiry:
     def __init__(self, lemma: Lemma, formula: Formula | None, seed: int, progress: Progress) -> None:
         self.lemma, self.formula, self.seed, self.progress = lemma, formula, seed, progress
         self._rounds = 0
+        self.listed: Counterexample | EveryCase | None = None
         self.sampled, self.hunts, self.proving = Cases(), list[Hunted](), Proving()
 
     @property
     def counterexample(self) -> Counterexample | None:
-        return next((each.counterexample for each in (self.sampled, *self.hunts) if each.counterexample), None)
+        first = self.listed if isinstance(self.listed, Counterexample) else None
+        return next((each.counterexample for each in (self.sampled, *self.hunts) if each.counterexample), first)
 
     @property
     def example(self) -> dict[str, Any] | None:
@@ -83,6 +89,10 @@ class _Inquiry:
             self.hunts.append(found)
         return bool(found)
 
+    def list_cases(self, share: float) -> None:
+        if not (self.counterexample or self.listed or self.proving.is_whole):
+            self.listed = list_cases(self.lemma, share, self.progress.of("running every case"))
+
     def prove(self, work: float) -> None:
         if not self.counterexample and self.proving == Proving() and self.example is not None:
             discarded = {reason for each in (self.sampled, *self.hunts) for reason in each.discarded}
@@ -109,6 +119,8 @@ def settle_lemma(
             found.proving = Proving(reason=lemma.obstacle or "none was sought")
         elif isinstance(kept_proof, Proof):
             found.proving = Proving(kept_proof, reason="")
+        elif isinstance(kept_proof, EveryCase):
+            found.listed, found.proving = kept_proof, Proving(reason="every case was run")
         # A true lemma about numbers loads neither SciPy nor Hypothesis.
         if is_scalar(lemma) and found.hunt_scales(SHORT * evaluations / 2):
             found.hunt(GLANCE * evaluations, descends=False)
@@ -116,8 +128,10 @@ def settle_lemma(
             found.hunt(SHORT * evaluations)  # first, since it tidies a counterexample far sooner than Hypothesis does
         if found.example is None:
             found.sample(min(cases, FIRST_CASES))
-        found.prove(work)
-        if not found.proving.is_whole:
+        found.list_cases(FEW * scale)
+        found.prove(work * SHORT if found.listed else work)  # an argument tells more than a list of cases
+        found.list_cases(scale)
+        if not found.proving.is_whole and not (found.listed and seek_proof):
             found.hunt_scales(evaluations)
             found.hunt(evaluations, sweeps=True)
             found.sample(cases)
@@ -127,9 +141,10 @@ def settle_lemma(
     if found.counterexample:
         yield found.counterexample
         return
-    if found.proving.proof:
-        yield found.proving.proof
-    if reason := found.proving.reason:
+    is_listed = found.listed and seek_proof and not found.proving.is_whole
+    if proof := found.listed if is_listed else found.proving.proof:
+        yield proof
+    if (reason := found.proving.reason) and not is_listed:
         note = searched(found.sampled, combined(found.hunts))
         unproved = f". {'The rest is unproved' if found.proving.proof else 'No proof'}, since {reason}"
         yield replace(note, text=note.text + unproved) if isinstance(note, Searched) else note

@@ -7,6 +7,6 @@ _LAWS = "Twins that stay twins give an operator, and with a kernel, by polarisat
 
 THEORY = Theory(
     kinds=["predicate", "exists", "inequality"],
-    rules={"counterexample": (), "lemma_proof": [_RICHTER], "sketch_laws": [_RICHTER, _LAWS]},
+    rules={"counterexample": (), "every_case": (), "lemma_proof": [_RICHTER], "sketch_laws": [_RICHTER, _LAWS]},
     builds_on=["mdps", "sketches"],
 )

@@ -110,8 +110,8 @@ class Lemma:
                 raise Unmet(f"{name} is outside its strategy")
         return arguments
 
-    def on(self, supply: Supply) -> tuple[Ending, str]:
-        return self._run(lambda: self.build(supply), Guard())
+    def on(self, supply: Supply, guard: Guard | None = None) -> tuple[Ending, str]:
+        return self._run(lambda: self.build(supply), guard or Guard())
 
     def _run(self, arguments: Callable[[], Mapping[str, Any]], guard: Guard) -> tuple[Ending, str]:
         guard.max_bits = EXACT_BITS

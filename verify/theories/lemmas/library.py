@@ -11,8 +11,8 @@ from typing import Any
 
 from verify.kernel import functions
 from verify.kernel.distribution import Distribution
-from verify.kernel.errors import Failed, InvalidInput, Unmet
-from verify.kernel.guard import count_items
+from verify.kernel.errors import Failed, InvalidInput, Undefined, Unmet
+from verify.kernel.guard import count_items, fail
 from verify.kernel.ordering import in_order
 from verify.kernel.real import Real, real
 from verify.kernel.terms.arithmetic import OPERATORS, Stream, counted, extreme, truth
@@ -89,7 +89,15 @@ def _streamed(function: Callable[..., Any]) -> Callable[..., Stream]:
 
 def _counted(function: Callable[..., int]) -> Callable[..., int]:
     """Up to a thousand, a call is as quick as one item of a loop."""
-    return lambda n, *rest: function(_range(n).stop if operator.index(n) > 1000 else n, *rest)
+
+    def counting(*given: Any) -> int:
+        n, *rest = numbers = [operator.index(x) for x in given]
+        if min(numbers) < 0:
+            fail(Undefined(f"{function.__name__} of a negative number"))
+        count_items(n if n > 1000 else 0)
+        return function(n, *rest)
+
+    return counting
 
 
 def _named(*given: Callable[..., Any]) -> dict[str, Callable[..., Any]]:

@@ -14,7 +14,7 @@ from verify.theories.lemmas.lemma import AboutLemma, Dependent, Lemma
 from verify.theories.lemmas.library import FUNCTIONS
 from verify.theories.lemmas.spaces import Space
 
-_NOUN = re.compile(r"(?:every|all|each)\b.*?(?= (?:in|on|of|with|over) )")
+_NOUN = re.compile(r"(?:every|all|each)\b.*?(?= (?:in|on|of|with|over) |$)")
 
 
 @record

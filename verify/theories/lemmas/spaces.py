@@ -131,7 +131,7 @@ class Integers(Interval):
         return supply.integer(*(None if end is None else end.__index__() for end in (self.low, self.high)))
 
     def __str__(self) -> str:
-        return f"every integer in {self.where}"
+        return "every integer" if self.low is None and self.high is None else f"every integer in {self.where}"
 
 
 class Levels(Space):

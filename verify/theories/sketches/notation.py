@@ -10,7 +10,7 @@ from typing import Any
 
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput, Undefined, UnknownName
-from verify.kernel.formula import FUNCTIONS, STRUCTURE, Namespace, expectation_depth, parse, unknown
+from verify.kernel.formula import FUNCTIONS, STRUCTURE, Namespace, expectation_depth, free_parts, parse, unknown
 from verify.kernel.guard import exactly
 from verify.kernel.real import Rational, Real, real
 from verify.kernel.terms.evaluation import Names
@@ -99,7 +99,7 @@ def obstacle_in(functionals: Functionals) -> str:
 
 def names_in(text: str) -> set[str]:
     """Of its variables, statistics and functions."""
-    parts = [part for term, _ in parse(text) for part in subterms(term)]
+    parts = [part for term, _ in parse(text) for part, _ in free_parts(term)]
     called = {part[0] for part in parts if type(part) is tuple} - {*Namespace.FORMS, *STRUCTURE, "E"}
     return called | {part for part in parts if type(part) is str}
 
