@@ -25,6 +25,9 @@ def is_right(statement, witness, verdict):
             return verdict == ("supported" if holds(body) else "refuted")
         case "predicate" | "exists":
             return lemmas.is_right(statement, witness, verdict)
+        case "inequality":  # of one whole number, in plain Python
+            met = [n for n in range(-200, 200) if all(eval(text, {"n": n}) for text in statement.assume)]
+            return verdict == ("proved" if all(eval(statement.text, {"n": n}) for n in met) else "refuted")
         case "linear_eluder_bound":
             own, epsilon = witness.linear, witness.epsilon
             ratio = 3 + 3 * (2 * own.radius * max(abs(x) for ((x,),) in own.features) / epsilon) ** 2
