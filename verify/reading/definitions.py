@@ -24,6 +24,7 @@ from verify.reading.source import Source, Unread, definition, enclosed_by, is_us
 from verify.reading.statements import RESERVED, Statements
 from verify.reading.vocabulary import word_for
 from verify.theories.lemmas.arguments import encode
+from verify.theories.lemmas.arrays import Array
 from verify.theories.lemmas.library import FUNCTIONS
 from verify.theories.lemmas.spaces import Twins
 from verify.theories.lemmas.tables import Dynamics, Table
@@ -48,7 +49,9 @@ class _NoTerm(Exception):
 
 
 class Definitions:
-    def __init__(self, taken: Iterable[str] = ()) -> None:
+    def __init__(self, taken: Iterable[str] = (), has_arrays: bool = False) -> None:
+        self.has_arrays = has_arrays
+        """Whether the formula may have arrays, whose rows and slices are views, and which change in place."""
         self.terms: dict[str, Term] = {}
         """Each comes after the constants that it needs."""
         self._taken, self._names = {*taken, *RESERVED}, dict[tuple[str, int], tuple[str, object]]()
@@ -60,7 +63,11 @@ class Definitions:
         return ("where", term, *self.terms.items()) if self.terms else term
 
     def is_data(self, value: object) -> bool:
-        return isinstance(value, Real | Distribution | Mapping | Twins | str) or type(value) in (list, tuple)
+        return (
+            isinstance(value, Real | Distribution | Mapping | Twins | str)
+            or type(value) in (list, tuple)
+            or floats.is_array(value)
+        )
 
     def uses_of(self, function: object) -> Mapping[int | str, float]:
         return self._uses.get(id(function), {})
@@ -130,6 +137,8 @@ class Definitions:
                 return number(exact(value))
             case Constant():
                 return value.rebuilt(lambda x: _Recipe(number(exact(x)))).raw
+            case _ if isinstance(value, Array) or (floats.is_array(value) and value.size <= MAX_ENTRIES):
+                return "np.array", self.quoted(value.tolist(), source, near)
             case MDP() | Dynamics() | RandomVariable() | Twins():
                 return "decoded", ("text", json.dumps(encode(value)))
             case Distribution():

@@ -14,13 +14,17 @@ from verify.reading.lowering.generators import must_be_drained
 from verify.reading.records import fields_of
 from verify.reading.scopes import KEPT, MEASURED, READ, Scope, Unset, rebound
 from verify.reading.source import Definition, Source, Unread, definition, is_users_function
-from verify.reading.vocabulary import word_for
+from verify.reading.vocabulary import is_copying, is_on_arrays, word_for
+from verify.theories.lemmas.arrays import Array
 from verify.theories.lemmas.lemma import assume
 from verify.theories.lemmas.library import ATTRIBUTES, LAZY
 
 _RELATIONS = {**SYMBOLS, ast.In: "in", ast.NotIn: "not in", ast.Is: "is", ast.IsNot: "is not"}
 _ATTRIBUTES = {name for names in ATTRIBUTES.values() for name in names}
+_RESERVED = {name for kind, names in ATTRIBUTES.items() if kind is not Array for name in names}
+"""A field of a user's record, such as a horizon T, goes before an array's attribute of that name."""
 _NEW_CONTAINERS = {"to_list", "dict", "sorted", "set"}
+_VIEWS = ("keys", "values", "items", "reshape", "transpose")
 _READING = {*_NEW_CONTAINERS, "sum", "prod", "all", "any", "to_tuple", "first", "reduce", "largest_gap"}
 _READING |= {"Table", "Distribution", "Distribution.mixture", "bisect_left", "bisect_right"}
 """The functions that are done with their first argument when they return."""
@@ -34,6 +38,8 @@ class Outside(NamedTuple):
 
 
 class Definitions(Protocol):
+    has_arrays: bool
+
     def name_for(self, outside: Outside, source: Source, node: ast.expr) -> Term: ...
 
     def uses_of(self, function: object) -> Mapping[int | str, float]: ...
@@ -89,9 +95,12 @@ class Expressions(Syntax):
                 return form, self.definitions.name_for(method, self.source, node), self.term(value, KEPT)
             case ast.Attribute(value, name) if name in _ATTRIBUTES:
                 return "attribute", self.term(value, min(layers, READ)), ("text", name)
-            case ast.Subscript(value, ast.Slice(lower, upper, step)):
-                ends = (end and self.term(end) for end in (lower, upper, step))
-                return "item", self.term(value), ("slice", *ends)
+            case ast.Slice(lower, upper, step):
+                return "slice", *(end and self.term(end) for end in (lower, upper, step))
+            case ast.Subscript(value, key) if layers == KEPT and self.definitions.has_arrays:
+                return "item", self.term(value, KEPT), self.term(key)  # a row or a slice of an array is a view of it
+            case ast.Subscript(value, ast.Slice() as key):
+                return "item", self.term(value), self.term(key)
             case ast.Subscript(value, key):
                 return "item", self.term(value, layers + 1), self.term(key)
             case ast.Compare(left, relations, rest):
@@ -164,9 +173,7 @@ class Expressions(Syntax):
             return None
 
     def _member(self, name: str) -> Any:
-        return self.definitions.member(
-            name, name in _ATTRIBUTES, [*self.enclosed.values(), *self.source.names.values()]
-        )
+        return self.definitions.member(name, name in _RESERVED, [*self.enclosed.values(), *self.source.names.values()])
 
     def pattern(self, node: ast.expr) -> Term:
         match node:
@@ -181,6 +188,12 @@ class Expressions(Syntax):
     def new_layers(self, node: ast.expr) -> float:
         """How many layers of its value the expression makes afresh."""
         match node:
+            case ast.Call(function) if is_copying(self.resolve(function)):
+                return math.inf
+            case ast.Call(function, [entries]) if is_on_arrays(self.resolve(function)):
+                return self.new_layers(entries)
+            case ast.Constant() | ast.Subscript() if self.definitions.has_arrays:
+                return isinstance(node, ast.Constant)
             case ast.List(entries) | ast.Dict(_, entries):
                 return 1 + min(map(self.new_layers, entries), default=math.inf)
             case ast.ListComp(entry) | ast.DictComp(_, entry):
@@ -222,12 +235,16 @@ class Expressions(Syntax):
                 return "/", ("log", self.term(x)), ("log", self.term(base))
             case ast.Call(ast.Attribute(value, "copy"), [], []) if not outside:
                 return self.term(value)
-        is_view = isinstance(node.func, ast.Attribute) and node.func.attr in ("keys", "values", "items")
+        is_view = isinstance(node.func, ast.Attribute) and node.func.attr in _VIEWS
         function = self.term(node.func, layers if is_view else READ)
         name = function[1] if type(function) is tuple and function[0] == "function" else None
         uses = self._uses(name, node, layers) if name or not outside else self.definitions.uses_of(called)
+        if is_on_arrays(called):
+            uses = dict.fromkeys(range(len(node.args)), MEASURED if is_copying(called) else layers)
         arguments = [self.term(argument, uses.get(place, KEPT)) for place, argument in enumerate(node.args)]
         for keyword in node.keywords:
+            if keyword.arg == "dtype" and is_on_arrays(called) and _is_real_kind(self.resolve(keyword.value)):
+                continue
             key = keyword.arg or self.refuse(node)
             arguments.append(("=", key, self.term(keyword.value, uses.get(key, KEPT))))
         return _applied(function, arguments, is_spelt=word_for(called) is not None)
@@ -238,7 +255,9 @@ class Expressions(Syntax):
             return dict.fromkeys(range(len(node.args)), min(layers, READ))
         if name == "len":
             return {0: MEASURED}
-        is_method = isinstance(node.func, ast.Attribute) and node.func.attr in ("expect", "map")
+        if name in ("abs", "exp", "log", "sqrt") and self.definitions.has_arrays:
+            return {0: READ}
+        is_method = isinstance(node.func, ast.Attribute) and node.func.attr in ("expect", "map", "dot")
         reads = name in _READING or (is_method and not name) or (name in ("max", "min") and len(node.args) == 1)
         return {0: READ if reads else KEPT, "key": READ if name in ("max", "min", "sorted") else KEPT}
 
@@ -252,6 +271,10 @@ def is_partial_generator(definitions: Definitions, value: object) -> bool:
     reader = Expressions(definitions, source)
     reader.scope = Scope({*value.__code__.co_varnames, *value.__code__.co_cellvars, *value.__code__.co_freevars})
     return must_be_drained(node, reader.resolve)
+
+
+def _is_real_kind(kind: object) -> bool:
+    return kind is object or (isinstance(kind, type) and issubclass(kind, float))
 
 
 def _is_hypothesis_assume(value: object) -> bool:

@@ -18,9 +18,14 @@ def assignment(name: str, source: Source) -> ast.expr | None:
     return _assignments(source.tree).get(name)
 
 
+def is_array(value: Any) -> bool:
+    """Whether it is NumPy's array of numbers."""
+    return type(value) is getattr(sys.modules.get("numpy"), "ndarray", None) and value.dtype.kind in "ifO"
+
+
 def may_round(node: ast.expr, value: object) -> bool:
     """Whether the expression could say more than its value does."""
-    if isinstance(value, float | Constant) or (callable(value) and not hasattr(value, "obstacle")):
+    if isinstance(value, float | Constant) or is_array(value) or (callable(value) and not hasattr(value, "obstacle")):
         return True
     parts = (part.op if isinstance(part, ast.BinOp) else getattr(part, "value", None) for part in ast.walk(node))
     is_data = isinstance(value, int | Fraction | Distribution | list | tuple | dict) or hasattr(value, "numerator")
@@ -34,6 +39,8 @@ def gives(node: ast.expr, source: Source, value: object) -> bool:
     except Exception:
         return False
     is_function = callable(found) and getattr(found, "__code__", 0) is getattr(value, "__code__", 1)
+    if is_array(found) and is_array(value):  # the text of an array leaves out digits
+        found, value = found.tolist(), value.tolist()  # type: ignore[attr-defined]
     return is_function or (type(found) is type(value) and repr(found) == repr(value))
 
 
@@ -55,6 +62,7 @@ def origins(value: float, source: Source, near: ast.AST | None) -> Iterator[tupl
 
 def hidden_sum(name: str, value: object, source: Source, line: int) -> Any:
     """A sum that may have made this float, and cannot be computed again. `1 - 0.5**k` can round to a plain 1.0."""
+    value = value.ravel().tolist() if is_array(value) else value  # type: ignore[attr-defined]
     entries = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else [value]
     if not any(isinstance(entry, float) and math.isfinite(entry) for entry in entries):
         return None

@@ -13,9 +13,10 @@ from verify.kernel.errors import Failed, Inexact, InvalidInput, Undefined, Unmet
 from verify.kernel.guard import Guard, exactly
 from verify.kernel.terms.term import Term, subterms
 from verify.reading.definitions import Call, Definitions
-from verify.reading.rewriting import asserted, exact_version, users_line
+from verify.reading.rewriting import as_writable, asserted, exact_version, users_line
 from verify.reading.source import Source, Unread, definition, is_users_function, own_nodes
 from verify.theories.lemmas.arguments import encode
+from verify.theories.lemmas.arrays import Array
 from verify.theories.lemmas.lemma import Dependent, Ending, Lemma
 from verify.theories.lemmas.predicate import Exists, Formula, Predicate, quantified
 from verify.theories.lemmas.tree import Dice
@@ -113,7 +114,12 @@ class Written:
         return any(isinstance(part, kind) and getattr(part, "value", True) for part in inside)
 
     def _read(self) -> Formula:
-        definitions = Definitions([*self.strategies, *inspect.signature(self.function).parameters])
+        """The rules for changes in place are stricter where there are arrays."""
+        formula = self._read_with(has_arrays=False)
+        return self._read_with(has_arrays=True) if _has_arrays(formula) else formula
+
+    def _read_with(self, has_arrays: bool) -> Formula:
+        definitions = Definitions([*self.strategies, *inspect.signature(self.function).parameters], has_arrays)
         try:
             variables = tuple((name, self._domain(name, definitions)) for name in self.strategies)
             body = self._body(definitions)
@@ -228,6 +234,11 @@ class Read(Lemma):
             raise InvalidInput(f"the formula and the code of {self.name} disagree at {_listed(arguments)}.")
 
 
+def _has_arrays(formula: Formula) -> bool:
+    names = (name for name in formula.printer.functions if isinstance(name, str))
+    return any(name.startswith("np.") or name in ("vectors", "matrices") for name in names)
+
+
 def _dependent(function: Callable[..., Any]) -> Dependent:
     try:
         node = definition(function)[1] if isinstance(function, FunctionType) else None
@@ -240,6 +251,8 @@ def _dependent(function: Callable[..., Any]) -> Dependent:
 
 def _copied(value: Any) -> Any:
     """The function may change its lists, and the case must stay as it was drawn."""
+    if isinstance(value, Array):
+        return as_writable(value)
     if type(value) is dict:
         return {key: _copied(entry) for key, entry in value.items()}
     return type(value)(map(_copied, value)) if type(value) in (list, tuple) else value

@@ -6,6 +6,7 @@ So `1/n`, `0.1` and `math.sqrt(2)` are exact here too. Any other float is an err
 import ast
 import copy
 import functools
+import importlib
 import math
 import operator
 import sys
@@ -26,10 +27,12 @@ from verify.kernel.terms.arithmetic import OPERATORS, extreme, truth
 from verify.kernel.terms.evaluation import Evaluator
 from verify.kernel.terms.syntax import SYMBOLS, Syntax
 from verify.reading.definitions import MAX_ENTRIES, explained, value_of
+from verify.reading.floats import is_array
 from verify.reading.scopes import root
 from verify.reading.source import Definition, Source, Unread, definition, enclosed_by, is_users, is_users_function
 from verify.reading.sourceless import may_round
-from verify.reading.vocabulary import rounding
+from verify.reading.vocabulary import is_on_arrays, rounding
+from verify.theories.lemmas.arrays import Array, as_array
 from verify.theories.lemmas.library import FUNCTIONS
 from verify.theories.mdps.infinity import INFINITY
 from verify.theories.sketches.functional import Functional
@@ -39,6 +42,9 @@ asserted: ContextVar[bool] = ContextVar("asserted", default=False)
 """Set whenever an `assert` has run."""
 
 _NATIVE = {"*": operator.mul, "/": operator.truediv, "**": operator.pow, "//": operator.floordiv, "%": operator.mod}
+_NATIVE["@"] = operator.matmul
+_TAKING_NUMPY = ("verify.api", "verify.formats", "verify.theories.mdps", "scipy")
+"""Their functions are given NumPy's own arrays."""
 _REPLACED: dict[Any, Callable[..., Any]] = {
     max: extreme(max),
     min: extreme(min),
@@ -76,6 +82,15 @@ def exact_version(value: Any) -> Any:
     return value
 
 
+def as_writable(value: Any) -> Any:
+    """An exact array as code may change it, which loads NumPy. Anything else is itself."""
+    return _arrays().writable(value) if type(value) is Array or _kind(value) == "O" else value
+
+
+def _arrays() -> Any:
+    return importlib.import_module("verify.reading.arrays")
+
+
 def users_line(error: BaseException) -> tuple[str, str]:
     """The place and the text of the last line of a user's on the way to an error."""
     for frame, line in reversed(list(walk_tb(error.__traceback__))):
@@ -88,6 +103,8 @@ def users_line(error: BaseException) -> tuple[str, str]:
 @functools.cache
 def _without_rounding(function: Any) -> Callable[..., Any]:
     exact = Evaluator(FUNCTIONS).value(rounding()[function], {})
+    if is_on_arrays(function):
+        return _arrays().in_code(function, exact)  # type: ignore[no-any-return]
     if function is math.log:
         return lambda x, base=None: exact(x) if base is None else exact(x) / exact(base)
     if function is math.hypot:
@@ -173,7 +190,7 @@ class _Rewriter(ast.NodeTransformer):
                 )
             case ast.AugAssign(target, ast.Div() | ast.Pow() as operation, value) if loaded:
                 loaded.ctx = ast.Load()
-                update = _hook(node, "operate", SYMBOLS[type(operation)], self.visit(loaded), value)
+                update = _hook(node, "update", SYMBOLS[type(operation)], self.visit(loaded), value)
                 return ast.copy_location(ast.Assign([target], update), node)
             case ast.Compare(left, _, rest):
                 node.left, *node.comparators = (_hook(side, "side", side) for side in (left, *rest))
@@ -219,6 +236,8 @@ class _Runtime:
             return self.result(value, name, line)
         if isinstance(value, Decimal):
             return real(Fraction(value))
+        if is_array(value) and value.size <= MAX_ENTRIES and self.source.names.get(name) is value:
+            return self._meant(value, line, name)
         if self.source.names.get(name) is value and (
             isinstance(value, Real | Fraction | Distribution) or _has_floats(value)
         ):
@@ -240,6 +259,8 @@ class _Runtime:
             return exact_version(MethodType(method, function))
         if _is_plain_class(function):
             return functools.partial(_constructed, function)
+        if module.startswith(_TAKING_NUMPY) and "verify.reading.arrays" in sys.modules:
+            return functools.partial(_arrays().by_numpy, function)
         if not (module in _MEASURING or module.startswith("numpy.random")):
             return function
 
@@ -258,9 +279,11 @@ class _Runtime:
         elif isinstance(value, float) or (_is_rounded(value) and not current_guard().unverified):
             advice = "Compute with Fraction, and verify's exp, log and sqrt."
             fail(Inexact(f"`{text}`, at {self.source.place(line)}, rounds through a float. {advice}"))
-        return self.side(value) if _kind(value) == "b" else value
+        return self.side(value) if _kind(value) == "b" else as_writable(value)
 
     def operate(self, symbol: str, a: Any, b: Any) -> Any:
+        if isinstance(a, Array) or isinstance(b, Array) or (isinstance(a, Real) and _kind(b) and b.shape):
+            return _NATIVE[symbol](as_array(a), b)
         numbers = all(isinstance(x, Real | int | Fraction) for x in (a, b))
         if numbers and (symbol == "/" or (symbol == "**" and not (type(a) is type(b) is int and 0 <= b < 1000))):
             return OPERATORS[symbol](a, b)
@@ -268,6 +291,13 @@ class _Runtime:
             return sys.modules["numpy"].frompyfunc(lambda x, y: OPERATORS[symbol](real(x), real(y)), 2, 1)(a, b)
         is_repeated = symbol == "*" and (isinstance(a, list | tuple) or isinstance(b, list | tuple))
         return (OPERATORS if is_repeated and not (_kind(a) or _kind(b)) else _NATIVE)[symbol](a, b)
+
+    def update(self, symbol: str, a: Any, b: Any) -> Any:
+        """`a /= b` or `a **= b`, which changes an array in place."""
+        if not isinstance(a, Array):
+            return as_writable(self.operate(symbol, a, b))
+        a[...] = self.operate(symbol, a, b)  # type: ignore[index]
+        return a
 
     def side(self, value: Any) -> Any:
         """A `Fraction` would compare by itself, where the hunt could not trace it."""
@@ -294,7 +324,7 @@ class _Runtime:
         if key not in self._exact:
 
             def read(definitions: Any) -> Any:
-                if not isinstance(value, float):
+                if not isinstance(value, float) and not is_array(value):
                     return definitions.written_as(name, value, source)
                 with explained(f"`{name or value}`, at {source.place(line)},"):
                     return definitions.named(name, value, source, line)
@@ -302,8 +332,8 @@ class _Runtime:
             try:
                 found = value_of(read)
             except Unread as reason:
-                fail(Inexact(f"{reason}."))
-            self._exact[key] = value, value if found is None else found
+                found = None if is_array(value) else fail(Inexact(f"{reason}."))
+            self._exact[key] = value, value if found is None else as_writable(found)
         return self._exact[key][1]
 
 

@@ -231,8 +231,10 @@ class Statements(Expressions):
 
     def _update(self, target: ast.expr, symbol: str, value: ast.expr, rest: Rest) -> Term:
         now, change = self.term(target, MEASURED), self.term(value)
-        is_own = isinstance(target, ast.Name) and self.scope.own_layers.get(target.id, 0) >= 1
-        term = symbol, now if is_own or symbol not in ("+", "-", "*") else ("unshared", now), change
+        has_arrays, variable = self.definitions.has_arrays, root(target) if self.definitions.has_arrays else target
+        is_own = isinstance(variable, ast.Name) and self.scope.own_layers.get(variable.id, 0) >= len(_chain(target))
+        is_in_place = has_arrays or symbol in ("+", "-", "*")
+        term = symbol, ("unshared", now) if is_in_place and not is_own else now, change
         return self._assign(target, term, ast.BinOp(target, ast.Add(), value), rest)
 
     def _branch(self, node: ast.If, rest: Rest) -> Term:

@@ -13,6 +13,7 @@ from typing import Any
 from verify.kernel.formula import parse_one
 from verify.kernel.terms.term import Term
 from verify.theories.lemmas.library import AS_THEY_ARE, LAZY
+from verify.theories.lemmas.linear_algebra import NUMPY
 
 _RENAMED: dict[Any, str] = {
     all: "all",
@@ -34,6 +35,7 @@ _RENAMED: dict[Any, str] = {
     operator.pow: "**",
     operator.floordiv: "//",
     operator.mod: "%",
+    operator.matmul: "@",
     operator.neg: "negative",
     operator.abs: "abs",
     math.comb: "comb",
@@ -61,6 +63,26 @@ _ELEMENTARY = {
 }
 _NUMPY = {"absolute": "abs(a)", "maximum": "maximum(a, b)", "minimum": "minimum(a, b)", "power": "a**b"}
 _NUMPY |= {"square": "a**2", "floor": "floor(a)", "ceil": "ceil(a)", "clip": "minimum(maximum(a, b), c)"}
+_ON_ARRAYS: dict[str, Term] = {
+    **{name.removeprefix("np."): ("function", name) for name in NUMPY},
+    **dict.fromkeys(("asarray", "copy", "stack"), ("function", "np.array")),
+    "identity": ("function", "np.eye"),
+    "amax": ("function", "np.max"),
+    "amin": ("function", "np.min"),
+    "matmul": ("lambda", ("a", "b"), ("@", ("np.array", "a"), "b")),
+    "inner": ("lambda", ("a", "b"), ("np.dot", "a", ("np.transpose", "b"))),
+    "zeros_like": ("lambda", ("a",), ("np.zeros", ("np.shape", "a"))),
+    "ones_like": ("lambda", ("a",), ("np.ones", ("np.shape", "a"))),
+    "linalg.slogdet": (
+        "lambda",
+        ("a",),
+        (
+            "tuple",
+            ("if", ("compare", ("np.linalg.det", "a"), "<", 0), -1, 1),
+            ("log", ("abs", ("np.linalg.det", "a"))),
+        ),
+    ),
+}
 _AVERAGE = ("lambda", ("a",), ("let", "a", ("to_list", "a"), ("/", ("sum", "a"), ("len", "a"))))
 
 
@@ -95,6 +117,16 @@ def word_for(value: object) -> Term | None:
         return None
 
 
+def is_on_arrays(function: object) -> bool:
+    """Whether it is one of NumPy's functions of whole arrays."""
+    return any(word_for(function) is term for term in _ON_ARRAYS.values())
+
+
+def is_copying(function: object) -> bool:
+    """Whether it is one of those, and never gives a view of its argument."""
+    return is_on_arrays(function) and function.__name__ not in ("asarray", "transpose", "reshape", "diag")  # type: ignore[attr-defined]
+
+
 def rounding() -> dict[Any, Term]:
     """Those that give floats in Python, and so must be replaced where code is run."""
     return _rounding("numpy" in sys.modules)
@@ -114,6 +146,7 @@ def _rounding(has_numpy: bool) -> dict[Any, Term]:
     words |= {statistics.mean: _AVERAGE, statistics.fmean: _AVERAGE}
     if has_numpy:
         words |= {getattr(sys.modules["numpy"], name): _spelt(text) for name, text in (_ELEMENTARY | _NUMPY).items()}
+        words |= {operator.attrgetter(name)(sys.modules["numpy"]): term for name, term in _ON_ARRAYS.items()}
     return words
 
 

@@ -14,6 +14,7 @@ SYMBOLS: dict[type[ast.AST], str] = {
     ast.Pow: "**",
     ast.FloorDiv: "//",
     ast.Mod: "%",
+    ast.MatMult: "@",
     ast.Lt: "<",
     ast.LtE: "<=",
     ast.Eq: "==",

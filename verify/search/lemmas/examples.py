@@ -6,11 +6,13 @@ from verify.kernel.notes import GaveUp
 from verify.kernel.rules import Witness
 from verify.output.progress import Progress
 from verify.reading.lemmas import Read
+from verify.search.lemmas.functions import tidied
 from verify.search.lemmas.hunt import EVALUATIONS, hunt
 from verify.search.lemmas.listing import list_cases
 from verify.search.lemmas.sampling import CASES, sample
 from verify.search.lemmas.scales import hunt_scales
 from verify.search.lemmas.scopes import searched
+from verify.theories.lemmas.counterexample import Counterexample
 from verify.theories.lemmas.lemma import Lemma
 
 PATIENCE = 5
@@ -29,7 +31,7 @@ def find_example(
         hunted.counterexample = (hunt_scales(lemma, lemma.formula, evaluations, seed) or hunted).counterexample
     found = hunted.counterexample or list_cases(lemma, cases / CASES["quick"])
     if found := found or (sampled := sample(lemma, cases, seed)).counterexample:
-        yield found
+        yield tidied(lemma, found) if isinstance(found, Counterexample) else found
     else:
         missed = searched(sampled, hunted, "example")
         yield missed if isinstance(missed, GaveUp) else GaveUp(missed.text)

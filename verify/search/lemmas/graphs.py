@@ -13,6 +13,7 @@ from verify.kernel.real import ZERO, Constant, Elementary, Number, Rational, Rea
 from verify.kernel.terms.arithmetic import COMPARISONS, truth
 from verify.kernel.terms.evaluation import Evaluator, Names
 from verify.kernel.terms.term import Term
+from verify.theories.lemmas.arrays import Array, as_array
 from verify.theories.lemmas.library import FUNCTIONS
 
 MOST_NODES = 30_000
@@ -104,6 +105,7 @@ class Node(Real):
 
 
 def condition(value: Any) -> Any:
+    value = value.entries[0] if isinstance(value, Array) and len(value.entries) == 1 else value
     if not isinstance(value, Node):
         return truth(value)
     return value if value.operation in OPPOSITES else value.graph.node("!=", value, ZERO)
@@ -147,6 +149,8 @@ class Unroller(Evaluator):
             "root": lambda x, order: graph.lifted(x).root(order),
             "all": partial(graph.joined, "and"),
             "any": partial(graph.joined, "or"),
+            "np.all": lambda a: graph.joined("and", as_array(a).entries),
+            "np.any": lambda a: graph.joined("or", as_array(a).entries),
             "not": negation,
             "bool": condition,
             "indicator": lambda x: real(condition(x)),
@@ -182,12 +186,18 @@ class Unroller(Evaluator):
     def _compare(self, term: Term, names: Names) -> Any:
         def link(place: int) -> Any:
             left, relation, right = self.value(term[place - 1], names), term[place], self.value(term[place + 1], names)
+            if isinstance(left, Array) or isinstance(right, Array):
+                return as_array(left).map(
+                    lambda a, b: self._compare(("compare", "a", relation, "b"), {"a": a, "b": b}), right
+                )
             if not isinstance(left, Node) and not isinstance(right, Node):
                 return COMPARISONS[relation](left, right)
             if relation not in (*OPPOSITES, ">", ">="):
                 raise Undecided(f"a node cannot be compared by `{relation}`")
             return self.graph.node(relation.replace(">", "<"), *((right, left) if ">" in relation else (left, right)))
 
+        if len(term) == 4:
+            return link(2)
         return self.graph.joined("and", map(link, range(2, len(term), 2)))
 
     def _and(self, term: Term, names: Names) -> Any:
@@ -209,6 +219,8 @@ class Unroller(Evaluator):
     def _either(self, test: Node, yes: Any, no: Any) -> Any:
         if yes is no:
             return yes
+        if isinstance(yes, Array):
+            return yes.map(partial(self._either, test), no)
         if type(yes) in (tuple, list) and type(yes) is type(no):
             return type(yes)(self._either(test, a, b) for a, b in zip(yes, no, strict=True))
         if all(isinstance(x, bool) or (isinstance(x, Node) and x.operation in OPPOSITES) for x in (yes, no)):

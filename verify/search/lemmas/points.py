@@ -2,15 +2,19 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from random import Random
 from typing import Any, Literal, TypeAlias, TypeVar
 
 from flint import fmpq
 
 from verify.kernel.distribution import Distribution
-from verify.kernel.real import Rational, Real, real
+from verify.kernel.real import ONE, ZERO, Rational, Real, real
+from verify.search.lemmas.functions import KINDS, MOST_FREE, Growing, patterned
+from verify.theories.lemmas.arrays import Array
+from verify.theories.lemmas.functions import Function
 from verify.theories.lemmas.spaces import SMALL_MDP, End, Supply
 
 T = TypeVar("T")
@@ -179,6 +183,45 @@ class Tape(Supply):
             self.wanted = {**self.wanted, (*stem, self._asked[stem]): Slot("choice", (len(law.atoms) - 1,))}
         return super().distribution(low, high, max_atoms)
 
+    def function(self, value: Any, arity: int) -> Callable[..., Real]:
+        """Its values follow a pattern, or else each is asked for when the lemma first needs it."""
+        argument, start = self.argument, self._start.get(self.argument)
+        kind = "free" if isinstance(start, Function) else self.choose("pattern", KINDS)
+        if isinstance(start, Function):
+            self.point[self._ask("pattern")[0]] = Slot("choice", (fmpq(len(KINDS) - 1),), fmpq(0), fmpq(len(KINDS) - 1))
+            self._parts[argument] = [start.default]
+        first = value.build(self)
+        second = first if kind in ("constant", "free") else value.build(self)
+        turn = self._turning_point() if kind in ("spike", "step", "ramp") else lambda: fmpq(0)
+        within = Slot("values", (), *inner_ends(value.low, value.high))
+
+        def rule(point: tuple[Real, ...]) -> Real:
+            if kind not in ("free", "monotone"):
+                return Rational(within.clipped(patterned(kind, first.raw, second.raw, turn(), point)))
+            last = next(reversed(made.table.values()), first)
+            if len(made.table) >= MOST_FREE:
+                return first if kind == "free" else last
+            now, self.argument = self.argument, argument
+            self._parts[argument] = [start(*point)] if isinstance(start, Function) else []
+            drawn = value.build(self) if kind == "free" else last + (second - last) * self.increasing(1, ZERO, ONE)[0]
+            self.argument = now
+            return drawn  # type: ignore[no-any-return]
+
+        return (made := Growing(arity, first, rule))
+
+    def _turning_point(self) -> Callable[[], Exact]:
+        """Where a function changes. Mostly that is beside a whole argument, such as the end of a sum, built or not."""
+        if not (anchor := self.choose("anchor", range(4))):
+            k = self.integer(0, None).raw
+            return lambda: k
+        offset = self.choose("offset", (0, -1, 1))
+
+        def beside() -> Exact:
+            wholes = [slot.numbers[0] for slot in self.point.values() if slot.kind == "integer"] or [fmpq(1)]
+            return wholes[(anchor - 1) % len(wholes)] + offset
+
+        return cache(beside)
+
     def _ask(self, label: str) -> tuple[Place, tuple[Exact, ...]]:
         stem = self.argument, self._masses[self.argument], label
         place = (*stem, self._asked[stem])
@@ -244,7 +287,7 @@ def any_number(slot: Slot, random: Random, depth: int, wild: bool) -> Exact:
 
 
 def _parts(value: object) -> Iterator[Any]:
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | Array):
         for entry in value:
             yield from _parts(entry)
     elif isinstance(value, Distribution | Rational):

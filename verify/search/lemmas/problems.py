@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise, product
 from random import Random
 from typing import Any, TypeVar
 
@@ -13,9 +13,10 @@ from verify.kernel.real import ONE, ZERO, Rational, Real, real, total
 from verify.reading.lemmas import PATIENCE
 from verify.search.lemmas.equations import Solver, closed_form
 from verify.search.lemmas.graphs import Graph, Node, Unroller, needed, negation
+from verify.theories.lemmas.functions import Function
 from verify.theories.lemmas.lemma import EXACT_BITS, Lemma
 from verify.theories.lemmas.predicate import Formula
-from verify.theories.lemmas.spaces import End, Supply
+from verify.theories.lemmas.spaces import MAX_POINTS, End, Space, Supply
 
 T = TypeVar("T")
 
@@ -158,6 +159,9 @@ class _Variables(Supply):
     def masses(self, count: int) -> list[Real]:
         return _normalised([self._variable(ZERO, None, "<") for _ in range(count - 1)])
 
+    def function(self, value: Space, arity: int) -> Function:
+        return _table(self, value, arity)
+
     def _chosen(self, choice: T) -> T:
         self.choices.append(choice)
         return choice
@@ -187,6 +191,15 @@ class _Replay(Supply):
 
     def masses(self, count: int) -> list[Real]:
         return _normalised([next(self.numbers) for _ in range(count - 1)])
+
+    def function(self, value: Space, arity: int) -> Function:
+        return _table(self, value, arity)
+
+
+def _table(supply: Supply, value: Space, arity: int) -> Function:
+    """A function with a variable for its value at each small whole number."""
+    points = islice(product(range(supply.size("entries", 0, None) + 3), repeat=arity), MAX_POINTS)
+    return Function(arity, [(point, value.build(supply)) for point in points], value.build(supply))
 
 
 def _normalised(odds: Sequence[Real]) -> list[Real]:

@@ -12,6 +12,7 @@ from verify.kernel.notes import GaveUp, Searched
 from verify.kernel.rules import Witness
 from verify.output.progress import Progress
 from verify.reading.lemmas import Read
+from verify.search.lemmas.functions import tidied
 from verify.search.lemmas.hunt import EVALUATIONS, Extreme, Hunted, hunt, hunt_at, is_moderate
 from verify.search.lemmas.listing import list_cases
 from verify.search.lemmas.points import middle
@@ -139,7 +140,7 @@ def settle_lemma(
         for figure in accepted:
             found.revisit(figure)
     if found.counterexample:
-        yield found.counterexample
+        yield tidied(lemma, found.counterexample)
         return
     is_listed = found.listed and seek_proof and not found.proving.is_whole
     if proof := found.listed if is_listed else found.proving.proof:

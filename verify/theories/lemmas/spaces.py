@@ -60,7 +60,7 @@ class Supply:
 
     def function(self, value: "Space", arity: int) -> Callable[..., Real]:
         """A function into `value`. This one is a table on small whole numbers, so a proof needs another."""
-        if type(default := value.build(self)) is not Rational:
+        if not isinstance(default := value.build(self), Rational | Constant):
             fail(Undecided("a table does not stand for every function"))
         points = islice(product(range(self.size("entries", 0, None) + 3), repeat=arity), MAX_POINTS)
         return Function(arity, [(point, value.build(self)) for point in points], default)

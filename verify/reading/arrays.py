@@ -1,0 +1,145 @@
+"""Exact arrays in code that is run. They sit on NumPy's arrays of objects, so views and changes in place work."""
+
+import inspect
+import numbers
+import operator
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from verify.kernel.real import Number, Real, real
+from verify.theories.lemmas.arrays import Array, Shape
+
+_VIEWING = (np.asarray, np.transpose, np.reshape)
+_ENTRYWISE = {np.true_divide: operator.truediv, np.power: operator.pow}
+
+
+def _in_place(operation: Callable[[Any, Any], Any]) -> Any:
+    def update(self: "WritableArray", other: Any) -> "WritableArray":
+        self[...] = operation(self, other)
+        return self
+
+    return update
+
+
+class WritableArray(Array):
+    """What it does not do itself, NumPy does on its numbers. A comparison gives NumPy's own truth values."""
+
+    __slots__ = ("data",)
+
+    def __init__(self, shape: Shape, entries: Iterable[Number]) -> None:
+        self.data = np.array(Array(shape, entries).entries, dtype=object).reshape(shape)
+
+    @property
+    def shape(self) -> Shape:  # type: ignore[override]
+        return self.data.shape
+
+    @property
+    def entries(self) -> tuple[Real, ...]:  # type: ignore[override]
+        return tuple(map(real, self.data.flat))
+
+    @property
+    def T(self) -> Any:
+        return writable(self.data.T)
+
+    def __getitem__(self, key: Any) -> Any:
+        return writable(self.data[_index(key)])
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self.data[_index(key)] = unwrapped(value)
+
+    __iadd__, __isub__, __imul__ = _in_place(operator.add), _in_place(operator.sub), _in_place(operator.mul)
+    __imatmul__ = _in_place(operator.matmul)
+
+    def relates(self, relation: str, other: Any) -> Any:
+        return _mask(super().relates(relation, other))
+
+    def __ne__(self, other: object) -> Any:
+        return np.logical_not(self == other)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name == "data":
+            raise AttributeError(name)
+        found = getattr(self.data, name)
+        return partial(by_numpy, found) if callable(found) else found
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        return self.data.astype(dtype or object, copy=bool(copy))
+
+    def __array_function__(self, function: Any, _: object, given: Any, named: Any) -> Any:
+        return by_numpy(function, *given, **named)
+
+    def __array_ufunc__(self, function: Any, method: str, *given: Any, **named: Any) -> Any:
+        if function in _ENTRYWISE:  # on two of Python's integers they would round
+            function = np.frompyfunc(lambda a, b, exact=_ENTRYWISE[function]: exact(real(a), b), 2, 1)
+        return by_numpy(getattr(function, method), *given, **named)
+
+
+def writable(value: Any) -> Any:
+    """An exact array, or NumPy's array of exact numbers, as code may change it. Anything else is itself."""
+    if type(value) is Array:
+        return WritableArray(value.shape, value.entries)
+    if isinstance(value, np.ndarray) and value.dtype == object and value.shape and _is_exact(value):
+        view = object.__new__(WritableArray)
+        view.data = value
+        return view
+    return value
+
+
+def unwrapped(value: Any) -> Any:
+    """With NumPy's arrays of objects in place of ours."""
+    if type(value) in (list, tuple):
+        return type(value)(map(unwrapped, value))
+    return writable(value).data if isinstance(value, Array) else value
+
+
+def in_code(function: Callable[..., Any], exact: Callable[..., Any]) -> Callable[..., Any]:
+    """One of NumPy's functions. NumPy keeps the calls that have other options, or other things than exact numbers."""
+
+    def called(*given: Any, **named: Any) -> Any:
+        if any(named.get("dtype") is kind for kind in (float, object, np.float64)):
+            del named["dtype"]
+        is_view = function in _VIEWING and isinstance(given[0], Array)
+        if is_view or not _is_exact(given[:1]) or not _takes(exact, given, named):
+            return by_numpy(function, *given, **named)
+        return writable(exact(*given, **named))
+
+    return called
+
+
+def by_numpy(function: Callable[..., Any], /, *given: Any, **named: Any) -> Any:
+    """Call a function that knows only NumPy's arrays."""
+    found = function(*unwrapped(given), **{name: unwrapped(value) for name, value in named.items()})
+    return type(found)(map(writable, found)) if type(found) in (list, tuple) else writable(found)
+
+
+def _takes(function: Callable[..., Any], given: Any, named: Any) -> bool:
+    if not inspect.isfunction(function):  # a term's lambda
+        return not named
+    try:
+        inspect.signature(function).bind(*given, **named)
+    except TypeError:
+        return False
+    return True
+
+
+def _is_exact(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.dtype.kind == "i" or (value.dtype == object and all(map(_is_exact, value.flat)))
+    if isinstance(value, list | tuple | range):
+        return all(map(_is_exact, value))
+    return isinstance(value, Real | numbers.Rational) and not isinstance(value, bool)
+
+
+def _index(key: Any) -> Any:
+    if isinstance(key, Array):
+        return np.array([operator.index(x) for x in key.entries], dtype=int).reshape(key.shape)
+    if type(key) in (list, tuple):
+        return type(key)(map(_index, key))
+    return operator.index(key) if isinstance(key, Real) else key
+
+
+def _mask(truths: Array) -> Any:
+    return np.array([not x.is_exactly_zero() for x in truths.entries], dtype=bool).reshape(truths.shape)
