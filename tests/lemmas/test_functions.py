@@ -63,7 +63,7 @@ FALSE = {
 @pytest.mark.parametrize("function", FALSE)
 def test_the_hunt_finds_a_function_that_plain_python_confirms(function):
     written = for_all(**FALSE[function])(function)
-    found = tidied(written.read(), hunt(written.read(), 1500, 0).counterexample)
+    found = tidied(written.read(), hunt(written.read(), 1500, 0, sweeps=True).counterexample)
     assert examine(written.statement("lemma"), found).verdict == "refuted"
     assert function(**found.decoded()) is False
 

@@ -31,6 +31,8 @@ WEIGHTS: dict[str, Callable[[Exact, Exact], Exact]] = {
     "alternating": lambda t, k: fmpq(t.floor() % 2),
 }
 """How far a function has gone from one value to another at t, given a whole number k."""
+TURNING = ("spike", "step", "ramp")
+"""Those that depend on k."""
 POWERS = {"linear": 1, "quadratic": 2}
 KINDS = (*WEIGHTS, *POWERS, "monotone", "monotone", *["free"] * 5)
 

@@ -12,7 +12,7 @@ from flint import fmpq
 
 from verify.kernel.distribution import Distribution
 from verify.kernel.real import ONE, ZERO, Rational, Real, real
-from verify.search.lemmas.functions import KINDS, MOST_FREE, Growing, patterned
+from verify.search.lemmas.functions import KINDS, MOST_FREE, TURNING, Growing, patterned
 from verify.theories.lemmas.arrays import Array
 from verify.theories.lemmas.functions import Function
 from verify.theories.lemmas.spaces import SMALL_MDP, End, Supply
@@ -192,7 +192,7 @@ class Tape(Supply):
             self._parts[argument] = [start.default]
         first = value.build(self)
         second = first if kind in ("constant", "free") else value.build(self)
-        turn = self._turning_point() if kind in ("spike", "step", "ramp") else lambda: fmpq(0)
+        turn = self._turning_point() if kind in TURNING else lambda: fmpq(0)
         within = Slot("values", (), *inner_ends(value.low, value.high))
 
         def rule(point: tuple[Real, ...]) -> Real:

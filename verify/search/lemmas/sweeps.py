@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count
+from itertools import count, product
 
 from flint import fmpq
 
-from verify.search.lemmas.points import LONGEST_LIST, Exact, Place, Point
+from verify.search.lemmas.functions import KINDS, TURNING
+from verify.search.lemmas.points import LONGEST_LIST, Exact, Place, Point, Slot
 from verify.search.lemmas.trials import Trials, cells, setting
 from verify.theories.lemmas.lemma import Ending
 
@@ -23,6 +24,7 @@ def sweep(trials: Trials, point: Point, evaluations: float, strides: bool) -> No
     lengths = [place for place, _ in cells(point, "choice") if place[2:] == ("entries", 0)]
     single = [place for place, _ in cells(point, "integer", "values") if sum(p[0] == place[0] for p in point) == 1]
     courses = [_long_lists(trials, point, lengths)] if lengths else []
+    courses += [_shaping(trials, point, place) for place in point if place[2:] == ("pattern", 0)]
     for place in single:
         if point[place].kind == "integer":
             courses += [_counting(trials, point, place), *([_striding(trials, point, place)] if strides else [])]
@@ -62,6 +64,15 @@ def _far_out(trials: Trials, point: Point, place: Place) -> Iterator[object]:
         numbers = [large, -large, *(x + sign / large for x, sign in ((slot.low, 1), (slot.high, -1)) if x is not None)]
         numbers = numbers[:2] if slot.kind == "integer" else [*numbers, 1 / large]
         yield [trials.at(setting(point, place, 0, x)) for x in numbers if x == slot.clipped(x)]
+
+
+def _shaping(trials: Trials, point: Point, pattern: Place) -> Iterator[object]:
+    """A function takes each pattern, from its first value to a far one, with its turn beside a whole argument."""
+    for kind, offset, far in product(dict.fromkeys(KINDS), range(3), (1000, -1000)):
+        if kind in TURNING or not offset:
+            asked = {("pattern", 0): KINDS.index(kind), ("anchor", 0): 1, ("offset", 0): offset, ("values", 1): far}
+            slots = {(*pattern[:2], *key): Slot("choice", (fmpq(x),)) for key, x in asked.items()}
+            yield trials.at({**point, **slots})
 
 
 def _long_lists(trials: Trials, point: Point, lengths: list[Place]) -> Iterator[object]:
