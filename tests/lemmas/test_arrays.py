@@ -206,6 +206,7 @@ def test_a_certificate_holds_an_array():
         (lambda: bool(real(0) < as_array([1, 2])), "np.all"),
         (lambda: linear_algebra.det([[1, 2]]), "square matrix"),
         (lambda: linear_algebra.norm(np.eye(3, dtype=int), 2), "two rows or columns"),
+        (lambda: for_all(x=vectors(2))(lambda x: x >= 0).read().at({"x": as_array([1, 2])}), "np.all"),
         (lambda: vectors(0), "dimension is 0"),
         (lambda: vectors(None), "earlier argument"),
     ],

@@ -8,7 +8,7 @@ from fractions import Fraction
 
 import pytest
 
-from verify import assume, claim, exists, for_all, prove
+from verify import assume, claim, exists, for_all, prove, supremum
 from verify.claims.covering import covers
 from verify.claims.runner import run_claim
 from verify.kernel.checker import examine
@@ -112,6 +112,11 @@ def test_text_over_a_finite_range_is_decided():
     assert prove("n*n % 1009 != 471", integers=["n"], assume="300 <= n <= 700").verdict == (
         "refuted" if any(n * n % 1009 == 471 for n in range(300, 701)) else "proved"
     )
+
+
+def test_a_supremum_over_a_finite_range_is_exact():
+    found = supremum("n*n % 47", integers="n", assume="0 <= n <= 46")
+    assert found.lower == found.upper == max(n * n % 47 for n in range(47))
 
 
 def verdict(written):

@@ -8,7 +8,7 @@ from verify.output.progress import Progress
 from verify.reading.lemmas import Read
 from verify.search.lemmas.functions import tidied
 from verify.search.lemmas.hunt import EVALUATIONS, hunt
-from verify.search.lemmas.listing import list_cases
+from verify.search.lemmas.listing import FEW, list_cases
 from verify.search.lemmas.sampling import CASES, sample
 from verify.search.lemmas.scales import hunt_scales
 from verify.search.lemmas.scopes import searched
@@ -25,6 +25,9 @@ def find_example(
     """The hunt goes first, since it tidies an example far sooner than Hypothesis shrinks one."""
     cases = budget or CASES[profile]
     evaluations = PATIENCE * EVALUATIONS["quick"] * cases // CASES["quick"]
+    if listed := list_cases(lemma, FEW * cases / CASES["quick"]):
+        yield listed
+        return
     with Progress(lemma.name) as progress:
         hunted = hunt(lemma, evaluations, seed, (), progress.of("hunting"), sweeps=True)
     if not hunted.counterexample and isinstance(lemma, Read):

@@ -21,6 +21,7 @@ from verify.kernel.terms.printing import SIGN, printed
 from verify.kernel.terms.term import Term, subterms
 from verify.output.progress import Progress
 from verify.search.lemmas.hunt import EVALUATIONS, Extreme, hunt
+from verify.search.lemmas.listing import list_cases
 from verify.search.lemmas.maximise import maximise
 from verify.search.lemmas.points import middle, simplest
 from verify.search.lemmas.proving import WORK, prove
@@ -28,9 +29,9 @@ from verify.search.lemmas.sampling import CASES
 from verify.search.lemmas.scales import formula_of
 from verify.search.lemmas.settle import settle_lemma
 from verify.theories.lemmas.counterexample import Counterexample
+from verify.theories.lemmas.every_case import EveryCase
 from verify.theories.lemmas.inequality import Inequality, Notation, conditions, every
 from verify.theories.lemmas.lemma import Lemma, assume
-from verify.theories.lemmas.proof import Proof
 
 ROUNDING = fmpq(1, 10**9)
 MARGINS = ((fmpq(0), fmpq(1, 10**6)), (fmpq(2, 10**5), fmpq(9, 10**5)))
@@ -94,7 +95,7 @@ class Extremum:
             growing = [self._rounded(plainer(e, Rational(f / 2))) for e, f in zip(found.growing, floors, strict=True)]
         return growing[-1] if growing else found.best and self._rounded(found.best), growing
 
-    def bound(self, reached: Reached, bounded_by: Callable[[Fraction], Inequality]) -> tuple[Fraction, Proof] | str:
+    def bound(self, reached: Reached, bounded_by: Callable[[Fraction], Inequality]) -> tuple[Fraction, Witness] | str:
         """A constant near the best value, with a proof of the statement that it gives; or why there is none."""
         value = self.sign * fmpq(*reached.value.as_integer_ratio())
         scale = min(abs(value), 1) if abs(value) > ROUNDING * 10 else 1
@@ -105,6 +106,8 @@ class Extremum:
                 found = prove(lemma, reached.witness.arguments, WORK * self._share**0.5, progress)
             if found.proof and found.is_whole:
                 return constant, found.proof
+            if isinstance(listed := list_cases(lemma, self._share), EveryCase):
+                return constant, listed
         return found.reason
 
     @property

@@ -9,6 +9,8 @@ from verify.theories.lemmas.counterexample import Counterexample
 from verify.theories.lemmas.every_case import MAX_CASES, MAX_ITEMS, Course, EveryCase, all_cases
 from verify.theories.lemmas.lemma import Ending, Lemma
 
+FEW = 1 / 20
+"""The share of the limits within which all the cases are run before any longer search."""
 TRIAL = 200
 """After so many cases, their cost so far says whether the rest is within reach."""
 

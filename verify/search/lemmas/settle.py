@@ -14,7 +14,7 @@ from verify.output.progress import Progress
 from verify.reading.lemmas import Read
 from verify.search.lemmas.functions import tidied
 from verify.search.lemmas.hunt import EVALUATIONS, Extreme, Hunted, hunt, hunt_at, is_moderate
-from verify.search.lemmas.listing import list_cases
+from verify.search.lemmas.listing import FEW, list_cases
 from verify.search.lemmas.points import middle
 from verify.search.lemmas.proving import WORK, Proving, prove
 from verify.search.lemmas.sampling import CASES, Cases, sample
@@ -30,8 +30,6 @@ from verify.theories.lemmas.proof import Proof
 FIRST_CASES = 12
 SHORT = 1 / 8
 """The share of its budget that the hunt has before the prover."""
-FEW = 1 / 20
-"""The share of the most cases that are all run before the prover."""
 GLANCE = 1 / 50
 """The share of the exact hunt, once the floats have had theirs. It is there to meet crashes and undefined cases."""
 

@@ -136,7 +136,8 @@ class Lemma:
                 raise
             raise InvalidInput(f"{self.name} raised {type(error).__name__}: {error}") from error
         if not isinstance(answer, bool):
-            raise InvalidInput(f"{self.name} must return True or False, not {type(answer).__name__}.")
+            given = "an array. Write np.all(...) around it" if getattr(answer, "shape", ()) else type(answer).__name__
+            raise InvalidInput(f"{self.name} must return True or False, not {given}.")
         answer = answer != self.negated
         if guard.unverified:
             return (Ending.TRUE if answer else Ending.UNDECIDED), f"it rests on {guard.unverified[0]}"
