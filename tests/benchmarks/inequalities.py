@@ -206,7 +206,7 @@ def main():
     parser.add_argument("--kind", help="only those of this kind")
     parser.add_argument("--only", choices=["true", "false"])
     parser.add_argument("--no-solvers", action="store_true")
-    given = parser.parse_args()
+    given = parser.parse_intermixed_args()
     problems = {
         number: problem
         for number, problem in enumerate(json.loads(given.file.read_text()))

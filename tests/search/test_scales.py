@@ -106,9 +106,7 @@ def test_rounding_never_makes_a_true_lemma_look_false(text):
 
 
 def test_the_scope_says_first_where_the_ratio_is_still_rising():
-    slow = claim(id="slow", expect="supported", prove=False, budget=30)(
-        for_all(n=integers(3, None))(lambda n: log(log(n)) <= 20)
-    ).check()
+    slow = verdict_of(for_all(n=integers(3, None))(lambda n: log(log(n)) <= 20), 30)
     assert slow.scope.text.startswith("the ratio of the sides is still rising at the edge of the search (0.45")
     assert not hunted("log(x) <= x", "x > 0").is_rising and not hunted("x/(1 + x) <= 1", "x > 0").is_rising
 
@@ -148,3 +146,26 @@ def test_a_true_lemma_about_numbers_loads_no_slow_library():
         "print({'hypothesis', 'scipy', 'sympy'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+def verdict_of(lemma, budget=None):
+    return claim(id="lemma", expect="proved", prove=False, budget=budget)(lemma).check()
+
+
+def test_a_lemma_without_a_graph_goes_far_out_too():
+    lemma = for_all(x=rationals(1, None))(lambda x: sorted([log(x), 1])[1] < 500)
+    assert mpmath.log(10**217) < 500 < mpmath.log(10**218)
+    assert verdict_of(lemma, 40).scope.text == "exactly false at x = 1e218"
+
+
+def test_a_sum_that_still_rises_at_the_longest_loop_says_so():
+    lemma = for_all(n=integers(1, None))(lambda n: sum(1 / t for t in range(1, n + 1)) <= 12)
+    assert verdict_of(lemma, 20).scope.text.startswith("the ratio of the sides is still rising at the edge")
+
+
+def test_a_recursion_that_is_too_deep_decides_nothing():
+    def halves(n):
+        return 1 if n == 0 else halves(n - 1) / 2 + 1
+
+    lemma = for_all(n=integers(0, None))(lambda n: halves(n) < 2).read()
+    assert [lemma.at({"n": real(n)})[0] for n in (10, 5000)] == [Ending.TRUE, Ending.UNDECIDED]

@@ -136,7 +136,7 @@ class Unroller(Evaluator):
     """Evaluates a formula on nodes. It takes both branches of an `if`, and collects what is assumed and asserted."""
 
     def __init__(self, graph: Graph) -> None:
-        self.graph = graph
+        self.graph, self.calls = graph, 0
         self.longest: int | None = None
         """Where a range ends at a node, it is taken to end by this."""
         self.hypotheses: list[Any] = []
@@ -158,6 +158,9 @@ class Unroller(Evaluator):
         super().__init__(FUNCTIONS | own)
 
     def call(self, term: Term, names: Names) -> Any:
+        self.calls += 1
+        if self.calls > 2 * MOST_NODES:
+            raise OverBudget(f"the formula makes more than {2 * MOST_NODES:,} calls.")
         match term:
             case (name, ("each", element, ("for", str(index), ("range", *ends)), *clauses)) if name in _NEUTRAL:
                 start, stop = (self.value(end, names) for end in [0, *ends][-2:])

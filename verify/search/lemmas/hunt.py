@@ -20,7 +20,7 @@ from verify.search.lemmas.descent import descend, route_to_false
 from verify.search.lemmas.points import DEPTH, Exact, Point, Tape, any_number, middle, rational
 from verify.search.lemmas.rounding import meeting, plainest, rounded, size, tied, without_slivers
 from verify.search.lemmas.sampling import Cases, sample
-from verify.search.lemmas.sweeps import sweep
+from verify.search.lemmas.sweeps import further_in, sweep
 from verify.search.lemmas.tracing import Site
 from verify.search.lemmas.trials import Records, Refuted, Trial, Trials, cells, setting
 from verify.theories.lemmas.arguments import encode
@@ -78,7 +78,7 @@ def hunt(
             _round(trials, evaluations)
             progress(min(int(trials.spent), evaluations), evaluations)
         if sweeps and not trials.exhausted and not found.counterexample:
-            _sweep(trials, evaluations)
+            found.is_rising = _sweep(trials, evaluations)
         trials.hunting, trials.thorough = not found.counterexample, True
         for records in [trials.slacks] * 3 if thorough else [trials.ratios, trials.near]:
             if key := _best(trials, records):
@@ -112,7 +112,6 @@ def hunt_at(lemma: Lemma, arguments: Mapping[str, Any]) -> Hunted:
         trials = Trials(lemma, 0, [arguments])
         route_to_false(trials, trials.at({}).point, True)  # which finds the deciding comparisons
         found.tightness = _extreme(trials, trials.ratios, _ratio, 0)
-        found.least_slack = _extreme(trials, trials.slacks, lambda small, large: large - small, 0)
     return found
 
 
@@ -121,15 +120,21 @@ def is_moderate(encoded: Any) -> bool:
     return len(text := str(encoded)) < 2000 and not re.search(r"\d{40}|0{15}|'term':", text)
 
 
-def _sweep(trials: Trials, evaluations: int) -> None:
-    """From the closest case, and from the first."""
+def _sweep(trials: Trials, evaluations: int) -> bool:
+    """From the closest case, and from the first. True if the ratio of the sides is still rising at the edge."""
     key = _best(trials, trials.ratios)
     first = trials.example or trials.at({})
     cost, trials.sweeping = trials.cost, True
     sweep(trials, (trials.ratios.scores[key][1] if key else first).point, evaluations / 4, strides=True)
     if len(trials.lemma.strategies) > 1:
         sweep(trials, first.point, evaluations / 12, strides=False)
+    is_rising = False
+    if (key := _best(trials, trials.ratios)) and (inner := further_in(trials, trials.ratios.scores[key][1].point)):
+        there = [each for each in trials.at(inner).own if (each.turn[0], each.answer) == key]
+        slacks = [abs(each.gap) / large for each in there if (large := middle(each.sides(key[1])[1])) > 0]
+        is_rising = bool(slacks) and min(slacks) > trials.ratios.scores[key][0] + fmpq(1, 10**4)
     trials.cost, trials.sweeping = cost, False
+    return is_rising
 
 
 def _has_spaces(lemma: Lemma, seed: int) -> bool:

@@ -15,6 +15,8 @@ from verify.theories.lemmas.lemma import Ending
 Direction: TypeAlias = tuple[Place, dict[int, Exact]]
 
 DIGITS = (1, 2, 3, 4, 6, 8, 11, 14)
+VAST = 64
+"""The bits of a number that is too long to read digit by digit."""
 TINY = fmpq(1, 2**120)
 
 
@@ -176,7 +178,13 @@ def size(point: Point) -> tuple[int, int, Exact]:
     """How hard a witness is to check: its numbers, then their digits, then how large its integers are."""
     numbers = [x for slot in point.values() for x in slot.numbers]
     integers = sum((abs(point[place].numbers[i]) for place, i in cells(point, "integer")), fmpq(0))
-    return len(numbers), sum(abs(x.p).bit_length() + x.q.bit_length() + (x < 0) for x in numbers), integers
+    return len(numbers), sum(map(_length, numbers)), integers
+
+
+def _length(x: Exact) -> int:
+    """In bits. A vast number is read as its leading digits and an exponent."""
+    bits: int = abs(x.p).bit_length() + x.q.bit_length() + (x < 0)
+    return bits + 4 * len(f"{x.p}{x.q}".replace("0", "")) if x.height_bits() > VAST else bits
 
 
 def plainest(trials: Trials, trial: Trial, keeps: Callable[[Trial], bool], evaluations: float) -> Trial:
@@ -228,6 +236,9 @@ def _plainer(point: Point) -> Iterator[Point]:
                 near = [_near(slot, x, digits, False) for digits in (0, *range(1, 7), 8, 11)]
                 plain = [fmpq(0), fmpq(1), fmpq(-1), fmpq(x.floor()), fmpq(x.ceil()), fmpq((x / 2).floor()), *near]
                 plain += [near[2] + fmpq(1 if x > near[2] else -1, 10**k) for k in range(1, 14) if x.q > 10**k]
-                if slot.kind == "integer":
+                if x.height_bits() > VAST and abs(exponent := len(str(abs(x.p))) - len(str(x.q))) > 15:
+                    lower = [exponent - (2**k if exponent > 0 else -(2**k)) for k in range(abs(exponent).bit_length())]
+                    plain = [*plain[:3], *((1 if x > 0 else -1) * fmpq(10) ** k for k in reversed(lower)), *near]
+                elif slot.kind == "integer":
                     plain += [x - (1 if x > 0 else -1) * 2**k for k in reversed(range(abs(x.p).bit_length()))]
                 yield from (setting(point, place, i, y) for y in dict.fromkeys(plain) if y == slot.clipped(y) != x)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import chain, cycle
+from math import inf
 from random import Random
 from typing import Any, NamedTuple
 
@@ -33,6 +34,8 @@ GENERATIONS = (36, 60, 45, 150)
 """The lives of one population after another."""
 SIZES = (2, 1, 3, 0, 10, 200, 5, 30, 100, 4, 7, 16, 50, 1000)
 """Of the lists and the loops, in turn."""
+FEW = 16
+"""So many numbers are few enough to tidy, or to take beyond the floats, by exact runs."""
 REMOTE = 25
 """A number is far out if its logarithm is larger than this."""
 STRETCHES = ("2", "10", "50", "1000", "10**10", "10**100", "10**(10**3)")
@@ -90,13 +93,18 @@ class _Search:
     def problems(self) -> Iterator[Problem]:
         """Whole numbers are variables, unless the formula has a graph only when they are fixed."""
         problem, failures, fixes_integers = None, 0, False
+        too_large = inf
         for size in chain([SIZES[0]], cycle(SIZES)):
             if self.spent >= self.work or self.found.counterexample or failures > (8 if self.populations else 3):
                 return
+            if size >= too_large:
+                continue
             if problem is None or self._has_sizes:
                 try:
                     problem = problem_of(self.formula, self.lemma.negated, size, fixes_integers, self.random)
-                except Exception:  # the exact hunt tells a fault of the lemma from one of its graph
+                except Exception as error:  # the exact hunt tells a fault of the lemma from one of its graph
+                    if isinstance(error, OverBudget) and size > SIZES[0]:
+                        too_large, self.spent = size, self.spent + self.work / 8
                     problem, failures, fixes_integers = None, failures + 1, fixes_integers or not self.populations
                     continue
                 self._has_sizes = any(choice is not False for choice in problem.choices)
@@ -145,9 +153,8 @@ class _Search:
             if self.found.counterexample or (self.found.tightness and middle(self.found.tightness.value) > 0):
                 break
             if arguments := self._run(reached.population.estimates.problem, list(map(_plain, reached.simplified()))):
-                there = hunt_at(self.lemma, arguments)
-                self.found.tightness, self.found.least_slack = there.tightness, there.least_slack
-        self.found.is_rising = rising is not None and rising.distance <= closest[0].nearly
+                self.found.tightness = hunt_at(self.lemma, arguments).tightness
+        self.found.is_rising = rising is not None and not self._has_sizes and rising.distance <= closest[0].nearly
 
     def _harvest(self, population: Population) -> None:
         problem, leaders = population.estimates.problem, population.leaders()
@@ -170,7 +177,7 @@ class _Search:
         unmet, before = population.estimates.at(population.inside(nearer))
         for n, distance in enumerate(distances):
             self._reached.append(reached := _Reached(distance, population, points[:, n]))
-            rises = unmet[n] <= 0 and before[n] > distance * (1 + 1e-4) + 1e-6
+            rises = len(points) <= FEW and unmet[n] <= 0 and before[n] > distance * (1 + 1e-4) + 1e-6
             if rises and (not self._rising or distance < self._rising.distance):
                 self._rising = reached
 
@@ -197,7 +204,7 @@ class _Search:
                 raise
             return Ending.UNDECIDED  # the function may be written for fractions, as the strategies draw no others
         if ending == Ending.FALSE:
-            is_small = is_moderate(encoded) and str(encoded).count(",") < 16
+            is_small = is_moderate(encoded) and str(encoded).count(",") < FEW
             plainer = is_small and hunt(self.lemma, 1, 0, [arguments], descends=False).counterexample
             self.found.counterexample = plainer or Counterexample(encoded)
         elif ending == Ending.TRUE:

@@ -12,6 +12,7 @@ from verify.search.lemmas.sampling import Cases
 from verify.theories.lemmas.arguments import decode, listed
 
 REASONS_LISTED = 3
+ENTRIES_LISTED = 8
 
 
 def combined(hunts: Sequence[Hunted]) -> Hunted:
@@ -35,18 +36,22 @@ def searched(sampled: Cases, hunted: Hunted, sought: str = "counterexample") -> 
     if hunted.smallest_mass < 1:
         text += f", with masses down to {_short(hunted.smallest_mass)}"
     if least := hunted.least_slack:
-        text += f". The least slack was {_short(least.value)}, at {_where(least)}"
+        text += f". The least slack was {_short(least.value)}, at {place_of(least)}"
     if hunted.is_rising and (edge := hunted.tightness):
         ratio = edge.value.enclosure().str(3, radius=False)
-        text = (
-            f"the ratio of the sides is still rising at the edge of the search ({ratio} at {_where(edge)}), but {text}"
-        )
+        rising = f"the ratio of the sides is still rising at the edge of the search ({ratio} at {place_of(edge)})"
+        text = f"{rising}, but {text}"
     # The two may have met the same cases, so their counts do not add.
     return Searched(sampled.met or hunted.met, f"{text}; {discarded or 'no case was discarded'}")
 
 
-def _where(extreme: Extreme) -> str:
-    return listed({name: decode(value) for name, value in extreme.arguments.items()})
+def place_of(extreme: Extreme) -> str:
+    """A long list is cut short."""
+    arguments = {name: decode(value) for name, value in extreme.arguments.items()}
+    long = {name: x for name, x in arguments.items() if isinstance(x, list) and len(x) > ENTRIES_LISTED}
+    return listed(
+        arguments | {name: f"{str(x[:ENTRIES_LISTED])[:-1]}, … ({len(x)} entries)]" for name, x in long.items()}
+    )
 
 
 def _discards(reasons: Counter[str]) -> str:

@@ -19,8 +19,7 @@ from verify.search.lemmas.points import middle
 from verify.search.lemmas.proving import WORK, Proving, prove
 from verify.search.lemmas.sampling import CASES, Cases, sample
 from verify.search.lemmas.scales import hunt_scales, is_scalar
-from verify.search.lemmas.scopes import combined, searched
-from verify.theories.lemmas.arguments import listed
+from verify.search.lemmas.scopes import combined, place_of, searched
 from verify.theories.lemmas.counterexample import Counterexample
 from verify.theories.lemmas.every_case import EveryCase
 from verify.theories.lemmas.lemma import Lemma
@@ -148,7 +147,7 @@ def settle_lemma(
         unproved = f". {'The rest is unproved' if found.proving.proof else 'No proof'}, since {reason}"
         yield replace(note, text=note.text + unproved) if isinstance(note, Searched) else note
     if (tightest := found.tightness) and (ratio := _as_figure(tightest)) is not None:
-        where = listed(Counterexample(tightest.arguments).decoded())
+        where = place_of(tightest)
         yield Figure("tightness", ratio, 0.02, tightest.arguments)
         yield Note(f"Tightness: the smaller side reached {float(tightest.value):.6g} times the larger, at {where}.")
 

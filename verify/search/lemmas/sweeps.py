@@ -3,16 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count, product
+from math import log
 
 from flint import fmpq
 
+from verify.kernel.errors import InvalidInput
 from verify.search.lemmas.functions import KINDS, TURNING
-from verify.search.lemmas.points import LONGEST_LIST, Exact, Place, Point, Slot
+from verify.search.lemmas.points import LONGEST_LIST, Exact, Place, Point, Slot, logarithm
 from verify.search.lemmas.trials import Trials, cells, setting
 from verify.theories.lemmas.lemma import Ending
 
-LENGTHS = (0, 1, 2, 3, 100, 5, 8, 13, 20, 32, 50, LONGEST_LIST - 1)
+LENGTHS = (0, 1, 2, 3, 5, 8, 12, 16, 22, 32, 50, 100, LONGEST_LIST - 1)
 STRIDES = (100, 300, 1000, 3000, 10_000)
+UNDECIDED = 20
+"""Counting stops after so many numbers in a row that decide nothing, as when a recursion has grown too deep."""
+DEAREST = 300
+"""The most evaluations that one run on long lists should cost."""
 EXPONENTS = (20, 50, 100, 300, 1000, 3000)
 
 
@@ -40,13 +46,28 @@ def sweep(trials: Trials, point: Point, evaluations: float, strides: bool) -> No
                 break
 
 
+def further_in(trials: Trials, point: Point) -> Point | None:
+    """The point with a milder value for each number that is at the edge of the sweeps, if it has one."""
+    moved = point
+    for place, index in cells(point, "integer", "values"):
+        x, is_whole = point[place].numbers[index], point[place].kind == "integer"
+        exponent = round(logarithm(abs(x)) / log(10)) if x else 0
+        if abs(exponent) >= EXPONENTS[-2]:
+            moved = setting(moved, place, index, x / fmpq(10) ** (exponent // 2))
+        elif is_whole and exponent >= 2 and trials.at(setting(point, place, index, 4 * x)).ending == Ending.UNDECIDED:
+            moved = setting(moved, place, index, x / 3)
+    return None if moved is point else moved
+
+
 def _counting(trials: Trials, point: Point, place: Place) -> Iterator[object]:
     slot = point[place]
+    undecided = 0
     for n in count():
         numbers = {x for x in (slot.clipped(fmpq(0)) + sign * n for sign in (1, -1)) if x == slot.clipped(x)}
-        if not numbers:
+        if not numbers or undecided > UNDECIDED:
             return
-        yield [trials.at(setting(point, place, 0, x)) for x in sorted(numbers)]
+        yield (endings := {trials.at(setting(point, place, 0, x)).ending for x in sorted(numbers)})
+        undecided = undecided + 1 if endings == {Ending.UNDECIDED} else 0
 
 
 def _striding(trials: Trials, point: Point, place: Place) -> Iterator[object]:
@@ -63,7 +84,10 @@ def _far_out(trials: Trials, point: Point, place: Place) -> Iterator[object]:
         large = fmpq(10) ** exponent
         numbers = [large, -large, *(x + sign / large for x, sign in ((slot.low, 1), (slot.high, -1)) if x is not None)]
         numbers = numbers[:2] if slot.kind == "integer" else [*numbers, 1 / large]
-        yield [trials.at(setting(point, place, 0, x)) for x in numbers if x == slot.clipped(x)]
+        try:
+            yield [trials.at(setting(point, place, 0, x)) for x in numbers if x == slot.clipped(x)]
+        except InvalidInput:  # a number this long may pass the limit of a function that the lemma calls
+            return
 
 
 def _shaping(trials: Trials, point: Point, pattern: Place) -> Iterator[object]:
@@ -77,16 +101,20 @@ def _shaping(trials: Trials, point: Point, pattern: Place) -> Iterator[object]:
 
 def _long_lists(trials: Trials, point: Point, lengths: list[Place]) -> Iterator[object]:
     """All the lists get one length. Their entries are random, or equal, or rise, or fall."""
+    earlier = trials.cost
     for length in LENGTHS:
         for place in lengths:
             point = setting(point, place, 0, fmpq(length))
-        drawn = trials.at(point).point
+        trials.weigh(drawn := trials.at(point).point)
         entries = [
             place for place, slot in drawn.items() if place[2] in ("values", "integer") and len(slot.numbers) == 1
         ]
         entries = [place for place in entries if any(place[0] == name for name, *_ in lengths)]
         for pattern in _patterns(len(entries)):
             trials.at({**drawn, **{place: replace(drawn[place], numbers=(pattern[place[3]],)) for place in entries}})
+        if trials.cost**2 / earlier > DEAREST:  # the cost may grow exponentially
+            return
+        earlier = trials.cost
         yield None
 
 

@@ -137,7 +137,7 @@ class Tracer:
 
     def _gap(self, gap: Real) -> Exact:
         ball = gap.enclosure()
-        if type(gap) is not Rational and not ball.is_finite():
+        if type(gap) is not Rational and (not ball.is_finite() or (ball.contains(0) and ball.rad() > 2**64)):
             fail(Undecided("a number is too large to compare"))
         if type(gap) is Rational or not ball.contains(0):
             return middle(gap)

@@ -124,7 +124,7 @@ class Lemma:
         except Exception as error:
             # The first fault counts, whatever the function made of it.
             first = guard.faults[0] if guard.faults else error
-            if isinstance(first, Undecided | OverBudget):
+            if isinstance(first, Undecided | OverBudget | RecursionError):
                 return Ending.UNDECIDED, str(first).rstrip(".")
             if guard.unverified and isinstance(first, Unmet | Undefined):
                 return Ending.UNDECIDED, f"it rests on {guard.unverified[0]}"
