@@ -169,3 +169,11 @@ def test_a_recursion_that_is_too_deep_decides_nothing():
 
     lemma = for_all(n=integers(0, None))(lambda n: halves(n) < 2).read()
     assert [lemma.at({"n": real(n)})[0] for n in (10, 5000)] == [Ending.TRUE, Ending.UNDECIDED]
+
+
+def test_whole_numbers_of_a_loop_grow_together():
+    @for_all(n=integers(1, None), k=integers(1, None))
+    def apart(n, k):
+        return sum(1 for _ in range(min(n, k))) % 1000 < 60 or n % 2 + k % 2 != 1
+
+    assert verdict_of(apart).verdict == "refuted"

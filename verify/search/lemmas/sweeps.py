@@ -23,7 +23,7 @@ EXPONENTS = (20, 50, 100, 300, 1000, 3000)
 
 
 def sweep(trials: Trials, point: Point, evaluations: float, strides: bool) -> None:
-    """Vary one length, whole number or unbounded number of the point at a time.
+    """Vary the lengths, the whole numbers and the unbounded numbers of the point, each in turn.
 
     Each of up to three courses has the evaluations, and more must share three times as many.
     """
@@ -35,8 +35,10 @@ def sweep(trials: Trials, point: Point, evaluations: float, strides: bool) -> No
         if point[place].kind == "integer":
             courses += [_counting(trials, point, place), *([_striding(trials, point, place)] if strides else [])]
         courses.append(_far_out(trials, point, place))
+    if len(whole := [place for place in single if point[place].kind == "integer"]) > 1:
+        courses.append(_together(trials, point, whole))
     smallest = point
-    for place in [*lengths, *(place for place in single if point[place].kind == "integer")]:
+    for place in [*lengths, *whole]:
         smallest = setting(smallest, place, 0, point[place].clipped(fmpq(2)))
     for course in courses:
         trials.weigh(smallest)  # a long run pays for its items
@@ -76,6 +78,15 @@ def _striding(trials: Trials, point: Point, place: Place) -> Iterator[object]:
         if trials.at(setting(point, place, 0, point[place].clipped(fmpq(n)))).ending == Ending.UNDECIDED:
             break
     yield None
+
+
+def _together(trials: Trials, point: Point, places: list[Place]) -> Iterator[object]:
+    """Whole numbers of random sizes, under a ceiling that rises."""
+    for step in range(200):
+        for place in places:
+            size = (10 + 1.04**step) * 100 ** -(trials.random.random() ** 2)
+            point = setting(point, place, 0, fmpq(round(size)))
+        yield trials.at(point)
 
 
 def _far_out(trials: Trials, point: Point, place: Place) -> Iterator[object]:
