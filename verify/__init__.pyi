@@ -5,6 +5,7 @@ from . import operators as operators
 from . import statements as statements
 from . import statistics as statistics
 from . import strategies as strategies
+from . import toolbox as toolbox
 from .api.classify import classify as classify
 from .api.complete import complete as complete
 from .api.eluder import eluder_dimension as eluder_dimension
