@@ -14,6 +14,7 @@ from verify.theories.classes.statements import (
 from verify.theories.identities.estimators import HasEstimator
 from verify.theories.identities.kernels import HasKernel
 from verify.theories.identities.operators import HasExtremeOperator
+from verify.theories.lemmas.big_o import BigO
 from verify.theories.lemmas.inequality import Inequality
 from verify.theories.lemmas.predicate import Exists, Predicate
 from verify.theories.mdps.evaluation.projection_error import ProjectedReturn
@@ -42,6 +43,7 @@ __all__ = [
     "PSI",
     "AllLearn",
     "AllOf",
+    "BigO",
     "BonusBounds",
     "BonusSumIsRadiusFree",
     "Closed",

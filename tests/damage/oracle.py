@@ -8,7 +8,7 @@ whose late regrets have a closed form: none has a class beyond the tabular one, 
 
 import math
 
-from . import class_oracle, learning_oracle, lemmas, plan_oracle, return_oracle, sketch_oracle
+from . import class_oracle, learning_oracle, lemmas, orders, plan_oracle, return_oracle, sketch_oracle
 
 
 def is_right(statement, witness, verdict):
@@ -28,6 +28,8 @@ def is_right(statement, witness, verdict):
         case "inequality":  # of one whole number, in plain Python
             met = [n for n in range(-200, 200) if all(eval(text, {"n": n}) for text in statement.assume)]
             return verdict == ("proved" if all(eval(statement.text, {"n": n}) for n in met) else "refuted")
+        case "big_o":
+            return orders.is_right(statement, witness, verdict)
         case "linear_eluder_bound":
             own, epsilon = witness.linear, witness.epsilon
             ratio = 3 + 3 * (2 * own.radius * max(abs(x) for ((x,),) in own.features) / epsilon) ** 2

@@ -31,6 +31,7 @@ from verify.theories.trials.law_tables import Recipe
 from verify.theories.trials.rate import Rate
 from verify.theories.trials.rivals import RivalRun
 
+from . import orders
 from .lemmas import LEMMAS, SQUARES_GROW, proof
 
 CONTEXT = Context(replay=replay)
@@ -129,6 +130,7 @@ def about_sketches():
             that("inequality", text="n % 4 != 3 or n*n % 8 == 1", assume=["0 <= n <= 40"], integers=["n"]),
             by("every_case", cases=41),
         ),
+        **orders.specimens(),
         "sketch_laws": (that("closed", "mean"), laws("mean", "averaging", "shifting")),
         "counterexample": (SQUARES_GROW.statement("squares"), by("counterexample", arguments={"x": "1/2"})),
     }

@@ -15,7 +15,7 @@ from verify.kernel.decision import Decision
 from verify.kernel.display import Displayed
 from verify.kernel.errors import InvalidInput, UnknownName
 from verify.kernel.exact import exact
-from verify.kernel.formula import parse_one
+from verify.kernel.formula import parse, parse_one
 from verify.kernel.guard import apart, unverified
 from verify.kernel.notes import GaveUp, Searched
 from verify.kernel.records import dump
@@ -24,6 +24,7 @@ from verify.kernel.verdicts import Finding, NoTruthValue, Scope, Verdict
 from verify.reading.functionals import known_functionals
 from verify.search.lemmas.extremes import Extremum, Reached, scaling, settle_inequality
 from verify.theories.lemmas.arguments import encode
+from verify.theories.lemmas.big_o import BigO, Constants, Family, orders_in
 from verify.theories.lemmas.counterexample import Counterexample
 from verify.theories.lemmas.inequality import LAW, Inequality
 from verify.theories.lemmas.spaces import Distributions
@@ -114,7 +115,7 @@ class Ruling(NoTruthValue, Displayed):
     verdict: Verdict
     scope: Scope
     witness: Arguments | None
-    """The counterexample."""
+    """The counterexample. Against O(...), each variable has a formula in the constant c."""
     _repair: Repair | None = field(repr=False)
     _decisions: dict[str, Decision] = field(repr=False)
 
@@ -122,6 +123,20 @@ class Ruling(NoTruthValue, Displayed):
     def repair(self) -> Repair | None:
         unverified("the constant that a search chose")
         return self._repair
+
+    @property
+    def constant(self) -> Fraction | None:
+        """That with which a statement with O(...) is proved."""
+        unverified("the constant that a search chose")
+        witness = self._decisions["statement"].witness
+        return witness.constant if isinstance(witness, Constants) else None
+
+    @property
+    def power(self) -> int | None:
+        """That of the logarithm with which it is proved. It is 0 without O_tilde."""
+        unverified("the constant that a search chose")
+        witness = self._decisions["statement"].witness
+        return witness.power if isinstance(witness, Constants) else None
 
     def __repr__(self) -> str:
         return f"Ruling({self.statement}: {self.verdict}; {self.scope.text})"
@@ -134,6 +149,8 @@ class Ruling(NoTruthValue, Displayed):
             "verdict": self.verdict,
             "scope": dump(self.scope),
             "witness": _encoded(self.witness),
+            "constant": None if self.constant is None else str(self.constant),
+            "power": self.power,
             "repair": self.repair and self.repair.to_json(),
         }
 
@@ -150,6 +167,7 @@ def prove(text: str, **options: Unpack[Options]) -> Ruling:
         unverified("an inequality that is neither proved nor refuted")
     witness = decision.witness.decoded() if isinstance(decision.witness, Counterexample) else None
     repair = apart(question.repair) if witness else None
+    witness = dict(decision.witness.arguments) if isinstance(decision.witness, Family) else witness
     decisions = {"statement": decision}
     if repair and repair.text:
         decisions["repair"] = repair.bracket._decisions["bound"]
@@ -174,6 +192,8 @@ def _extremum(formula: str, relation: str, options: Options) -> Bracket:
     if isinstance(term := parse_one(formula := _tidied(formula)), tuple) and term[0] == "compare":
         raise InvalidInput(f"{formula!r} is a comparison. Give a formula, such as 'variance', or use prove.")
     question = _Question(f"{formula} {relation} 0", options)
+    if isinstance(question.statement, BigO):
+        raise InvalidInput(f"{formula!r} has no one value. Compare it with prove, as in 'f <= O(g)'.")
     found = apart(lambda: question.bracket(formula, relation, (), lambda c: f"{formula} {relation} {c}"))
     if found.lower is None or found.lower != found.upper:
         unverified("a bracket that is not certified exactly")
@@ -194,8 +214,13 @@ class _Question:
             text, *_ends(options.get("range")), atoms, hypotheses, _names(options.get("integers"))
         )
         self.context = Context(known_functionals(context_of([], as_paths(options.get("load"))).functionals))
+        called = {name for each in self.statement.texts for term, _ in parse(each) for name in orders_in(term)}
+        ordinary = self.statement
+        if called - self.context.functionals.keys():
+            self.statement = BigO(**vars(ordinary))
+            ordinary = self.statement.with_constant(1, 0, self.context)
         try:
-            variables = self.statement.lemma(self.context).strategies
+            variables = ordinary.lemma(self.context).strategies
         except UnknownName as error:
             advice = {"e": "For Euler's number, write exp(1)."}.get(
                 error.name, "A variable is a letter, as in x or n_1."
@@ -295,4 +320,4 @@ def _ends(given: Sequence[Any] | None) -> tuple[Fraction | None, Fraction | None
 
 
 def _encoded(arguments: Arguments | None) -> dict[str, Any] | None:
-    return arguments and {name: encode(value) for name, value in arguments.items()}
+    return arguments and {name: x if isinstance(x, str) else encode(x) for name, x in arguments.items()}

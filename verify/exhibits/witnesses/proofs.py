@@ -5,7 +5,8 @@ from textwrap import shorten
 
 from verify.exhibits.explain import explain
 from verify.exhibits.model import Exhibit, Group, Note, Table
-from verify.kernel.rules import Context, Statement
+from verify.kernel.rules import Context, Statement, about
+from verify.theories.lemmas.big_o import BigO, Constants, Escapes, Family
 from verify.theories.lemmas.every_case import EveryCase
 from verify.theories.lemmas.glossary import NAME
 from verify.theories.lemmas.proof import Proof
@@ -59,6 +60,21 @@ def _proof(witness: Proof, statement: Statement, context: Context) -> list[Exhib
         tables = Table("", ("shows", "terms"), tuple(listed)), Table("", ("name", "meaning"), legend)
         exhibits.append(Group(title, (Note(_KEY), *tables), folded=True))
     return exhibits
+
+
+@explain.register
+def _constants(witness: Constants, statement: Statement, context: Context) -> list[Exhibit]:
+    claimed = about(statement, BigO)
+    rows = [("constant", str(witness.constant)), ("power of log(2 + the variables' sizes)", str(witness.power))]
+    ordinary = claimed.with_constant(witness.constant, witness.power, context)
+    table = Table("What serves for all arguments", ("", ""), tuple(rows[: 1 + claimed.has_logarithms]))
+    return [table, *explain(witness.proof, ordinary, context)]
+
+
+@explain.register
+def _family(witness: Family, statement: Statement, context: Context) -> list[Exhibit]:
+    table = Table("The arguments that defeat the constant c", ("variable", "value"), tuple(witness.arguments.items()))
+    return [table, *explain(witness.proof, Escapes(about(statement, BigO), witness.arguments, witness.size), context)]
 
 
 def _in_words(setting: Setting, has_distributions: bool) -> str:

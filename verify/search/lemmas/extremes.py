@@ -28,6 +28,7 @@ from verify.search.lemmas.proving import WORK, prove
 from verify.search.lemmas.sampling import CASES
 from verify.search.lemmas.scales import formula_of
 from verify.search.lemmas.settle import settle_lemma
+from verify.theories.lemmas.big_o import BigO
 from verify.theories.lemmas.counterexample import Counterexample
 from verify.theories.lemmas.every_case import EveryCase
 from verify.theories.lemmas.inequality import Inequality, Notation, conditions, every
@@ -46,6 +47,10 @@ def settle_inequality(
     budget: int | None = None,
     kept_proof: Witness | None = None,
 ) -> Iterator[Witness | Searched | GaveUp | Figure | Exhibit]:
+    if isinstance(statement, BigO):
+        from verify.search.lemmas.orders.settle import settle_big_o
+
+        return iter([kept_proof]) if kept_proof else settle_big_o(statement, context, seed, budget)
     lemma = statement.lemma(context)
     return settle_lemma(lemma, profile, seed, budget, kept_proof=kept_proof, formula=formula_of(statement, lemma))
 

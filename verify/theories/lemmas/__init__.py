@@ -4,9 +4,17 @@ from verify.kernel.theories import Theory
 
 _RICHTER = "Some distribution on k + 1 of the atoms of another has the same k expectations (Richter, Caratheodory)."
 _LAWS = "Twins that stay twins give an operator, and with a kernel, by polarisation, an unbiased estimator."
+_GROWTH = "Every power of log(c) grows more slowly than c."
 
 THEORY = Theory(
-    kinds=["predicate", "exists", "inequality"],
-    rules={"counterexample": (), "every_case": (), "lemma_proof": [_RICHTER], "sketch_laws": [_RICHTER, _LAWS]},
+    kinds=["predicate", "exists", "inequality", "big_o"],
+    rules={
+        "counterexample": (),
+        "every_case": (),
+        "lemma_proof": [_RICHTER],
+        "sketch_laws": [_RICHTER, _LAWS],
+        "big_o_constant": [_RICHTER],
+        "big_o_family": [_GROWTH],
+    },
     builds_on=["mdps", "sketches"],
 )

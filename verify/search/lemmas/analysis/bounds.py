@@ -114,7 +114,7 @@ def replacements(work: Deduction, goal: Goal) -> Iterator[Move]:
     """Add a multiple of a bound that removes one exponential or logarithm, if the goal stays impossible."""
     path, samples, whole = work.path, work.samples(), Quotient(work.path, goal.polynomial)
     for bound, weight in _bounds(work, goal.polynomial):
-        work.budget.spend(30)
+        work.budget.spend(60 + 3 * len(goal.polynomial))
         signs = samples.signs(weight)
         if len(signs) != 1 or not samples.signs(bound.reason) <= signs:
             continue

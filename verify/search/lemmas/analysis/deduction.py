@@ -27,11 +27,11 @@ from verify.theories.lemmas.tree import BRANCHING
 T = TypeVar("T")
 Closer: TypeAlias = Callable[[], bool]
 
-SAMPLING = 600
-"""The work of drawing one set of points."""
+SAMPLING = 150
+"""The work of drawing one set of points, beside that of evaluating formulas at them."""
 PLAIN = 4000
 """The most that is spent on what should be plain."""
-ENOUGH = 12_000
+ENOUGH = 18_000
 """An attempt gets this much whatever its share, as most of them need no more."""
 _STATE = ("constraints", "known", "meanings", "definitions", "defined", "history", "measures", "advance")
 
@@ -125,6 +125,7 @@ class Deduction:
         Where they show both signs it gives up, unless it is `hopeful`: then it takes the commoner one.
         """
         points = samples or self.samples()
+        self.spend(100)
 
         def guess(path: ProofPath) -> None:
             factor = self._open_factor()
@@ -151,13 +152,16 @@ class Deduction:
         polynomial = self.path.constraints[number].polynomial
         return len(polynomial) == 1 and bool(of_kind(self.path, symbols_of(polynomial), "exp"))
 
+    def spend(self, units: float) -> None:
+        self.budget.spend(units)
+
     def samples(self) -> Samples:
         path = self.path
         key = path.history, path.size, self.hidden, *(argument.key for _, argument in path.definitions.values())
         if key not in self._samples:
             self.budget.spend(SAMPLING)
             constraints = [path.constraints[n] for n in self.hypotheses()]
-            self._samples[key] = Samples.meeting(path, constraints, range(BOUND, path.size))
+            self._samples[key] = Samples.meeting(path, constraints, range(BOUND, path.size), self.spend)
         return self._samples[key]
 
     def knows(self, x: Real | Polynomial, relation: str) -> bool:
@@ -193,7 +197,7 @@ class Deduction:
             for (_, factor), power in factors(str(x.below)):
                 if power % 2 and len(self.path.all_known(factor)) > 1:
                     self.need(factor * self.sign(factor), ">")
-        return x.raw * max(self.path.all_known(x.below) - {0})
+        return x.raw * max(self.path.all_known(x.below) - {0}, default=1)
 
     def sign(self, x: Real | Polynomial) -> int:
         """The one sign that the samples show."""
@@ -212,7 +216,7 @@ class Deduction:
 
     def use(self, text: str, closer: Callable[[Conclusion], bool]) -> bool:
         """A fact or a rule, and then the closer on each branch that its questions open."""
-        self.budget.spend(200 + len(text))
+        self.budget.spend(200 + 3 * len(text))
         self.steps.append(f"use {text}")
         return self.after(lambda: infer(self.path, text), closer)
 

@@ -34,9 +34,9 @@ def is_hopeless(work: Deduction, numbers: Sequence[int], more: Sequence[Constrai
 
 
 def _meeting(work: Deduction, constraints: Sequence[Constraint], symbols: Collection[int] = ()) -> Samples:
-    work.budget.spend(300)
+    work.budget.spend(100)
     free = of_kind(work.path, work.path.definitions, "exp", "log")
-    return Samples.meeting(work.path, constraints, symbols, free, quick=True)
+    return Samples.meeting(work.path, constraints, symbols, work.spend, free, quick=True)
 
 
 def by_facts(work: Deduction, goal: Goal, with_hypotheses: bool, effort: int, share: float) -> bool:

@@ -8,6 +8,7 @@ from verify.kernel.budget import Budget
 from verify.kernel.real import RELATIONS
 from verify.search.lemmas.analysis import bounds, slopes
 from verify.search.lemmas.analysis.deduction import PLAIN, Deduction, Goal, Move
+from verify.search.lemmas.analysis.dominance import Dominance
 from verify.search.lemmas.analysis.facts import by_facts, is_hopeless
 from verify.search.lemmas.analysis.symbols import (
     complexity,
@@ -24,6 +25,7 @@ from verify.theories.lemmas.polynomials import Polynomial, factors
 MAX_DEPTH = 10
 MAX_MOVES = 5
 MAX_GOALS = 3
+MAGNITUDES = 150_000
 EASY, HARD = 25_000, 250_000
 """The most work for the polynomial prover, at its first try and at its last."""
 
@@ -83,7 +85,7 @@ class Prover(Deduction):
 
     def _refute(self, number: int) -> bool:
         path, goal = self.path, Goal(number, *self.path.constraints[number])
-        self.budget.spend(500 + 5 * len(goal.polynomial))
+        self.budget.spend(500 + 10 * len(goal.polynomial) ** 1.3)
         if not path.signs(goal.polynomial) & RELATIONS[goal.relation]:
             return self._against_factors(goal)
         self.hidden |= {number}
@@ -98,6 +100,8 @@ class Prover(Deduction):
             return False
         if self.samples().signs(goal.polynomial) == {1}:
             goal = goal._replace(polynomial=-goal.polynomial)
+        if self._by_magnitudes(goal):
+            return True
         is_algebraic = not transcendentals(path, goal.polynomial)
         if is_algebraic and self._by_algebra(goal, EASY, 0):
             return True
@@ -106,6 +110,14 @@ class Prover(Deduction):
         if not variables_of(path, goal.polynomial) and self.samples().signs(goal.polynomial):
             return any(self.attempt(move.closer) for move in slopes.on_a_box(self, goal))
         return self._by_moves(goal, is_algebraic)
+
+    def _by_magnitudes(self, goal: Goal) -> bool:
+        """Only for the first goal of a branch, as those that it leads to have no more room than it has."""
+        if "magnitudes" in self.notes or goal.relation == "==":
+            return False
+        self.notes["magnitudes"] = True
+        closer = partial(Dominance(self, self.samples()).refute, self.path.constraints[goal.number])
+        return self.attempt(closer, min(3 / 4, MAGNITUDES / self._left))
 
     def _is_linear(self, polynomial: Polynomial) -> bool:
         return polynomial.total_degree() == 1 and not symbols_of(polynomial) & self.path.definitions.keys()

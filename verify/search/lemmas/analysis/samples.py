@@ -1,6 +1,6 @@
 """Random points that meet a branch's hypotheses, in floats with error bounds. They only guide the search."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -17,6 +17,8 @@ DRAWS = (900, 12_000)
 """The second is tried if the first leaves too few."""
 FEW, KEPT = 40, 400
 ROUNDING = 1e-15
+Spend = Callable[[float], None]
+"""Counts work against the budget in force."""
 
 
 class Floats(NamedTuple):
@@ -32,8 +34,8 @@ class Floats(NamedTuple):
 class Samples:
     """The values of the variables at some points. Those of other symbols follow from their definitions."""
 
-    def __init__(self, path: ProofPath, given: Mapping[int, Floats], count: int) -> None:
-        self.path, self.given, self.count = path, dict(given), count
+    def __init__(self, path: ProofPath, given: Mapping[int, Floats], count: int, spend: Spend) -> None:
+        self.path, self.given, self.count, self.spend = path, dict(given), count, spend
         self._found: dict[Any, Floats] = {}
         self._arguments: list[Real] = []
 
@@ -42,23 +44,24 @@ class Samples:
         path: ProofPath,
         constraints: Sequence[Constraint],
         symbols: Collection[int],
+        spend: Spend,
         free: Collection[int] = (),
         quick: bool = False,
     ) -> "Samples":
         """`symbols` get values too, and the `free` ones are drawn as if they had no definitions."""
         for count in DRAWS[: 1 if quick else None]:
             with np.errstate(all="ignore"):
-                found = _drawn(path, constraints, symbols, free, count)
+                found = _drawn(Samples(path, {}, count, spend), constraints, symbols, free)
             if found.count >= FEW:
                 break
         return found.where(np.arange(found.count) < KEPT)
 
     def where(self, kept: Any) -> "Samples":
         given = {n: Floats(x.values[kept], x.errors[kept]) for n, x in self.given.items()}
-        return Samples(self.path, given, int(np.count_nonzero(kept)))
+        return Samples(self.path, given, int(np.count_nonzero(kept)), self.spend)
 
     def moved(self, variable: int, values: Any) -> "Samples":
-        return Samples(self.path, self.given | {variable: _rounded(values)}, self.count)
+        return Samples(self.path, self.given | {variable: _rounded(values)}, self.count, self.spend)
 
     def of(self, x: Real | Polynomial) -> Floats:
         with np.errstate(all="ignore"):
@@ -83,6 +86,7 @@ class Samples:
 
     def _polynomial(self, polynomial: Polynomial) -> Floats:
         terms = _expanded(str(polynomial))
+        self.spend((8 + sum(2 + len(powers) for _, powers in terms)) * (1 + self.count / 1500))
         symbols = {n: self._symbol(n) for n in symbols_of(polynomial)}
         shares = {n: x.errors / np.maximum(np.abs(x.values), 1e-300) for n, x in symbols.items()}
         values, errors = np.zeros(self.count), np.full(self.count, 1e-290)
@@ -130,10 +134,10 @@ def _rounded(values: Any) -> Floats:
 
 
 def _drawn(
-    path: ProofPath, constraints: Sequence[Constraint], symbols: Collection[int], free: Collection[int], count: int
+    samples: Samples, constraints: Sequence[Constraint], symbols: Collection[int], free: Collection[int]
 ) -> Samples:
     """Each variable in turn, within the bounds that the earlier ones give it. Other constraints reject points."""
-    random, samples = np.random.default_rng(0), Samples(path, {}, count)
+    random, path = np.random.default_rng(0), samples.path
 
     def needs(symbols: Collection[int]) -> set[int]:
         inner = (needs(symbols_of(path.definitions[n][1])) for n in symbols if n in path.definitions and n not in free)
@@ -146,6 +150,7 @@ def _drawn(
     defining = [SYMBOLS[n] for n in of_kind(path, path.definitions.keys() - set(free), "exp")]
     waiting = [(each, needs(symbols_of(each.polynomial))) for each in constraints if each.polynomial not in defining]
     order = sorted(needs(symbols).union(*(needed for _, needed in waiting)))
+    order.sort(key=lambda n: sum(_fitness(each.polynomial, n, is_linear) for each, needed in waiting if {n} < needed))
     unknowns: list[int] = []
     for (polynomial, relation), needed in waiting:
         if relation == "==":  # an equation is solved for its last variable
@@ -169,7 +174,8 @@ def _drawn(
             if exact is not None:
                 is_solved = np.isfinite(exact.values)
                 values = Floats(*(np.where(is_solved, a, b) for a, b in zip(exact, values, strict=True)))
-            samples = Samples(path, samples.given | {number: values}, samples.count)
+            samples = Samples(path, samples.given | {number: values}, samples.count, samples.spend)
+            samples.spend(40 + samples.count / 40)
         kept = np.ones(samples.count, dtype=bool)
         for polynomial, relation in ready:
             found = samples.of(polynomial)
@@ -182,6 +188,11 @@ def _drawn(
             )
         samples = samples.where(kept)
     return samples
+
+
+def _fitness(polynomial: Polynomial, number: int, is_linear: Callable[[Polynomial, int], bool]) -> int:
+    """For being drawn last. Then the constraint bounds it, and rejects no point, above all if it stands alone."""
+    return -1 if not is_linear(polynomial, number) else int(polynomial.derivative(number).is_constant())
 
 
 def _between(low: Any, high: Any, random: Any) -> Any:

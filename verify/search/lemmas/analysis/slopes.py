@@ -59,11 +59,12 @@ def from_anchors(work: Deduction, goal: Goal) -> Iterator[Move]:
         for n in variables_of(path, SYMBOLS[k])
     }
     for variable in sorted(inner) or variables_of(path, goal.polynomial):
+        work.spend(MAX_DIVISORS * 10 * len(goal.polynomial) ** 1.3)
         functions = [(f, derivative(f.value, variable)) for f in _functions(work, goal, variable)]
         functions = [(f, slope) for f, slope in functions if len(slope.raw) <= MAX_TERMS]
         anchors = _anchors(work, goal, variable, [slope for _, slope in functions])
         for f, slope in functions:
-            work.budget.spend(100 + 40 * len(anchors) + 5 * len(slope.raw))
+            work.budget.spend(200 + (40 + len(f.text)) * len(anchors) + 10 * len(slope.raw) ** 1.3)
             cost = hardest_factor(slope) + 1
             for anchor, places in anchors.items():
                 gap = samples.given[variable].values - places
