@@ -40,8 +40,8 @@ from .learning.arena.plugins import bonus as bonus
 from .learning.arena.plugins import bound as bound
 from .learning.arena.plugins import monitor as monitor
 from .learning.arena.plugins import radius as radius
+from .reading.functionals import functional as functional
 from .reading.lemmas import exists as exists
 from .reading.lemmas import for_all as for_all
 from .theories.lemmas.lemma import assume as assume
 from .theories.mdps.model.mdp import MDP as MDP
-from .theories.sketches.functional import functional as functional

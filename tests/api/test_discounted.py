@@ -179,3 +179,19 @@ def test_what_has_no_meaning_is_refused_with_the_reason(call, complaint):
 def test_a_lemma_about_episodic_mdps_is_not_refuted_by_a_discounted_one():
     space = Mdps(real(0), real(1), 3, 2, 3)
     assert space.admits(MDP(TOSSES, 2)) and not space.admits(MDP(TOSSES, 2, discount="1/2"))
+
+
+def test_an_absorbing_state_that_pays_nothing_ends_the_episode():
+    rows = [
+        {"state": "s", "action": "go", "next": "t", "probability": "1/3", "reward": 1},
+        {"state": "s", "action": "go", "next": "rest", "probability": "2/3", "reward": 0},
+        {"state": "s", "action": "stay", "next": "s", "probability": 1, "reward": "-1/7"},
+        {"state": "t", "action": "go", "next": "rest", "probability": 1, "reward": 2},
+        {"state": "rest", "action": "go", "next": "rest", "probability": 1, "reward": 0},
+    ]
+    mdp = MDP(rows, math.inf, discount="1/3")
+    found = evaluate(mdp, "quantile(3/4)")
+    assert found.distribution == verify.Distribution({0: "2/3", "5/3": "1/3"})
+    assert found.sketch == (Fraction(5, 3),)
+    with pytest.raises(InvalidInput, match="no longest length"):
+        _ = evaluate(mdp, policy={"s": "stay", "t": "go", "rest": "go"}).distribution

@@ -211,7 +211,8 @@ def about_contests():
     mdp, half = bandit(0, 1), Fraction(1, 2)
 
     def baseline(learner, shape):
-        return RivalRun(learner, mdp, Recipe(shape, (bandit(1, 0),)), 50, half, 0).with_valid_radius()
+        given = RivalRun(learner, mdp, Recipe(shape, (bandit(1, 0),)), 50, half, 0)
+        return replace(given, beta=given.valid_radius())
 
     learners = [
         design(mdp, 50, moments=1, ceiling=2),

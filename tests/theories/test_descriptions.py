@@ -8,7 +8,7 @@ import pytest
 
 from verify import InvalidInput
 from verify.formats.classes import load_class
-from verify.formats.families import lipschitz
+from verify.formats.families import grid_moments, lipschitz
 from verify.theories.classes.classes import Finite, FunctionClass, Linear, Tabular, dot
 from verify.theories.classes.laws import Categorical, read_distribution
 from verify.theories.classes.lifting import lifted
@@ -90,7 +90,7 @@ def test_covering_numbers():
 
 def test_the_image_of_a_grid_is_the_hull_of_its_point_masses():
     # On the grid 0, 1, 2 the masses are fixed by two moments, and the third is 3 E Z^2 - 2 E Z.
-    two, three = (Categorical([0, 1, 2]).image(1, 1, moments) for moments in (2, 3))
+    two, three = (grid_moments(Categorical([0, 1, 2]), 1, 1, moments) for moments in (2, 3))
     for m1, m2 in product([Fraction(k, 2) for k in range(-1, 10)], repeat=2):
         inside = min((m2 - m1) / 2, 2 * m1 - m2, 1 - (3 * m1 - m2) / 2) >= 0
         assert two.contains([m1, m2]) == three.contains([m1, m2, 3 * m2 - 2 * m1]) == inside

@@ -5,17 +5,21 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
+from flint import fmpq
+
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput
+from verify.kernel.exact import exact
 from verify.kernel.formula import Namespace
 from verify.kernel.real import ONE, Rational, Real, real
 from verify.theories.mdps.evaluation.endpoints import rounded_out
-from verify.theories.mdps.evaluation.grid_bounds import Question, greatest_returns
-from verify.theories.mdps.evaluation.grids import moves
+from verify.theories.mdps.evaluation.grid_bounds import Question
+from verify.theories.mdps.evaluation.moments import FixedPoints
 from verify.theories.mdps.evaluation.projections import FixedPointSearch, Laws, Programme
+from verify.theories.mdps.evaluation.summaries import Summary
 from verify.theories.mdps.model.equations import ENDED
 from verify.theories.mdps.model.limits import MAX_WORK
-from verify.theories.mdps.model.policies import reached
+from verify.theories.mdps.model.policies import moves, reached
 from verify.theories.sketches.notation import Sketch
 
 DEFAULT_ATOMS = 11
@@ -86,6 +90,14 @@ def _greatest(question: Question, sign: int) -> Iterator[Fraction]:
     for step, states in reversed(list(enumerate(reached(mdp, policy)))):
         most |= {s: max(sign * r + mdp.discount * most[t] for _, r, t in moves(mdp, policy, step, s)) for s in states}
         yield max((most[s] for s in states), default=Fraction(0))
+
+
+def greatest_returns(summary: Summary, sign: int) -> list[Fraction]:
+    """For an infinite horizon, an upper bound of sign × the return from each state."""
+    assert isinstance(summary, FixedPoints)
+    summary.extreme(sign)
+    (numerators, unit), error = summary.solved["max" if sign > 0 else "min"]
+    return [exact(Rational(fmpq(x, unit) + error)) for x in numerators]
 
 
 def parameters(sketch: Sketch, name: str) -> Iterator[list[Real]]:

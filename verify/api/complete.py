@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 from verify.api.budgets import require_budget
 from verify.formats.classes import ClassSource, load_any_class
+from verify.formats.families import grid_moments
 from verify.formats.mdps import Reading, Source, load_mdp
 from verify.kernel.decision import Decision
 from verify.kernel.display import Displayed
@@ -16,7 +17,7 @@ from verify.search.classes.completeness import decide
 from verify.theories.classes.classes import require_outputs
 from verify.theories.classes.completeness import Escape
 from verify.theories.classes.distbc import Measured, distbc_error
-from verify.theories.classes.laws import LawClass
+from verify.theories.classes.laws import Categorical, FiniteLaws, LawClass
 from verify.theories.classes.statements import Complete, DistBCError
 from verify.theories.mdps.model.mdp import require_episodic
 
@@ -77,7 +78,11 @@ def complete(
         moments = require_outputs(2 if moments is None else moments)
         error, _ = distbc_error(model, loaded)
         measured = Decision(DistBCError(model, loaded, error), Measured())
-        loaded = loaded.image(len(model.pairs()), model.horizon, moments)
+        if isinstance(loaded, Categorical):
+            loaded = grid_moments(loaded, len(model.pairs()), model.horizon, moments)
+        else:
+            assert isinstance(loaded, FiniteLaws)
+            loaded = loaded.image(model.horizon, moments)
     moments = loaded.shape[1] if moments is None else moments
     over = "maps" if all_maps else "distributions"
     claimed = load(Complete, {"mdp": model, "function_class": loaded.with_outputs(moments), "over": over})

@@ -18,13 +18,15 @@ from verify.theories.mdps.evaluation.grid_bounds import Question, Verified
 from verify.theories.mdps.evaluation.projections import MAX_PROJECTED_ATOMS, Laws
 from verify.theories.mdps.evaluation.routes import Searches, UndefinedSketch
 from verify.theories.mdps.model.equations import Equation, Vector
-from verify.theories.mdps.model.limits import DEFAULT_PLANNING_WORK, MAX_ATOMS, require_backups
+from verify.theories.mdps.model.limits import MAX_ATOMS, require_backups
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.mdps.model.planning import Policy
 from verify.theories.sketches.notation import Sketch
 
 if TYPE_CHECKING:
     from verify.theories.mdps.evaluation.closed_sketches import Proposal
+
+DEFAULT_PLANNING_WORK = 20_000_000
 
 
 def evaluate(

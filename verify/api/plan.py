@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from verify.answers.plans import Plan
-from verify.api.evaluate import loaded, read_width, searches
+from verify.api.evaluate import DEFAULT_PLANNING_WORK, loaded, read_width, searches
 from verify.formats.mdps import Reading, Source, load_mdp
 from verify.kernel.budget import OverBudget
 from verify.kernel.errors import InvalidInput
@@ -20,7 +20,7 @@ from verify.search.mdps.resolution import Resolution
 from verify.theories.mdps.control.objectives import Objective
 from verify.theories.mdps.control.plans import Optimum, verified
 from verify.theories.mdps.evaluation.adaptive_returns import return_of
-from verify.theories.mdps.model.limits import DEFAULT_PLANNING_WORK, MAX_ATOMS, require_backups
+from verify.theories.mdps.model.limits import MAX_ATOMS, require_backups
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sketches.functional import Functional
 from verify.theories.sketches.notation import Functionals, Sketch, obstacle_in, read_sketch

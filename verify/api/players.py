@@ -135,7 +135,7 @@ def set_up(
     laws = _laws_for(learner, problem, "complete" if function_class is None else function_class, options)
     fields = {"learner": learner, "mdp": mdp, "laws": laws, "episodes": episodes, "delta": delta, "beta": radius or 0}
     run = read(RivalRun, fields)
-    return RivalSimulator(run.with_valid_radius() if radius is None else run)
+    return RivalSimulator(replace(run, beta=run.valid_radius()) if radius is None else run)
 
 
 def _laws_for(learner: str, problem: Problem, given: ClassSource, options: Options) -> object:

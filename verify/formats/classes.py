@@ -16,14 +16,13 @@ from verify.kernel.errors import InvalidInput
 from verify.kernel.records import load
 from verify.theories.classes.classes import MAX_ENTRIES, FunctionClass, Product
 from verify.theories.classes.laws import LawClass
-from verify.theories.classes.lifting import lifted
 from verify.theories.mdps.model.mdp import MDP
 
 ClassSource: TypeAlias = FunctionClass | Mapping[str, Any] | str | os.PathLike[str]
 Pairs: TypeAlias = Sequence[tuple[str, str]]
 
 _FAMILIES: dict[str, Callable[..., FunctionClass]] = {
-    family.__name__: family for family in (families.box, lifted, families.lipschitz, families.monotone)
+    family.__name__: family for family in (families.box, families.lifted, families.lipschitz, families.monotone)
 }
 _RECORDS = FunctionClass.members | LawClass.members
 

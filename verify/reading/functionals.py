@@ -11,7 +11,7 @@ from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput
 from verify.kernel.formula import FUNCTIONS
 from verify.kernel.guard import apart
-from verify.kernel.real import differ
+from verify.kernel.real import Number, Real, differ
 from verify.kernel.terms.term import Term, from_json
 from verify.reading.definitions import Definitions
 from verify.reading.rewriting import exact_version
@@ -31,6 +31,17 @@ _CASES: tuple[dict[Any, Any], ...] = (
     {1: ".1", 2: ".2", 5: ".3", 7: ".4"},
 )
 """On these, a functional's term must agree with its code."""
+
+
+def functional(function: Callable[..., Real | Number | tuple[Number, ...]]) -> Functional:
+    """Make a function of a distribution usable in sketches.
+
+    Its source is read into a formula. It can be proved closed or unbiased if that sees the distribution only through
+    `dist.expect`, `dist.cdf`, `dist.max` and `dist.min`.
+    """
+    if not callable(function):
+        raise InvalidInput(f"{function!r} is not a function. Write @functional, with no brackets, above def f(dist).")
+    return Functional(function, obstacle="it has not been read")
 
 
 class ReadOnUse(Mapping[str, Functional]):

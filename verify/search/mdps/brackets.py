@@ -5,16 +5,17 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
+from verify.answers.projections import greatest_returns
 from verify.kernel.budget import Budget, OverBudget
 from verify.kernel.errors import Undecided
 from verify.kernel.exact import brief, exact
 from verify.search.mdps.grids import Ascent
 from verify.theories.mdps.evaluation.enclosures import Between
-from verify.theories.mdps.evaluation.grid_bounds import MAX_UNROLLED, Grids, Question, Verified, greatest_returns
-from verify.theories.mdps.evaluation.grids import MAX_COMPARED, MAX_POINTS, MAX_PUSHED, largest_reward, moves
+from verify.theories.mdps.evaluation.grid_bounds import MAX_UNROLLED, Grids, Question, Verified
+from verify.theories.mdps.evaluation.grids import MAX_COMPARED, MAX_POINTS, MAX_PUSHED, largest_reward
 from verify.theories.mdps.model.equations import ENDED
 from verify.theories.mdps.model.limits import distinct_tables
-from verify.theories.mdps.model.policies import reached
+from verify.theories.mdps.model.policies import moves, reached
 from verify.theories.sketches.notation import Sketch
 from verify.theories.sketches.statistics import mean
 

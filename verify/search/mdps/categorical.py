@@ -14,12 +14,11 @@ from scipy.sparse.csgraph import connected_components
 from verify.kernel.budget import Budget
 from verify.kernel.distribution import Distribution
 from verify.kernel.real import Rational, Real, real
-from verify.theories.mdps.evaluation.grids import moves
 from verify.theories.mdps.evaluation.projections import Laws
 from verify.theories.mdps.model.equations import ENDED
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.mdps.model.planning import Policy
-from verify.theories.mdps.model.policies import reached
+from verify.theories.mdps.model.policies import moves, reached
 from verify.theories.sketches.projections import progress
 
 MOST_WORK = 10**11

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from verify.kernel.budget import Budget
-from verify.theories.mdps.evaluation.grids import TOTAL, GridLaw, Move
+from verify.theories.mdps.evaluation.grids import TOTAL, GridLaw
 from verify.theories.mdps.model.equations import ENDED
+from verify.theories.mdps.model.policies import Move
 
 MOST_SHARED = 8_000_000
 CALL_COST = 4000

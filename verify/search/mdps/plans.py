@@ -1,5 +1,6 @@
 """Looking for an optimal policy, and for the thresholds, temperatures or grid that show it to be one."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -77,7 +78,13 @@ def _proposed(planner: Planner, width: Fraction | None) -> Found:
     if kind == "entropic" and planner.entropic_policy:
         return Found(planner.entropic_policy)
     if kind == "other":
-        return Found(_flattened(model, planner.enumerated[1]))
+        try:
+            return Found(_flattened(model, planner.enumerated[1]))
+        except OverBudget as error:
+            size = _count_of_policies(model)
+            raise OverBudget(
+                f"this objective is maximised by enumeration, of {size} policies here, and {error}"
+            ) from None
     if planner.grid:
         return Found(_from_grid(planner))
     if kind in ("utility", "entropic"):
@@ -85,6 +92,16 @@ def _proposed(planner: Planner, width: Fraction | None) -> Found:
     given = best_thresholds(planner.thresholds, exact(parameter))
     best = max(given, key=given.__getitem__)
     return Found(_read_off(planner.thresholds.table, -best), [t * model.unit for t in given])
+
+
+def _count_of_policies(model: Unrolled) -> str:
+    """How many deterministic policies of the whole history there are, in words."""
+    logs = {ENDED: 0.0}
+    for layer in reversed(model.layers):
+        options = {s: [sum(logs[move[2]] for move in own[a]) for a in own] for s, own in layer.moves.items()}
+        logs = {s: min(1e9, max(x) + math.log10(sum(10 ** (y - max(x)) for y in x))) for s, x in options.items()}
+    digits = logs[START]
+    return f"{round(10**digits):,}" if digits < 12 else f"at least 10^{math.floor(digits):,}"
 
 
 def best_thresholds(thresholds: Thresholds, level: Fraction) -> dict[int, Fraction]:

@@ -12,7 +12,9 @@ from verify.kernel.budget import Budget
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput, Undecided, Undefined
 from verify.kernel.exact import exact
-from verify.kernel.real import ONE, ZERO, Real, differ
+from verify.kernel.formula import Namespace
+from verify.kernel.real import ONE, ZERO, Rational, Real, differ
+from verify.kernel.terms.term import Term, subterms
 from verify.theories.sketches.notation import Sketch
 from verify.theories.sketches.symbolic import Step, Symbolic, branches, domain, symbol
 
@@ -89,7 +91,7 @@ class Subject:
         found = [
             *self._switching_points([(x, ONE)], x),
             *self._switching_points([(ZERO, ONE / 2), (x, ONE / 2)], x),
-            *map(exact, self.sketch.literals()),
+            *_literals(self.sketch),
         ]
         return list(dict.fromkeys(point for point in found if point))[:MAX_LANDMARKS]
 
@@ -125,3 +127,16 @@ def provably_equal(left: tuple[Real, ...], right: tuple[Real, ...]) -> bool:
         return not any(map(differ, left, right)) and left == right
     except Undecided:
         return False
+
+
+def _literals(sketch: Sketch) -> list[Fraction]:
+    """The rational constants written in it."""
+    found = (_constant(inner) for term, _ in sketch.terms for inner in subterms(term))
+    return [exact(value) for value in found if isinstance(value, Rational)]
+
+
+def _constant(term: Term) -> Real | None:
+    try:
+        return Namespace({}).evaluate(term)
+    except (InvalidInput, Undefined):
+        return None

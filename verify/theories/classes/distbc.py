@@ -116,7 +116,7 @@ class Case:
     def errors(self) -> tuple[Fraction, Fraction]:
         """On the family: the DistBC error, and the SFBC residual of the image class."""
         mdp, (error, _) = self.mdp, distbc_error(self.mdp, self.laws)
-        image = self.laws.image(len(mdp.pairs()), mdp.horizon, self.moments)
+        image = self.laws.image(mdp.horizon, self.moments)
         family = [[variables_of(own, mdp.horizon, self.moments) for own in one] for one in family_of(mdp, self.laws)]
         misses = (exact_distance(image, demand.target(one)) for demand in demands(mdp, image) for one in family)
         return error, max(miss or Fraction(0) for miss in misses)

@@ -1,9 +1,8 @@
-"""Classes of distribution-valued functions, which DistBC is about, and their images under the moment sketch."""
+"""Classes of distribution-valued functions, which DistBC is about."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from fractions import Fraction
-from itertools import combinations, pairwise
-from math import comb
+from itertools import pairwise
 from typing import Annotated, Any
 
 from pydantic import Field, PlainSerializer, PlainValidator
@@ -14,18 +13,14 @@ from verify.kernel.exact import exact
 from verify.kernel.real import total
 from verify.kernel.records import Tagged, load, record
 from verify.theories.classes.classes import (
-    MAX_ENTRIES,
     Finite,
-    FunctionClass,
     Number,
-    Polyhedral,
     Vector,
     integers,
     moderate,
 )
 
 MAX_ATOMS = 1000
-MAX_FACET_WORK = 2_000_000
 
 
 def read_distribution(data: Any) -> Distribution:
@@ -51,9 +46,7 @@ def variables_of(dist: Distribution, horizon: int, moments: int) -> Vector:
 
 
 class LawClass(Tagged, tag="kind"):
-    def image(self, points: int, horizon: int, moments: int) -> FunctionClass:
-        """The normalised moments 1..N of the class's functions."""
-        raise NotImplementedError
+    """A class of functions from points to distributions."""
 
 
 AnyLawClass = Annotated[LawClass, PlainValidator(LawClass.from_json), PlainSerializer(LawClass.to_json)]
@@ -66,7 +59,9 @@ class FiniteLaws(LawClass, name="distributions"):
     values: Assignments
     family: Assignments | None = None
 
-    def image(self, points: int, horizon: int, moments: int) -> Finite:
+    def image(self, horizon: int, moments: int) -> Finite:
+        """The normalised moments 1..N of the class's functions."""
+
         def sketch(dist: Distribution) -> list[Fraction]:
             return [horizon * value for value in variables_of(dist, horizon, moments)]
 
@@ -86,37 +81,5 @@ class Categorical(LawClass, name="categorical"):
         if any(left >= right for left, right in pairwise(self.grid)):
             raise InvalidInput("the grid must increase.")
 
-    def image(self, points: int, horizon: int, moments: int) -> Polyhedral:
-        """The faces of the moments' hull are the polynomials with roots on the grid that keep one sign on it."""
-        size, grid = len(self.grid), [z / horizon for z in self.grid]
-        degree = min(moments, size - 1)
-        if comb(size, degree) * size > MAX_FACET_WORK:
-            raise InvalidInput(f"a grid of {size} points is too fine for {moments} moments.")
-        faces = []
-        for roots in combinations(range(size), degree):
-            signs = {(-1) ** sum(root > i for root in roots) for i in range(size) if i not in roots}
-            if len(signs) == 1:
-                faces.append(_polynomial(signs.pop(), [grid[root] for root in roots]))
-        # On a small grid the higher moments are fixed by the lower.
-        faces += [_polynomial(s, [*grid, *[Fraction(0)] * k]) for k in range(moments - size + 1) for s in (1, -1)]
-        if points * len(faces) * moments > MAX_ENTRIES:
-            raise InvalidInput(f"a grid of {size} points is too fine for {moments} moments on {points} pairs.")
-        constraints = [
-            {"weights": {x * moments + n: -c for n, c in enumerate(face[1:])}, "at_most": face[0] * horizon}
-            for x in range(points)
-            for face in faces
-        ]
-        reach = [horizon * t**n for t in grid for n in range(1, moments + 1)]
-        fields = {"points": points, "outputs": moments, "range": (min(reach), max(reach)), "constraints": constraints}
-        return load(Polyhedral, fields)
-
     def __str__(self) -> str:
         return f"the categorical class on {len(self.grid)} atoms from {self.grid[0]} to {self.grid[-1]}"
-
-
-def _polynomial(leading: int, roots: Sequence[Fraction]) -> list[Fraction]:
-    """Its coefficients, from the constant up."""
-    coefficients, zero = [Fraction(leading)], Fraction(0)
-    for root in roots:
-        coefficients = [lower - root * same for lower, same in pairwise([zero, *coefficients, zero])]
-    return coefficients

@@ -6,7 +6,7 @@ A piece may have no mass. Nothing is merged or dropped unless it must be, as eac
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from operator import itemgetter
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from verify.kernel.distribution import Distribution
 from verify.kernel.ordering import in_order
@@ -23,12 +23,12 @@ def wasserstein(p: Distribution, q: Distribution) -> Real:
 
 def transport_cost(p: Pieces, q: Pieces, order: int | Real) -> Real:
     r"""$\int_0^1 |F^{-1}(u) - G^{-1}(u)|^n du$."""
-    return total(mass * _power(gap, order) for gap, mass in _coupled(p, q))
+    return total((top - bottom) * _power(x - y, order) for bottom, top, x, y in coupled(p, q))
 
 
 def longest_move(p: Pieces, q: Pieces) -> Real:
     r"""$\sup_u |F^{-1}(u) - G^{-1}(u)|$."""
-    return max(magnitude(gap) for gap, mass in _coupled(p, q) if mass)
+    return max(magnitude(x - y) for bottom, top, x, y in coupled(p, q) if top - bottom)
 
 
 def squared_cramer(p: Pieces, q: Pieces) -> Real:
@@ -66,19 +66,28 @@ def _power(gap: Real, order: int | Real) -> Real:
     return size**order if isinstance(order, int) or size else ZERO
 
 
-def _coupled(p: Pieces, q: Pieces) -> Iterator[tuple[Real, Real]]:
-    """The quantile coupling: how far each lot of mass moves, and how much it is."""
+class Lot(NamedTuple):
+    """From the level `bottom` to `top`, the two laws have the quantiles `x` and `y`."""
+
+    bottom: Real
+    top: Real
+    x: Real
+    y: Real
+
+
+def coupled(p: Pieces, q: Pieces) -> Iterator[Lot]:
+    """The quantile coupling, from the lowest level up."""
     (xs, ours), (ys, theirs) = (zip(*in_order(each, key=itemgetter(0)), strict=True) for each in (p, q))
     f, g = list(accumulate(ours)), list(accumulate(theirs))
     i, j, level = 0, 0, ZERO
     while i < len(f):
-        gap = xs[i] - ys[j]
+        x, y = xs[i], ys[j]
         if j == len(g) - 1 or (i < len(f) - 1 and f[i] <= g[j]):
             top, i = f[i], i + 1
         else:
             top, j = g[j], j + 1
         if not _is_plainly_zero(top - level):
-            yield gap, top - level
+            yield Lot(level, top, x, y)
         level = top
 
 

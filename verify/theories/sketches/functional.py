@@ -1,4 +1,4 @@
-"""The `@functional` decorator."""
+"""A functional: a map from distributions to numbers, which runs in exact arithmetic."""
 
 from collections.abc import Callable
 from functools import update_wrapper
@@ -8,7 +8,7 @@ from verify.kernel.budget import OverBudget
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import Inexact, InvalidInput, Undecided, Undefined, Unmet
 from verify.kernel.guard import exactly, fail
-from verify.kernel.real import Constant, Number, Rational, Real, real, returned
+from verify.kernel.real import Constant, Number, Rational, real, returned
 from verify.kernel.terms.term import Term
 
 
@@ -50,17 +50,6 @@ class Functional:
 
     def __repr__(self) -> str:
         return f"<functional {self.name}>"
-
-
-def functional(function: Callable[..., Real | Number | tuple[Number, ...]]) -> Functional:
-    """Make a function of a distribution usable in sketches.
-
-    Its source is read into a formula. It can be proved closed or unbiased if that sees the distribution only through
-    `dist.expect`, `dist.cdf`, `dist.max` and `dist.min`.
-    """
-    if not callable(function):
-        raise InvalidInput(f"{function!r} is not a function. Write @functional, with no brackets, above def f(dist).")
-    return Functional(function, obstacle="it has not been read")
 
 
 def _is_exact(dist: Distribution, rank: int) -> bool:

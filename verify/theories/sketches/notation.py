@@ -12,9 +12,9 @@ from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput, Undefined, UnknownName
 from verify.kernel.formula import FUNCTIONS, STRUCTURE, Namespace, expectation_depth, free_parts, parse, unknown
 from verify.kernel.guard import exactly
-from verify.kernel.real import Rational, Real, real
+from verify.kernel.real import Real, real
 from verify.kernel.terms.evaluation import Names
-from verify.kernel.terms.term import Term, subterms
+from verify.kernel.terms.term import Term
 from verify.theories.sketches.statistics import BUILT_IN
 
 MAX_NOTATION = 2000
@@ -66,11 +66,6 @@ class Sketch:
             raise InvalidInput(f"the sketch has no term number {index + 1}.")
         return read_sketch(self.terms[index][1], self.own)
 
-    def literals(self) -> list[Real]:
-        """The rational constants written in it."""
-        found = (_constant(inner) for term, _ in self.terms for inner in subterms(term))
-        return list(dict.fromkeys(value for value in found if isinstance(value, Rational)))
-
     def __str__(self) -> str:
         return ", ".join(text for _, text in self.terms)
 
@@ -107,13 +102,6 @@ def names_in(text: str) -> set[str]:
 @lru_cache(maxsize=1024)
 def _read(text: str, own: tuple[tuple[str, Callable[..., Any]], ...]) -> Sketch:
     return Sketch(parse(text), dict(own), max(expectation_depth(term) for term, _ in parse(text)))
-
-
-def _constant(term: Term) -> Real | None:
-    try:
-        return Namespace({}).evaluate(term)
-    except (InvalidInput, Undefined):
-        return None
 
 
 class Statistics(Namespace):

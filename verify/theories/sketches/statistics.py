@@ -1,11 +1,9 @@
 """The built-in functionals. The classifier knows them by what they compute, exactly as it knows a user's."""
 
 from collections import Counter
-from collections.abc import Iterator
-from fractions import Fraction
 from functools import cache, singledispatch
 from itertools import pairwise
-from math import factorial, prod
+from math import comb, prod
 
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput
@@ -63,10 +61,11 @@ def kurtosis(dist: Distribution) -> Real:
 
 @Functional
 def cumulant(dist: Distribution, order: Real) -> Real:
-    r"""The $n$-th derivative of $\ln E e^{tZ}$ at $t = 0$, by Faà di Bruno's formula."""
+    r"""The $n$-th derivative of $\ln E e^{tZ}$ at $t = 0$."""
     n = _order(order, MAX_CUMULANT)
     moments = {j: moment(dist, j) for j in range(1, n + 1)}
-    return total(prod((moments[j] for j in parts), start=ONE) * weight for weight, parts in _cumulant_terms(n))
+    terms = sorted(_cumulant_terms(n).items())
+    return total(prod((moments[j] for j in orders), start=ONE) * weight for orders, weight in terms)
 
 
 @Functional
@@ -200,17 +199,10 @@ def _require_level(level: Real) -> None:
 
 
 @cache
-def _cumulant_terms(n: int) -> list[tuple[Fraction, tuple[int, ...]]]:
-    terms = []
-    for parts in _partitions(n, n):
-        repeats = prod(factorial(count) * factorial(j) ** count for j, count in Counter(parts).items())
-        terms.append((Fraction((-1) ** (len(parts) - 1) * factorial(len(parts) - 1) * factorial(n), repeats), parts))
+def _cumulant_terms(n: int) -> Counter[tuple[int, ...]]:
+    r"""The weight of each product of moments in $\kappa_n = m_n - \sum_{j<n} \binom{n-1}{j-1} \kappa_j m_{n-j}$."""
+    terms = Counter[tuple[int, ...]]({(n,): 1})
+    for j in range(1, n):
+        for orders, weight in _cumulant_terms(j).items():
+            terms[tuple(sorted((*orders, n - j), reverse=True))] -= comb(n - 1, j - 1) * weight
     return terms
-
-
-def _partitions(n: int, most: int) -> Iterator[tuple[int, ...]]:
-    if n == 0:
-        yield ()
-    for first in range(1, min(n, most) + 1):
-        for rest in _partitions(n - first, first):
-            yield (first, *rest)

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -18,7 +17,6 @@ import sympy
 from verify.kernel.algebra import Expr, expand
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import Undecided
-from verify.kernel.exact import exact
 from verify.kernel.guard import fail
 from verify.kernel.real import ONE, ZERO, Number, Real, real, returned
 from verify.kernel.signs import possible_signs
@@ -59,8 +57,6 @@ class Expectations:
     def __init__(self) -> None:
         self.integrands: dict[Expr, Expr] = {}
         self.waves: dict[Expr, Wave] = {}
-        self.thresholds: dict[Fraction, None] = {}
-        """Values of z at which some integrand branches."""
         self.partial = False
         """Whether some integrand is not defined for every z."""
 
@@ -71,9 +67,6 @@ class Expectations:
                 pieces = list(branches(lambda: to_sympy(returned(function(Symbolic(z))))))
         except (TypeError, AttributeError) as error:
             fail(Undecided(f"an integrand does not run on a symbol ({error})"))
-        for test in (test for path, _ in pieces for test in path):
-            if (slope := test.diff(z)).is_Rational and slope and (root := z - expand(test / slope)).is_Rational:
-                self.thresholds[exact(root)] = None
         for condition in conditions:
             if len(pieces) == 1 and not condition[1].has(z):
                 assume(condition)

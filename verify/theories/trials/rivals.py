@@ -1,6 +1,5 @@
 """A run of a version-space learner, described exactly."""
 
-from dataclasses import replace
 from fractions import Fraction
 from typing import Annotated, Literal, TypeAlias
 
@@ -61,9 +60,6 @@ class RivalRun:
         """
         tests = sum(map(len, self.layers)) * (self.unit * self.mdp.horizon if self.learner == "v-est-lsr" else 1)
         return rounded_up(ball(2 * tests / self.delta).log() / (1 if self.learner == "o-disco" else 2), RADIUS_PLACES)
-
-    def with_valid_radius(self) -> "RivalRun":
-        return replace(self, beta=self.valid_radius())
 
 
 def has_valid_radius(run: RivalRun | Experiment) -> bool:

@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
-from verify.kernel.budget import Budget, OverBudget
+from verify.kernel.budget import Budget
 from verify.kernel.distribution import Distribution
 from verify.theories.mdps.control.objectives import Objective
 from verify.theories.mdps.evaluation.returns import NOTHING, backup
@@ -40,7 +40,7 @@ def history_laws(model: Unrolled) -> dict[Masses, Tree]:
             for weight, reward, after in layer.moves[s][action]:
                 rests = following[after]
                 atoms = len(rests) * sum(map(len, partial)) + len(partial) * sum(map(len, rests))
-                _spend(model, ATOM_COST * atoms)
+                model.budget.spend(ATOM_COST * atoms)
                 partial = {
                     _joined(part, weight, reward, rest): (*trees, tree)
                     for (part, trees), (rest, tree) in product(partial.items(), rests.items())
@@ -55,19 +55,6 @@ def _joined(part: Masses, weight: int, reward: int, rest: Masses) -> Masses:
     for count, mass in rest:
         masses[count + reward] = masses.get(count + reward, 0) + weight * mass
     return frozenset(masses.items())
-
-
-def _spend(model: Unrolled, units: int) -> None:
-    try:
-        model.budget.spend(units)
-    except OverBudget as error:
-        logs = {ENDED: 0.0}
-        for layer in reversed(model.layers):
-            options = {s: [sum(logs[move[2]] for move in own[a]) for a in own] for s, own in layer.moves.items()}
-            logs = {s: min(1e9, max(x) + math.log10(sum(10 ** (y - max(x)) for y in x))) for s, x in options.items()}
-        digits = logs[START]
-        size = f"{round(10**digits):,}" if digits < 12 else f"at least 10^{math.floor(digits):,}"
-        raise OverBudget(f"this objective is maximised by enumeration, of {size} policies here, and {error}") from None
 
 
 def markov_laws(model: Unrolled) -> Iterator[tuple[Distribution, list[dict[int, int]]]]:

@@ -1,17 +1,17 @@
 """A return that is known by its summary and by two laws around it, and the brackets that follow for a sketch."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial, wraps
-from itertools import accumulate
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import Undecided, Undefined
 from verify.kernel.guard import apart, fail
 from verify.kernel.precision import precision
-from verify.kernel.real import ONE, WORKING_BITS, ZERO, Constant, Number, Real, returned, total
+from verify.kernel.real import ONE, WORKING_BITS, Constant, Number, Real, returned, total
+from verify.theories.mdps.distances import Lot, coupled
 from verify.theories.mdps.evaluation.endpoints import Bracket
 from verify.theories.mdps.evaluation.intervals import Interval, either_way
 from verify.theories.mdps.evaluation.summaries import Summarised, Summary, determined
@@ -54,9 +54,9 @@ class Between(Summarised):
         with suppress(Undecided):
             return apart(lambda: determined(lambda law: law.expect(function), self.summary), Undecided, Undefined)
 
-        def integral(block: Sequence[_Stretch]) -> Real:
+        def integral(block: Sequence[Lot]) -> Real:
             """A block on which the integrand is constant, as an indicator mostly is, costs one call."""
-            z = Interval.around(block[0].low, block[-1].high)
+            z = Interval.around(block[0].x, block[-1].y)
             with suppress(*[Undecided, Undefined] * (len(block) > 1)):
                 value = apart(lambda: either_way(lambda: returned(function(z))), Undecided, Undefined)
                 if len(block) == 1 or value.raw[0] == value.raw[1]:
@@ -65,13 +65,13 @@ class Between(Summarised):
             return total(integral(block[n : n + size]) for n in range(0, len(block), size))
 
         try:
-            return integral(self._stretches)
+            return integral(self._lots)
         except Undefined as error:  # perhaps only on a branch that the return never takes
             raise Undecided(f"its bounds allow {error}") from None
 
     @cached_property
-    def _stretches(self) -> "list[_Stretch]":
-        return list(_coupled(self.lower, self.upper))
+    def _lots(self) -> list[Lot]:
+        return list(coupled(self.lower.atoms, self.upper.atoms))
 
     def _statistic(self, *parameters: Real, name: str) -> Any:
         if any(x.rank > Constant.rank for x in parameters):
@@ -89,22 +89,3 @@ class Between(Summarised):
         if name in MONOTONE:
             return Interval.around(*(BUILT_IN[name](law, *parameters) for law in (self.lower, self.upper)))
         return BUILT_IN[name](self, *parameters)
-
-
-class _Stretch(NamedTuple):
-    """From the level `bottom` to `top`, the two laws have the quantiles `low` and `high`."""
-
-    bottom: Real
-    top: Real
-    low: Real
-    high: Real
-
-
-def _coupled(p: Distribution, q: Distribution) -> Iterator[_Stretch]:
-    heights = [list(accumulate(mass for _, mass in law.atoms)) for law in (p, q)]
-    i = j = 0
-    below: Real = ZERO
-    while below < 1:
-        level = min(heights[0][i], heights[1][j])
-        yield _Stretch(below, level, p.atoms[i][0], q.atoms[j][0])
-        i, j, below = i + (heights[0][i] == level), j + (heights[1][j] == level), level

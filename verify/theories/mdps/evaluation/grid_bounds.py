@@ -12,30 +12,22 @@ from pydantic import Field
 from verify.kernel.budget import Budget
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput
-from verify.kernel.exact import exact
 from verify.kernel.real import Ball, Rational, Real, real
 from verify.kernel.records import Exact, record
 from verify.kernel.rules import Context, Statement, Witness, about, require
 from verify.kernel.verdicts import Finding
 from verify.theories.mdps.evaluation.enclosures import Between
 from verify.theories.mdps.evaluation.endpoints import Bracket, ends, rounded_out
-from verify.theories.mdps.evaluation.grids import (
-    MAX_PUSHED,
-    StoredLaw,
-    largest_reward,
-    moves,
-    rounded_pass,
-    subsolution,
-)
+from verify.theories.mdps.evaluation.grids import MAX_PUSHED, StoredLaw, largest_reward, rounded_pass, subsolution
 from verify.theories.mdps.evaluation.intervals import Interval
-from verify.theories.mdps.evaluation.moments import FixedPoints, Induction
+from verify.theories.mdps.evaluation.moments import summary_of
 from verify.theories.mdps.evaluation.statements import BellmanSolutions, ReturnWithin, Values
 from verify.theories.mdps.evaluation.summaries import Summary
 from verify.theories.mdps.model.equations import ENDED
 from verify.theories.mdps.model.limits import require_backups
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.mdps.model.planning import Policy
-from verify.theories.mdps.model.policies import read_rules
+from verify.theories.mdps.model.policies import moves, read_rules
 from verify.theories.sketches.notation import Sketch, read_sketch
 
 MAX_UNROLLED = 20_000_000
@@ -131,14 +123,6 @@ def shortened(bracket: Bracket) -> Bracket:
     return bracket if bracket[0] == bracket[1] else rounded_out(bracket)
 
 
-def greatest_returns(summary: Summary, sign: int) -> list[Fraction]:
-    """For an infinite horizon, an upper bound of sign × the return from each state."""
-    assert isinstance(summary, FixedPoints)
-    summary.extreme(sign)
-    (numerators, unit), error = summary.solved["max" if sign > 0 else "min"]
-    return [exact(Rational(fmpq(x, unit) + error)) for x in numerators]
-
-
 @record
 class GridBounds(Witness, name="grid_bounds"):
     grids: Grids
@@ -147,10 +131,7 @@ class GridBounds(Witness, name="grid_bounds"):
 
     def around(self, mdp: MDP, policy: Policy) -> Between:
         require_backups(mdp)
-        solve = BellmanSolutions(self.solutions)._solution
-        return self.grids.around(
-            mdp, policy, FixedPoints(mdp, policy, solve) if mdp.is_infinite else Induction(mdp, policy)
-        )
+        return self.grids.around(mdp, policy, summary_of(mdp, policy, BellmanSolutions(self.solutions)._solution))
 
     def check(self, statement: Statement, context: Context) -> Finding:
         claimed = about(statement, ReturnWithin)

@@ -24,7 +24,7 @@ from verify.theories.mdps.model.equations import ENDED
 from verify.theories.mdps.model.limits import distinct_tables, in_integers
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.mdps.model.planning import Policy
-from verify.theories.mdps.model.policies import reached
+from verify.theories.mdps.model.policies import Move, moves, reached
 
 TOTAL = 2**48
 """The masses of a `GridLaw` sum to this."""
@@ -36,19 +36,6 @@ MAX_POINTS = 2_000_000
 
 # (point, mass) pairs. The point n stands for n steps of the grid.
 Atoms: TypeAlias = Iterable[tuple[int, int]]
-
-
-class Move(NamedTuple):
-    chance: Fraction
-    reward: Fraction
-    after: int
-
-
-def moves(mdp: MDP, policy: Policy, step: int, s: int) -> list[Move]:
-    step = 0 if mdp.is_infinite else step
-    offered, last = mdp.table(step)[s], step == mdp.horizon - 1
-    chosen = ((chance, o) for a, chance in policy[step][s].items() for o in offered[a])
-    return [Move(chance * o.probability, o.reward, ENDED if o.done or last else o.next) for chance, o in chosen]
 
 
 def largest_reward(mdp: MDP) -> Fraction:

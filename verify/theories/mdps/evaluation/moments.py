@@ -122,6 +122,10 @@ class Induction:
             yield {s: known[s][1] for s in states}
 
 
+def summary_of(mdp: MDP, policy: Policy, solve: Solver) -> FixedPoints | Induction:
+    return FixedPoints(mdp, policy, solve) if mdp.is_infinite else Induction(mdp, policy)
+
+
 def _reduced(vector: Vector) -> Vector:
     common = vector.unit
     for numerator in vector.numerators:

@@ -12,13 +12,12 @@ from typing import Literal, TypeAlias
 from verify.kernel.distribution import Distribution
 from verify.kernel.real import Real
 from verify.kernel.rules import require
-from verify.theories.mdps.evaluation.grids import moves
 from verify.theories.mdps.evaluation.returns import NOTHING, Successor, backup
 from verify.theories.mdps.model.equations import ENDED
 from verify.theories.mdps.model.limits import RATIONAL_COST, budget_for, charge
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.mdps.model.planning import Policy
-from verify.theories.mdps.model.policies import reached
+from verify.theories.mdps.model.policies import moves, reached
 from verify.theories.sketches.projections import categorical_projection, quantile_projection
 
 MAX_PROJECTED_ATOMS = 1001

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from graphlib import CycleError, TopologicalSorter
 from typing import TypeAlias, TypeVar
 
 from flint import fmpq
@@ -12,6 +11,8 @@ from verify.kernel.budget import OverBudget
 from verify.kernel.distribution import Distribution
 from verify.kernel.real import Number, Rational, real
 from verify.kernel.steps import counted
+from verify.theories.mdps.model.equations import ENDED
+from verify.theories.mdps.model.layers import longest_episode
 from verify.theories.mdps.model.limits import (
     MAX_ATOMS,
     budget_for,
@@ -23,7 +24,7 @@ from verify.theories.mdps.model.limits import (
 )
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.mdps.model.planning import Policy
-from verify.theories.mdps.model.policies import reached
+from verify.theories.mdps.model.policies import moves, reached
 
 T = TypeVar("T")
 # (probability, reward, what is known of the return that follows)
@@ -38,26 +39,16 @@ def backup(successors: Sequence[Successor[Distribution]], discount: Number = 1) 
     return Distribution.unchecked((r + g * z, p * mass) for p, r, dist in lifted for z, mass in dist.atoms)
 
 
-def propagate(
-    mdp: MDP, policy: Policy, terminal: T, operator: Callable[[list[Successor[T]]], T], *, weighted: bool = True
-) -> T:
+def propagate(mdp: MDP, policy: Policy, terminal: T, operator: Callable[[list[Successor[T]]], T]) -> T:
     """Back `terminal`, which describes a return of zero, up to the start, through the states reached.
 
-    If `weighted`, a step's rewards come multiplied by its discount, so that an undiscounted operator serves.
+    A step's rewards come multiplied by its discount, so that an undiscounted operator serves.
     """
     following: dict[int, T] = {}
     for step, states in reversed(list(enumerate(reached(mdp, policy)))):
-        table, last, weight = mdp.table(step), step == mdp.horizon - 1, mdp.discount**step if weighted else 1
-        following = {
-            s: operator(
-                [
-                    (chance * o.probability, weight * o.reward, terminal if o.done or last else following[o.next])
-                    for a, chance in policy[step][s].items()
-                    for o in table[s][a]
-                ]
-            )
-            for s in states
-        }
+        following[ENDED], weight = terminal, mdp.discount**step
+        chains = ((s, moves(mdp, policy, step, s)) for s in states)
+        following = {s: operator([(p, weight * r, following[t]) for p, r, t in own]) for s, own in chains}
     return operator([(probability, Fraction(0), following[s]) for s, probability in mdp.start.items()])
 
 
@@ -68,19 +59,21 @@ def return_distribution(mdp: MDP, policy: Policy, most: int = MAX_ATOMS) -> Dist
     scale = common_denominator(mdp.start.values(), budget)
     alive = {s: {0: numerator(chance, scale)} for s, chance in mdp.start.items()}
     ended: dict[int, int] = defaultdict(int)
-    steps, (top, bottom) = _longest_episode(mdp, policy), mdp.discount.as_integer_ratio()
+    if (steps := longest_episode(mdp, policy)) is None:
+        raise OverBudget("the return's distribution cannot be listed, since episodes have no longest length.")
+    top, bottom = mdp.discount.as_integer_ratio()
     require_digits(bits := steps * (bottom - 1).bit_length(), budget.task)
     for step in counted(budget.task, range(steps), steps):
         table, rules, last = mdp.table(step), policy[0 if mdp.is_infinite else step], step == steps - 1
         discount = top**step * bottom ** (steps - 1 - step)
-        moves = [(s, c * o.probability, o) for s in alive for a, c in rules[s].items() for o in table[s][a]]
-        unit = common_denominator((chance for _, chance, _ in moves), budget)
+        chosen = [(s, c * o.probability, o) for s in alive for a, c in rules[s].items() for o in table[s][a]]
+        unit = common_denominator((chance for _, chance, _ in chosen), budget)
         scale *= unit
-        charge(budget, len(ended) + sum(20 + 2 * len(alive[s]) for s, _, _ in moves), scale.bit_length() + bits)
+        charge(budget, len(ended) + sum(20 + 2 * len(alive[s]) for s, _, _ in chosen), scale.bit_length() + bits)
         ended = defaultdict(int, {z: mass * unit for z, mass in ended.items()})
         following: dict[int, dict[int, int]] = defaultdict(lambda: defaultdict(int))
         atoms = len(ended)
-        for s, chance, o in moves:
+        for s, chance, o in chosen:
             weight, reward = numerator(chance, unit), discount * numerator(o.reward, reward_unit)
             target = ended if o.done or last else following[o.next]
             atoms -= len(target)
@@ -95,16 +88,3 @@ def return_distribution(mdp: MDP, policy: Policy, most: int = MAX_ATOMS) -> Dist
             break
     reward_unit *= bottom ** (steps - 1)
     return Distribution.unchecked((Rational(fmpq(z, reward_unit)), Rational(fmpq(m, scale))) for z, m in ended.items())
-
-
-def _longest_episode(mdp: MDP, policy: Policy) -> int:
-    """A bound on the steps whose rewards count."""
-    if not mdp.is_infinite or not mdp.discount:
-        return mdp.horizon if mdp.discount else 1
-    table, (states,) = mdp.table(0), reached(mdp, policy)
-    moves = {s: {o.next for a in policy[0][s] for o in table[s][a] if not o.done} for s in states}
-    try:
-        TopologicalSorter(moves).prepare()
-    except CycleError:
-        raise OverBudget("the return's distribution cannot be listed, since episodes have no longest length.") from None
-    return len(states)

@@ -14,7 +14,15 @@ from verify.kernel.rules import require
 from verify.theories.mdps.evaluation.enclosures import require_bracketable
 from verify.theories.mdps.evaluation.endpoints import Known, ends, rounded_out
 from verify.theories.mdps.evaluation.grid_bounds import Question, Verified
-from verify.theories.mdps.evaluation.moments import FixedPoints, Induction, Solved, Solver, greedy, optimality
+from verify.theories.mdps.evaluation.moments import (
+    FixedPoints,
+    Induction,
+    Solved,
+    Solver,
+    greedy,
+    optimality,
+    summary_of,
+)
 from verify.theories.mdps.evaluation.projections import FixedPointSearch
 from verify.theories.mdps.evaluation.returns import return_distribution
 from verify.theories.mdps.evaluation.summaries import determined
@@ -69,11 +77,7 @@ class Return:
 
     @cached_property
     def summary(self) -> FixedPoints | Induction:
-        return (
-            FixedPoints(self.mdp, self.policy, self._solve)
-            if self.mdp.is_infinite
-            else Induction(self.mdp, self.policy)
-        )
+        return summary_of(self.mdp, self.policy, self._solve)
 
     @cached_property
     def law(self) -> Distribution:

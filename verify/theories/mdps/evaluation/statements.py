@@ -15,7 +15,7 @@ from verify.kernel.records import Exact, record
 from verify.kernel.rules import Context, Statement, Witness, about, require
 from verify.kernel.verdicts import Finding, proved, refuted
 from verify.theories.mdps.evaluation.endpoints import Bracket, ends
-from verify.theories.mdps.evaluation.moments import FixedPoints, Induction, Solved, optimality
+from verify.theories.mdps.evaluation.moments import Solved, optimality, summary_of
 from verify.theories.mdps.evaluation.returns import return_distribution
 from verify.theories.mdps.evaluation.summaries import determined
 from verify.theories.mdps.model.equations import Equation, Vector
@@ -112,7 +112,7 @@ class BellmanSolutions(Witness, name="bellman_solutions"):
         return found.around(found.values.mean(mdp.start))
 
     def components(self, mdp: MDP, policy: Policy, sketch: Sketch) -> Sequence[Real]:
-        summary = FixedPoints(mdp, policy, self._solution) if mdp.is_infinite else Induction(mdp, policy)
+        summary = summary_of(mdp, policy, self._solution)
         with suppress(Undecided):
             return determined(sketch, summary)
         return sketch(return_distribution(mdp, policy))

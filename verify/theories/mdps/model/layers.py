@@ -24,6 +24,7 @@ from verify.theories.mdps.model.limits import (
     require_digits,
 )
 from verify.theories.mdps.model.mdp import MDP
+from verify.theories.mdps.model.planning import Policy
 
 START = -2
 """Like ENDED, a state of our own with the one action 0. At step 0 it moves to the MDP's start."""
@@ -115,14 +116,14 @@ def idle_states(mdp: MDP) -> set[int]:
     return {s for s, own in enumerate(table) if all(o.next == s and not o.reward for a in own for o in own[a])}
 
 
-def longest_episode(mdp: MDP) -> int | None:
-    """A bound on the steps whose rewards count, if there is one."""
+def longest_episode(mdp: MDP, policy: Policy | None = None) -> int | None:
+    """A bound on the steps whose rewards count, under this policy or else under any, if there is one."""
     if not mdp.is_infinite or not mdp.discount:
         return mdp.horizon if mdp.discount else 1
     table, idle, moves, pending = mdp.table(0), idle_states(mdp), dict[int, set[int]](), set(mdp.start)
     while pending:
         s = pending.pop()
-        moves[s] = {o.next for outcomes in table[s].values() for o in outcomes if not o.done} - idle
+        moves[s] = {o.next for a in (policy[0][s] if policy else table[s]) for o in table[s][a] if not o.done} - idle
         pending |= moves[s] - moves.keys()
     lengths: dict[int, int] = {}
     try:

@@ -10,7 +10,6 @@ from verify.theories.mdps.model.mdp import MDP, Outcome, Transitions
 MAX_ATOMS = 100_000
 MAX_BACKUPS = 20_000_000
 MAX_WORK = 100_000_000
-DEFAULT_PLANNING_WORK = 20_000_000
 MAX_VALUE_DIGITS = 200_000
 # What a product and a sum of `Real`s cost.
 RATIONAL_COST, IRRATIONAL_COST = 8, 200

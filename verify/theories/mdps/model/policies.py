@@ -1,14 +1,29 @@
-"""Policies: the states that they reach, and how certificates write them, by labels."""
+"""Policies: their moves, the states that they reach, and how certificates write them, by labels."""
 
-from typing import TypeAlias
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
 
 from verify.kernel.records import Exact
 from verify.kernel.rules import require
+from verify.theories.mdps.model.equations import ENDED
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.mdps.model.planning import Policy
 
 # For each step, each state's chance of each action. A single step repeats.
 Rules: TypeAlias = tuple[dict[str, dict[str, Exact]], ...]
+
+
+class Move(NamedTuple):
+    chance: Fraction
+    reward: Fraction
+    after: int
+
+
+def moves(mdp: MDP, policy: Policy, step: int, s: int) -> list[Move]:
+    step = 0 if mdp.is_infinite else step
+    offered, last = mdp.table(step)[s], step == mdp.horizon - 1
+    chosen = ((chance, o) for a, chance in policy[step][s].items() for o in offered[a])
+    return [Move(chance * o.probability, o.reward, ENDED if o.done or last else o.next) for chance, o in chosen]
 
 
 def reached(mdp: MDP, policy: Policy) -> list[set[int]]:
