@@ -70,6 +70,11 @@ class Dominance:
     def _ways(self, x: Polynomial, is_strict: bool, is_goal: bool = False) -> Iterator[Closer]:
         """Closers for a branch on which x < 0, or x <= 0."""
         path, own = self.path, Quotient(self.path, x)
+        inequalities = [c for c in reversed(path.constraints) if c.relation != "==" and c.polynomial != -x]
+        for known, relation in (c for c in inequalities if symbols_of(x) <= symbols_of(c.polynomial)):
+            rest, remainder = divmod(known, x)
+            if not remainder and symbols_of(rest) and (relation == ">" or not is_strict):
+                yield partial(self._by_quotient, x, known, rest, not is_strict)
         order, radicand = path.definition(own)
         if isinstance(order, int):
             yield lambda: self.show(radicand, is_strict) and self._by_radicand(own, order, radicand)
@@ -78,12 +83,9 @@ class Dominance:
             yield partial(self._by_argument, inner, int(x.leading_coefficient()), is_strict)
         if len(x) > 1:
             yield partial(self._by_terms, x, is_strict, None)
-        for known, relation in (c for c in reversed(path.constraints) if c.relation != "==" and c.polynomial != -x):
+        for known, relation in inequalities:
             if not symbols_of(x) <= symbols_of(known) and not symbols_of(known) <= symbols_of(x):
                 continue
-            rest, remainder = divmod(known, x)
-            if not remainder and symbols_of(rest) and (relation == ">" or not is_strict):
-                yield partial(self._by_quotient, x, known, rest, not is_strict)
             terms = dict(known.terms())
             for ratio in {c / terms[m] for m, c in x.terms() if m in terms and c / terms[m] > 0}:
                 yield partial(self._by_terms, x, is_strict and relation != ">", ratio * known)

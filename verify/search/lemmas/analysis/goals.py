@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 
-from verify.kernel.budget import Budget
+from verify.kernel.budget import Budget, OverBudget
 from verify.kernel.real import RELATIONS
 from verify.search.lemmas.analysis import bounds, slopes
 from verify.search.lemmas.analysis.deduction import PLAIN, Deduction, Goal, Move
@@ -33,7 +33,11 @@ EASY, HARD = 25_000, 250_000
 def closing_steps(path: ProofPath, budget: Budget, share: float) -> list[str] | None:
     """The steps that show the path to be impossible, within a share of the work that is left."""
     prover = Prover(path, budget)
-    return prover.steps if prover.attempt(prover.close, share) else None
+    if prover.attempt(prover.close, share):
+        return prover.steps
+    if share == 1 and budget.spent > budget.units / 2:  # each move has a share of what is left, so some always is
+        raise OverBudget("the search for a proof ran out of work.")
+    return None
 
 
 class Prover(Deduction):
@@ -59,19 +63,29 @@ class Prover(Deduction):
 
     def _one_of_several(self) -> bool:
         """Several constraints are each impossible, or hold only at ties. Any one of them may be refuted."""
-        suspects, numbers, before = list[int](), self.hypotheses(), self.hidden
-        for place, number in enumerate(numbers):
-            self.hidden = before | {*suspects, *numbers[place + 1 :]}
-            suspects += [number] * (not self.is_definition(number) and not self.samples().count)
-        self.hidden = before | {*suspects}
-        if suspects[1:] and any(
-            self.attempt(partial(self._refute, number), 1 / 3) for number in suspects[::-1][:MAX_GOALS]
-        ):
-            return True
+        path, numbers, before = self.path, self.hypotheses(), self.hidden
+        # A logarithm is easier to refute from a polynomial than the other way round.
+        plain_first = sorted(numbers, key=lambda n: bool(transcendentals(path, path.constraints[n].polynomial)))
+        for suspects in dict.fromkeys(map(self._suspects, [plain_first, numbers])):
+            self.hidden = before | {*suspects}
+            if suspects[1:] and any(
+                self.attempt(partial(self._refute, number), 1 / 3) for number in suspects[::-1][:MAX_GOALS]
+            ):
+                return True
         ties = [self.path.constraints[n].polynomial for n in suspects if self.path.constraints[n].relation == ">="]
         shown = [self.have(tie, "<=", share=1 / 3) for tie in ties]
         self.hidden = before
         return any(shown) and (self.by_algebra(self.hypotheses(), PLAIN, 0) or self.close())
+
+    def _suspects(self, numbers: list[int]) -> tuple[int, ...]:
+        """The constraints that no sample meets together with the innocent ones before them."""
+        suspects, before = list[int](), self.hidden
+        for place, number in enumerate(numbers):
+            if not self.is_definition(number):
+                self.hidden = before | {*suspects, *numbers[place + 1 :]}
+                suspects += [number] * (not self.samples().count)
+        self.hidden = before
+        return tuple(suspects)
 
     def refute(self, polynomial: Polynomial) -> bool:
         if self.at_sight():

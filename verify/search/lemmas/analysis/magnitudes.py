@@ -17,11 +17,11 @@ import numpy as np
 from verify.kernel.budget import Budget
 from verify.kernel.real import ONE, Rational, Real, total
 from verify.search.lemmas.analysis.samples import Samples
-from verify.search.lemmas.analysis.symbols import of_kind, support, symbol, symbols_of, variables_of
+from verify.search.lemmas.analysis.symbols import grouped, of_kind, support, symbol, symbols_of, variables_of
 from verify.theories.lemmas.path import ProofPath, Quotient
 from verify.theories.lemmas.polynomials import RING, SYMBOLS, Constraint, Polynomial, factors
 
-MAX_TERMS = 40
+MAX_TERMS = 150
 MAX_ATOMS = 60
 MAX_RATIO = 200
 """Of two logarithms, one of which is taken for at most a multiple of the other."""
@@ -171,6 +171,9 @@ class Magnitudes:
                 self.facts += self._comparison(atom, whole) + self._guesses(whole, atom)
                 self.facts += self._comparison(total(negative), whole)
             else:
+                others = symbols_of(atom) - {*of_kind(self.path, symbols_of(atom), "log")}
+                if len(groups := grouped(atom.raw, others)) > 1:  # so that a power of log(ab) stays one term
+                    positive = [Quotient(self.path, monomial * c) for monomial, c in groups]
                 self.facts += [fact for term in positive for fact in self._comparison(term, atom)]
                 cases = [fact for term in positive for fact in self._comparison(atom, len(positive) * term)]
                 self.sums += [cases] * (len(cases) == len(positive))

@@ -108,6 +108,8 @@ def _functions(work: Deduction, goal: Goal, variable: int) -> Iterator[Function]
     present = symbols_of(polynomial) & moving
     divisors = [RING.constant(1)]
     divisors += [coefficients(polynomial, n)[-1] for n in of_kind(path, present, "log")]
+    constants = [n for n in of_kind(path, symbols_of(polynomial), "exp", "log") if not variables_of(path, SYMBOLS[n])]
+    divisors += [coefficients(polynomial, n)[-1] for n in constants]
     if len(groups := grouped(polynomial, of_kind(path, present, "exp"))) > 1:
         divisors += [each for monomial, c in groups for each in (monomial, monomial * c)]
     if present - {variable}:
