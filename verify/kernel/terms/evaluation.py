@@ -8,7 +8,8 @@ from verify.kernel.errors import Failed, InvalidInput, Undefined, Unmet
 from verify.kernel.guard import count_items, fail
 from verify.kernel.real import real
 from verify.kernel.terms.arithmetic import COMPARISONS, Stream, counted, truth
-from verify.kernel.terms.term import Term
+from verify.kernel.terms.printing import printed
+from verify.kernel.terms.term import Term, subterms
 
 Names: TypeAlias = dict[str, Any]
 
@@ -39,8 +40,14 @@ class Closure:
         return self.evaluator.value(self.body, names)
 
 
-class _Stop(NamedTuple):
+class Stop(NamedTuple):
     value: Any
+
+
+class Unlisted:
+    """A collection whose size is a symbol. It cannot be gone through, but its `items_of` can be mapped and folded."""
+
+    items_of: Any
 
 
 class Evaluator:
@@ -151,9 +158,22 @@ class Evaluator:
     def _apply(self, term: Term, names: Names) -> Any:
         return self._called(self.value(term[1], names), term[2:], term, names)
 
-    def _each(self, term: Term, names: Names) -> Stream:
-        _, element, (_, pattern, items), *clauses = term
-        return Stream(self._elements(element, pattern, self.value(items, names), clauses, names))
+    def _each(self, term: Term, names: Names) -> Any:
+        _, element, (_, pattern, source), *clauses = term
+        if not isinstance(items := self.value(source, names), Unlisted):
+            return Stream(self._elements(element, pattern, items, clauses, names))
+        body = element if not clauses else ("each", element, ("for", "·", ("list", None)), *clauses)
+        if any(clause[0] == "for" for clause in clauses):
+            place = next(n for n, clause in enumerate(clauses) if clause[0] == "for")
+            tests = ("and", True, *(test for _, test in clauses[:place]))
+            body = ("if", tests, ("each", element, *clauses[place:]), ("list",))
+        return items.items_of.mapped(self._taking([pattern], body, names), _words(term), nested=bool(clauses))
+
+    def _taking(self, patterns: list[Term], body: Term, names: Names) -> Closure:
+        parameters = [pattern if type(pattern) is str else f"·{n}" for n, pattern in enumerate(patterns)]
+        for pattern, parameter in reversed(list(zip(patterns, parameters, strict=True))):
+            body = body if pattern == parameter else ("let", pattern, parameter, body)
+        return Closure(self, ("lambda", tuple(parameters), body), names)
 
     def _elements(self, element: Term, pattern: Term, items: Any, clauses: list[Term], names: Names) -> Iterator[Any]:
         for item in counted(items):
@@ -169,16 +189,25 @@ class Evaluator:
                 yield self.value(element, inner)
 
     def _fold(self, term: Term, names: Names) -> Any:
-        _, pattern, start, target, items, step = term
-        state = self.value(start, names)
-        for item in counted(self.value(items, names)):
+        _, pattern, start, target, source, step = term
+        state, items = self.value(start, names), self.value(source, names)
+        if isinstance(items, Unlisted):
+            can_stop = any(part[:1] == ("stop",) for part in subterms(step) if type(part) is tuple)
+            state = items.items_of.folded(state, self._taking([pattern, target], step, names), _words(term), can_stop)
+            return state.value if type(state) is Stop else state
+        for item in counted(items):
             state = self.value(step, _bind(target, item, _bind(pattern, state, dict(names))))
-            if type(state) is _Stop:
+            if type(state) is Stop:
                 return state.value
         return state
 
-    def _stop(self, term: Term, names: Names) -> _Stop:
-        return _Stop(self.value(term[1], names))
+    def _stop(self, term: Term, names: Names) -> Stop:
+        return Stop(self.value(term[1], names))
+
+
+@lru_cache(maxsize=1024)
+def _words(term: Term) -> str:
+    return printed(term).replace("{", "{{").replace("}", "}}")
 
 
 def _bind(pattern: Term, value: Any, names: Names) -> Names:

@@ -9,11 +9,13 @@ from typing import Any
 
 from verify.kernel.budget import Budget, OverBudget
 from verify.kernel.errors import InvalidCertificate, Undecided
+from verify.kernel.real import RELATIONS
 from verify.output.progress import Progress
 from verify.search.lemmas.feasible import arguments_along
 from verify.search.lemmas.naming import named
-from verify.search.lemmas.steps import MAX_EFFORT, Stepper
+from verify.search.lemmas.steps import MAX_EFFORT, Stepper, open_factor, splitting
 from verify.theories.lemmas.lemma import Ending, Lemma
+from verify.theories.lemmas.path import ProofPath
 from verify.theories.lemmas.proof import Proof, follow_examples
 from verify.theories.lemmas.spaces import Space
 from verify.theories.lemmas.tree import Setting, Tree, Walk
@@ -23,6 +25,8 @@ WORK = 2_000_000
 MAX_ATOMS = 7
 MAX_SIZE = 3
 """Of a list or a table that may have any."""
+LISTED = 2
+"""In a proof for any size, what has at most so many entries is still listed."""
 MAX_DEGREE = 12
 MAX_OPEN = 500
 
@@ -59,7 +63,7 @@ class Attempt:
     """Whether a distribution may have any number of atoms."""
     moments_needed: int = 0
     is_analytic: bool = False
-    """Whether a branch with an exponential or a logarithm was left open."""
+    """Whether it has met an exponential or a logarithm, or has left open a branch with a loop."""
     _queued: deque[str] = field(default_factory=deque)
 
     def run(self, progress: Callable[[], None]) -> "Attempt":
@@ -80,11 +84,12 @@ class Attempt:
             self.closed.add(tuple(walk.shape))
             self.capped, self.partial = self.capped or bool(walk.capped), self.partial or walk.partial
             self.endless |= walk.endless
+            self.is_analytic |= any(isinstance(kind, str) for kind, _ in walk.path.definitions.values())
             self.moments_needed = self.moments_needed or walk.path.moments_needed
             if walk.leaf.startswith("end"):
                 self.expectations_used = max([self.expectations_used, *(d.expectations_used for d in walk.capped)])
             hopeless = self.failed and self.budget.spent > 1.2 * self.budget.units  # even leaving shapes open costs
-            if hopeless or len(self.failed) > (0 if self.setting.degree else MAX_OPEN):
+            if hopeless or len(self.failed) > (0 if self.setting.degree or self.setting.general else MAX_OPEN):
                 self.closed.clear()
                 break
         self.closed -= set(self.failed)
@@ -104,6 +109,17 @@ class Attempt:
         """A branch with exponentials or logarithms is closed whole, by a search that can back up."""
         is_expected = walk.ending == Ending.UNDEFINED and walk.ending.because(walk.reason) in self.discarded
         is_bad = walk.ending not in (None, Ending.TRUE, Ending.UNMET) and not is_expected
+        if is_bad and (walk.path.wholes or walk.path.applications):
+            from verify.search.lemmas.induction import closing
+
+            if steps := closing.closing_steps(walk.path, self.budget, 1 if walk.ending == Ending.FALSE else 1 / 4):
+                self._queued += steps
+                return self._queued.popleft()
+            if walk.path.applications or walk.path.runs:
+                self.is_analytic = True
+                return "end undefined" if walk.ending == Ending.UNDEFINED else "open"
+        if walk.path.question and walk.path.applications and not walk.path.locators:
+            return _answer(walk.path)
         if is_bad and any(kind not in (1, 2) for kind, _ in walk.path.definitions.values()):
             from verify.search.lemmas.analysis.goals import closing_steps
 
@@ -140,6 +156,20 @@ class Attempt:
             self.failed.setdefault(shape, Shortfall.NO_IDENTITY if walk.ending == Ending.FALSE else walk.reason)
         self.steps.append(step)
         return step
+
+
+def _answer(path: ProofPath) -> str:
+    """By linear reasoning alone, as most questions among loops are about indices."""
+    from verify.search.lemmas.induction.linear import contradiction
+
+    assert path.question
+    factor = open_factor(path)
+    possible = path.all_known(factor)
+    for relation in (">", "<", ">=", "<="):
+        opposite = possible - RELATIONS[relation]
+        if opposite and opposite != possible and (identity := contradiction(path.supposing(factor, opposite))):
+            return f"show {factor} {relation} 0 by {identity}"
+    return f"fork {factor} {splitting(path, factor)} 0"
 
 
 @dataclass
@@ -205,6 +235,11 @@ def _attempts(
         return
     yield (found := attempt(Setting(atoms=1), 1 / 200))
     cut_short = found.is_analytic or Shortfall.NO_BUDGET in found.failed.values()
+    general = Setting(atoms=LISTED, general=True)
+    if is_general := found.partial or (found.capped and (found.is_analytic or found.expectations_used == inf)):
+        yield attempt(general, 3 / 4)
+    elif cut_short and not found.capped:
+        yield attempt(general, 1 / 4)
     if found.partial:
         for size in range(1 if cut_short else 2, MAX_SIZE + 1):
             if size == 1 or not found.failed:
@@ -225,4 +260,6 @@ def _attempts(
     if hopeful:
         yield by_moments(degree, True, 1 / 2, 1)
         yield by_moments(degree, False, 1 / 2, MAX_EFFORT)
-        yield by_moments(degree + degree % 2, True, 1, MAX_EFFORT)
+        yield by_moments(degree + degree % 2, True, 1 if is_general else 2 / 3, MAX_EFFORT)
+    if not is_general:
+        yield attempt(general, 1)

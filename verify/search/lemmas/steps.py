@@ -230,3 +230,26 @@ def _sign_of_square(path: ProofPath) -> Case | None:
             if not others and path.signs_of(factor) == RELATIONS["!="]:
                 return factor.polynomial, ">"
     return None
+
+
+def open_factor(path: ProofPath) -> Polynomial:
+    """The simplest factor whose sign the path's question waits on."""
+    assert path.question
+    polynomial, relation = path.question
+    parts = sorted(factors(str(polynomial)), key=lambda part: len(part[0].polynomial))
+    unknown = [(f.polynomial, k, own) for f, k in parts if len(own := path.signs_of(f)) > 1]
+    return next(f for f, k, own in unknown if 0 in own or (k % 2 and relation not in ("==", "!=")))
+
+
+def splitting(path: ProofPath, factor: Polynomial) -> str:
+    """The relation to fork on. It is that of the question, where the factor's sign is all that is lacking."""
+    assert path.question
+    polynomial, relation = path.question
+    others, possible = path.signs(polynomial / factor), path.all_known(factor)
+    if relation in ("==", "!=") and 0 in possible:
+        return "!="
+    if len(others) == 1 and 0 not in others:
+        relation = relation if 1 in others else relation.translate(_MIRROR)
+        if possible & RELATIONS[relation] and possible - RELATIONS[relation]:
+            return relation
+    return ">" if 1 in possible else "<"

@@ -12,8 +12,11 @@ from verify.theories.lemmas import spaces, structures
 from verify.theories.lemmas.arguments import decode, encode
 from verify.theories.lemmas.bellman import as_dynamics, as_grid
 from verify.theories.lemmas.numeric_spaces import Arrays, Functions
+from verify.theories.lemmas.path import Quotient
 from verify.theories.lemmas.spaces import Space
 from verify.theories.lemmas.tables import Dynamics, Key
+from verify.theories.lemmas.unlisted.laws import Chances
+from verify.theories.lemmas.unlisted.tables import Indexed, Keys
 from verify.theories.lemmas.variables import as_sample_space
 from verify.theories.mdps.infinity import Infinite
 from verify.theories.mdps.model.mdp import MDP
@@ -76,8 +79,8 @@ def choices(*values: Any) -> Space:
 
 def lists(entries: Any, min_size: int = 0, max_size: int | None = None) -> Space:
     """Lists of entries from another strategy."""
-    least, most = (min_size and _count(min_size=min_size)) or 0, _count(max_size=max_size)
-    if most and least > most:
+    least, most = _count(0, min_size=min_size or 0), _count(0, max_size=max_size)
+    if most is not None and least > most:
         raise InvalidInput(f"min_size is {least}, which is more than max_size, {most}.")
     return structures.Lists(_space(entries), least, most)
 
@@ -137,7 +140,7 @@ def policies(states: Any = None, actions: int | None = None, deterministic: bool
     def sized(states: Any, actions: int | None) -> Space:
         return structures.Policies(_keys(states, actions), bool(deterministic))  # type: ignore[arg-type]
 
-    if isinstance(states, MDP | Dynamics):
+    if isinstance(states, MDP | Dynamics | Indexed):
         return sized(states, actions)
     return _any_size(sized, states=states, actions=actions)
 
@@ -154,12 +157,12 @@ def sample_spaces(max_outcomes: int | None = None) -> Space:
 
 def variables(sample_space: Iterable[Number | str], low: Bound = None, high: Bound = None) -> Space:
     """Random variables on this sample space."""
-    return structures.Variables(as_sample_space(sample_space), rationals(low, high))
+    return structures.Variables(_chances(sample_space), rationals(low, high))
 
 
 def events(sample_space: Iterable[Number | str]) -> Space:
     """The indicators of events."""
-    return structures.Variables(as_sample_space(sample_space), integers(0, 1))
+    return structures.Variables(_chances(sample_space), integers(0, 1))
 
 
 def partitions(sample_space: Iterable[Number | str]) -> Space:
@@ -198,6 +201,10 @@ def _names(**given: int) -> tuple[str, ...]:
 
 
 def _keys(states: Any, actions: int | None) -> tuple[Key, ...]:
+    if isinstance(states, Indexed) and states.kind == "dynamics" and actions is None:
+        return states.keys()  # type: ignore[no-any-return]
+    if isinstance(states, Keys) and not states.nested:
+        return states if actions is None else Keys(states.path, (states.length, real(_count(actions=actions))))  # type: ignore[return-value]
     if isinstance(states, MDP | Dynamics):
         if actions is not None:
             raise InvalidInput("an MDP has its own actions: leave `actions` out.")
@@ -210,8 +217,13 @@ def _end(bound: Bound) -> Real | None:
     return None if bound is None or isinstance(bound, Infinite) else real(bound)
 
 
-def _count(**given: Any) -> int | None:
+def _count(least: int = 1, /, **given: Any) -> Any:
     ((name, count),) = given.items()
-    if count is not None and (isinstance(count, bool) or not hasattr(count, "__index__") or count < 1 or count % 1):
-        raise InvalidInput(f"{name} is {count!r}; it must be a whole number from 1.")
-    return None if count is None else int(count)
+    is_number = hasattr(count, "__index__") and not isinstance(count, bool)
+    if count is not None and (not is_number or count < least or count % 1):
+        raise InvalidInput(f"{name} is {count!r}; it must be a whole number from {least}.")
+    return count if count is None or type(count) is Quotient else int(count)
+
+
+def _chances(sample_space: Any) -> Any:
+    return sample_space if isinstance(sample_space, Chances) else as_sample_space(sample_space)

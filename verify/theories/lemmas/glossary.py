@@ -14,7 +14,7 @@ NAME = re.compile(r"(?<![\w.])[^\W\d_]\w*+(?!\()")
 """A name that is not that of a function."""
 OPPOSITE = "otherwise"
 """In `show P by ...`, the hypothesis that P fails."""
-KEYWORDS = {"fork", "show", "by", "use", "absurd", "end", "true", "unmet", "undefined", "open"}
+KEYWORDS = {"fork", "suppose", "show", "by", "use", "absurd", "end", "true", "unmet", "undefined", "open", "and", "or"}
 
 
 class Glossary:

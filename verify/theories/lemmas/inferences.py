@@ -6,18 +6,20 @@ needs is asked like any other, so further steps must settle it. Where something 
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TypeAlias
+from math import floor
+from typing import Any, TypeAlias
 
-from verify.kernel.errors import Undecided, Undefined
+from verify.kernel.errors import Undecided, Undefined, Unmet
 from verify.kernel.formula import Namespace, parse_one
-from verify.kernel.guard import Guard, exactly
+from verify.kernel.guard import Guard, exactly, fail
 from verify.kernel.jet import Jet
 from verify.kernel.precision import precision
-from verify.kernel.real import ONE, WORKING_BITS, ZERO, Ball, Rational, Real, total
+from verify.kernel.real import ONE, WORKING_BITS, ZERO, Ball, Rational, Real, real, total
 from verify.kernel.rules import require
 from verify.kernel.terms.term import Term, subterms
-from verify.theories.lemmas.path import ProofPath, Quotient, refuse
+from verify.theories.lemmas.path import Application, ProofPath, Quotient, refuse
 from verify.theories.lemmas.polynomials import BOUND, SYMBOLS, Polynomial
+from verify.theories.lemmas.unlisted.loops import impossible, surely
 
 FACTS = {
     "exp_inverts_log": ("exp(a) - b", "a - log(b)"),
@@ -39,18 +41,45 @@ _SMOOTH = {"+", "-", "*", "/", "**", "negative", "number", "sum", "list", "exp",
 def infer(path: ProofPath, text: str) -> Conclusion:
     term = parse_one(text)
     require(type(term) is tuple and term[0] in (*FACTS, *RULES), f"{text[:40]!r} is no fact or rule.")
-    with suppress(Undefined, Undecided), exactly(Guard()):
+    with suppress(Undefined, Undecided, Unmet), exactly(Guard()):
         if term[0] in FACTS:
             return _alike(path, *fact(path, term[0], [value(path, each) for each in term[1:]]))
         return RULES[term[0]](path, *term[1:])
     return ()
 
 
-def value(path: ProofPath, term: Term, *variables: Real) -> Real:
+class _Symbols(Namespace):
+    """`at(x, k)` is the entry x at another index, or the state x after k steps. If `is_replayed`, the last is run."""
+
+    def __init__(self, path: ProofPath, values: dict[str, Real], is_replayed: bool) -> None:
+        super().__init__(values)
+        self.path, self.is_replayed = path, is_replayed
+
+    def function(self, term: Term) -> Callable[..., Any]:
+        own = {"at": self._at, "floor": lambda x: floor(real(x))}
+        return own[term[0]] if term[0] in own else super().function(term)  # type: ignore[return-value]
+
+    def _at(self, x: Real, k: Real, *more: Real) -> Real:
+        _, (steps, *others), loop, place, again = _application(self.path, x)
+        require((loop or again) and len(more) == len(others), "`at` takes a state or an entry, and its arguments.")
+        if again:
+            return again(*map(real, (k, *more)))
+        if not ((k := self.path.whole(k)) >= 0 and k <= steps):
+            fail(Undefined("a step beyond the loop"))
+        return real((loop.replayed if self.is_replayed else loop.state)(k, place))
+
+
+def value(path: ProofPath, term: Term, *variables: Real, is_replayed: bool = False) -> Real:
     """The variables of a function that a step speaks of are _1, _2, ..."""
     names = {part for part in subterms(term) if type(part) is str and part[0] == "x" and part[1:].isdecimal()}
     symbols = {name: Quotient(path, SYMBOLS[n]) for name in names if BOUND <= (n := int(name[1:])) < path.size}
-    return Namespace({**symbols, **{f"_{n}": x for n, x in enumerate(variables, 1)}}).evaluate(term)
+    return _Symbols(path, symbols | {f"_{n}": x for n, x in enumerate(variables, 1)}, is_replayed).evaluate(term)
+
+
+def _application(path: ProofPath, x: Real) -> Application:
+    found = [each for n, each in path.applications.items() if path.lift(x).key == f"x{n}/1"]
+    require(found, "a step takes another symbol for the value of a function.")
+    return found[0]
 
 
 def fact(path: ProofPath, name: str, arguments: Sequence[Real]) -> tuple[Quotient, Quotient]:
@@ -140,4 +169,55 @@ def _require_smooth(function: Term) -> None:
         require(part[0] in _SMOOTH and is_fixed, "a function has more than arithmetic, roots, exp and log.")
 
 
-RULES: dict[str, Callable[..., Conclusion]] = {"name": _name, "mean_value": _mean_value, "box": _box}
+def _whole(path: ProofPath, number: Term) -> Conclusion:
+    """An integer above -1 is not negative."""
+    if (n := path.whole(value(path, number))) > -1:
+        path.know(n, ">=")
+    return ()
+
+
+def _same(path: ProofPath, first: Term, second: Term) -> Conclusion:
+    """One function has equal values at equal arguments."""
+    x, y = value(path, first), value(path, second)
+    ours, theirs = _application(path, x), _application(path, y)
+    if ours.function == theirs.function and ours.arguments == theirs.arguments:
+        path.know(x - y, "==")
+    return ()
+
+
+def _step(path: ProofPath, run: Term, index: Term) -> Conclusion:
+    """`step(r, k)`: step k of loop r ends normally. So its hypotheses and its assertions hold there."""
+    require(type(run) is int and 0 <= run < len(path.runs), "a step names a loop that the path has not run.")
+    loop, steps = list(path.runs.values())[run]
+    if (k := path.whole(value(path, index))) >= 0 and k < steps:
+        loop.replayed(k + 1)
+    return ()
+
+
+def _unfold(path: ProofPath, state: Term) -> Conclusion:
+    """A state is what the last step makes of the one before."""
+    _, (steps, *_), loop, place, _ = _application(path, x := value(path, state))
+    require(loop, "only the state of a loop can be unfolded.")
+    if type(found := loop.replayed(steps, place)) is bool:  # its symbol says only whether it is positive
+        path.know(x, ">" if found else "<=")
+    else:
+        path.know(x - found, "==")
+    return ()
+
+
+def _induction(path: ProofPath, claim: Term, start: Term, end: Term) -> Conclusion:
+    """If a claim holds at a and fails at b > a, then at some t it holds, and at t + 1 it fails or is undefined."""
+    a, b = path.whole(value(path, start)), path.whole(value(path, end))
+    if a <= b and not value(path, claim, b) and value(path, claim, a, is_replayed=True):
+        t = path.fresh(path.lose_example, "a step from {} to {}", a, b)
+        path.wholes.add(path.size - 1)
+        path.know(t - a, ">=")
+        path.know(b - 1 - t, ">=")
+        if not surely(path, value, path, claim, t) or value(path, claim, t + 1, is_replayed=True):
+            impossible(path)
+    return ()
+
+
+RULES: dict[str, Callable[..., Conclusion]] = {
+    rule.__name__[1:]: rule for rule in (_name, _mean_value, _box, _whole, _same, _step, _unfold, _induction)
+}

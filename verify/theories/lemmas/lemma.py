@@ -12,7 +12,7 @@ from verify.kernel.guard import Guard, exactly, fail
 from verify.kernel.rules import Context, Statement
 from verify.kernel.terms.arithmetic import truth
 from verify.kernel.terms.printing import condition
-from verify.theories.lemmas.spaces import Space, Supply
+from verify.theories.lemmas.spaces import Space, Supply, meets
 
 EXACT_BITS = 100_000
 """The longest fractions in a run. A recursion that squares would otherwise fill the memory in forty steps."""
@@ -105,8 +105,8 @@ class Lemma:
         for name in self.strategies:
             space = self.space(name, arguments) or fail(Undecided(f"the strategy of {name} cannot say what it admits"))
             supply.argument, supply.space = name, space
-            arguments[name] = space.build(supply)
-            if not space.meets(arguments[name]):
+            arguments[name] = supply.member(space)
+            if not meets(space, arguments[name]):
                 raise Unmet(f"{name} is outside its strategy")
         return arguments
 

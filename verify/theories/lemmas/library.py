@@ -16,7 +16,7 @@ from verify.kernel.guard import count_items, fail
 from verify.kernel.ordering import in_order
 from verify.kernel.real import Real, real
 from verify.kernel.terms.arithmetic import OPERATORS, Stream, counted, extreme, truth
-from verify.kernel.terms.evaluation import Evaluator
+from verify.kernel.terms.evaluation import Evaluator, Unlisted
 from verify.kernel.terms.printing import printed
 from verify.kernel.terms.term import Term
 from verify.theories.lemmas import distances, operators
@@ -25,8 +25,12 @@ from verify.theories.lemmas.arrays import Array
 from verify.theories.lemmas.bellman import bellman, greedy_bellman
 from verify.theories.lemmas.domains import DOMAINS
 from verify.theories.lemmas.linear_algebra import METHODS, NUMPY
+from verify.theories.lemmas.path import Quotient
 from verify.theories.lemmas.spaces import Twins
 from verify.theories.lemmas.tables import Table
+from verify.theories.lemmas.unlisted import laws as unlisted_laws
+from verify.theories.lemmas.unlisted import sequences
+from verify.theories.lemmas.unlisted import tables as unlisted_tables
 from verify.theories.lemmas.variables import RandomVariable, law
 from verify.theories.mdps.infinity import INFINITY
 from verify.theories.sketches.functional import Functional
@@ -154,6 +158,23 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "functional": Functional,
     "error": lambda message: _raise(message),
 }
+
+
+def _unless(kind: type, general: Callable[..., Any], exact: Callable[..., Any]) -> Callable[..., Any]:
+    def either(*given: Any, **named: Any) -> Any:
+        for each in given:
+            if isinstance(each, kind):
+                return general(*given, **named)
+        return exact(*given, **named)
+
+    return either
+
+
+for _kind, _general in (
+    (Unlisted, sequences.FUNCTIONS | unlisted_laws.FUNCTIONS | unlisted_tables.FUNCTIONS),
+    (Quotient, sequences.OF_SYMBOLS),
+):
+    FUNCTIONS |= {name: _unless(_kind, function, FUNCTIONS[name]) for name, function in _general.items()}
 
 
 def _raise(message: str) -> None:

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import reduce
 from itertools import repeat
-from math import comb, prod
+from math import comb, floor, prod
 from operator import methodcaller
-from typing import Any, Literal, NoReturn, TypeAlias
+from typing import Any, Literal, NamedTuple, NoReturn, TypeAlias
 
 from verify.kernel.errors import Undecided
 from verify.kernel.guard import fail
-from verify.kernel.real import ONE, RELATIONS, ZERO, Constant, Rational, Real, Signs, differ, total
+from verify.kernel.real import ONE, RELATIONS, ZERO, Constant, Rational, Real, Signs, differ, real, total
 from verify.theories.lemmas.polynomials import (
     BOUND,
     MAX_DEGREE,
@@ -38,6 +38,18 @@ MAX_EXPANDED = 3000
 """A power with more terms than this is the exponential of a logarithm."""
 SMALL = 8
 """The largest whole factor of an exponent that becomes a power."""
+
+
+class Application(NamedTuple):
+    """What a symbol is, if it is the value of an unknown function."""
+
+    function: Hashable
+    arguments: tuple[Quotient, ...]
+    loop: Any = None
+    """The loop, if the function is a part of its state, and its argument the number of steps."""
+    place: tuple[int, ...] = ()
+    again: Callable[..., Real] | None = None
+    """Its value at other arguments, if it is an entry of one of the lemma's arguments."""
 
 
 def refuse(reason: str) -> NoReturn:
@@ -85,6 +97,16 @@ class Quotient(Real):
         self.path.require_unbound(self, f"the {name}")
         return self.path.lift(self.path.exp(self) if name == "exp" else self.path.log(self))
 
+    def __floor__(self) -> Real:  # type: ignore[override]
+        return self.path.floor(self)
+
+    def __index__(self) -> int:
+        return (
+            int(self.raw.leading_coefficient())
+            if self.raw.is_constant() and self.path.is_whole(self)
+            else self._conceal()
+        )
+
     def has_sign(self, relation: str) -> bool:
         return self.path.ask(self.signed, relation)
 
@@ -103,7 +125,7 @@ class Quotient(Real):
     def _conceal(self, *_: object) -> NoReturn:
         refuse("it rounds a number, or uses one as an index, a key or text, which a symbol does not allow")
 
-    __repr__ = __format__ = __hash__ = __float__ = __index__ = enclosure = _conceal
+    __repr__ = __format__ = __hash__ = __float__ = __int__ = enclosure = _conceal
     numerator = denominator = property(_conceal)
 
 
@@ -134,6 +156,17 @@ class ProofPath:
         self.definitions: dict[int, tuple[Kind, Quotient]] = {}
         """For each symbol that is a root, an exponential or a logarithm, its argument."""
         self.defined: dict[tuple[Kind, str], Quotient] = {}
+        self.wholes: set[int] = set()
+        """The symbols that are integers."""
+        self.applications: dict[int, Application] = {}
+        self.applied: dict[Hashable, Any] = {}
+        """Each application's symbol, and whether each loop ends early, so that both are the same the next time."""
+        self.runs: dict[Hashable, tuple[Any, Quotient]] = {}
+        """Loops, each with a number of its steps that end normally."""
+        self.is_sure = False
+        """True inside a computation that is known to end normally."""
+        self.either: Callable[[], bool] = self.lose_example
+        """Splits the tree in two, and says which part this is."""
 
     def lift(self, x: Real) -> Quotient:
         if type(x) is Rational:
@@ -154,6 +187,33 @@ class ProofPath:
             self.values.append(value())
         self.meanings.append((meaning, [self.lift(x) for x in numbers]))
         return Quotient(self, SYMBOLS[self.size - 1])
+
+    def lose_example(self) -> NoReturn:
+        refuse("an example is not followed through unknown functions")
+
+    def number_of(self, symbol: Quotient) -> int:
+        return int(symbol.raw.degrees().index(1))
+
+    def is_whole(self, x: Quotient) -> bool:
+        """Plainly so: a polynomial in integers, with whole coefficients."""
+        symbols = {n for n, degree in enumerate(x.raw.degrees()) if degree > 0}
+        return bool(x.below.is_one() and symbols <= self.wholes and all(c.q == 1 for c in x.raw.coeffs()))
+
+    def whole(self, x: Any) -> Real:
+        if not (isinstance(x, Real | int) and self.is_whole(self.lift(real(x)))):
+            refuse("it takes for an index or a count what may be no whole number")
+        return real(x)
+
+    def floor(self, x: Quotient) -> Real:
+        if self.is_whole(x):
+            return x
+        self.require_unbound(x, "a whole part")
+        if (key := ("floor", x.key)) not in self.applied:
+            s = self.applied[key] = self.fresh(lambda: real(floor(self.value(x))), "floor({})", x)
+            self.wholes.add(self.size - 1)
+            self.know(x - s, ">=")
+            self.know(s + 1 - x, ">")
+        return self.applied[key]  # type: ignore[no-any-return]
 
     def value(self, x: Real) -> Real:
         """At the example."""
@@ -208,7 +268,7 @@ class ProofPath:
     def definition(self, x: Quotient) -> tuple[Kind | None, Quotient]:
         """If x is just a symbol that has one."""
         is_one_term = x.below.is_one() and len(x.raw) == x.raw.total_degree() == x.raw.leading_coefficient() == 1
-        return self.definitions.get(x.raw.degrees().index(1), (None, x)) if is_one_term else (None, x)
+        return self.definitions.get(self.number_of(x), (None, x)) if is_one_term else (None, x)
 
     def require_unbound(self, x: Quotient, what: str) -> None:
         for depth in (*variables(x.raw), *variables(x.below)):

@@ -65,7 +65,8 @@ def follow_examples(lemma: Lemma, tree: Tree) -> None:
     """Exact cases must end where the tree says. This guards against a fault in how symbols are treated."""
     for seed in range(EXAMPLES):
         ending, _ = lemma.on(Dice(seed, tree.setting.atoms))
-        if ending != Ending.UNDECIDED:
+        require(ending != Ending.FALSE or not tree.setting.general, "an exact case is false.")
+        if ending != Ending.UNDECIDED and not tree.setting.general:
             leaf = Walk(tree, dice=Dice(seed, tree.setting.atoms)).run().leaf
             require(leaf in ("open", f"end {ending}"), f"an exact case ends {ending}, where the tree has {leaf!r}.")
 

@@ -10,6 +10,7 @@ from verify.kernel.errors import InvalidInput, Undecided
 from verify.kernel.exact import exact
 from verify.kernel.guard import fail
 from verify.kernel.real import ONE, ZERO, Constant, Rational, Real, real
+from verify.kernel.terms.evaluation import Unlisted
 from verify.theories.lemmas.functions import Function
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sketches.notation import Sketch
@@ -46,6 +47,9 @@ class Supply:
         """Positive numbers that sum to one."""
         raise NotImplementedError
 
+    def member(self, space: "Space") -> Any:
+        return space.build(self)
+
     def size(self, label: str, least: int, most: int | None) -> int:
         return self.choose(label, range(least, least + self.longest if most is None else most + 1))
 
@@ -71,6 +75,11 @@ class Supply:
     def atoms_between(self, low: End, high: End, max_atoms: int | None) -> list[tuple[Real, Real]]:
         count = self.choose("atoms", range(1, min(max_atoms or self.atoms, self.atoms) + 1))
         return list(zip(self.increasing(count, low, high), self.masses(count), strict=True))
+
+
+def meets(space: "Space", built: Any) -> bool:
+    """The entries of what is `Unlisted` are tested as they are read."""
+    return isinstance(built, Unlisted) or space.meets(built)
 
 
 class Space:
@@ -174,7 +183,7 @@ class Mixtures(Space):
 
     def build(self, supply: Supply) -> list[tuple[Real, Distribution]]:
         weights = supply.masses(supply.size("components", 1, self.max_components))
-        return [(weight, self.component.build(supply)) for weight in weights]
+        return [(weight, supply.member(self.component)) for weight in weights]
 
     def __str__(self) -> str:
         return f"every mixture of {at_most(self.max_components, 'component')}, each {self.component}"

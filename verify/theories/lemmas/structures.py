@@ -8,7 +8,7 @@ from typing import Any
 from verify.kernel.distribution import Distribution
 from verify.kernel.real import ONE, ZERO, Rational, Real, real, total
 from verify.theories.lemmas.loose import assembled
-from verify.theories.lemmas.spaces import Rationals, Space, Supply, at_most, fits
+from verify.theories.lemmas.spaces import Rationals, Space, Supply, at_most, fits, meets
 from verify.theories.lemmas.tables import Dynamics, Key, Table
 from verify.theories.lemmas.variables import RandomVariable
 
@@ -38,13 +38,13 @@ class Lists(Space):
         return sized and all(map(self.entry.admits, value))
 
     def build(self, supply: Supply) -> list[Any]:
-        return [self.entry.build(supply) for _ in range(supply.size("entries", self.least, self.most))]
+        return [supply.member(self.entry) for _ in range(supply.size("entries", self.least, self.most))]
 
     def meets(self, built: list[Any]) -> bool:
-        return all(map(self.entry.meets, built))
+        return all(meets(self.entry, entry) for entry in built)
 
     def __str__(self) -> str:
-        most = f"to {self.most}" if self.most else "or more"
+        most = "or more" if self.most is None else f"to {self.most}"
         return f"every list of {self.least} {most} entries, over {self.entry}"
 
 
@@ -57,10 +57,10 @@ class Tuples(Space):
         return sized and all(space.admits(entry) for space, entry in zip(self.entries, value, strict=True))
 
     def build(self, supply: Supply) -> tuple[Any, ...]:
-        return tuple(space.build(supply) for space in self.entries)
+        return tuple(supply.member(space) for space in self.entries)
 
     def meets(self, built: tuple[Any, ...]) -> bool:
-        return all(space.meets(entry) for space, entry in zip(self.entries, built, strict=True))
+        return all(meets(space, entry) for space, entry in zip(self.entries, built, strict=True))
 
     def __str__(self) -> str:
         return f"every tuple over ({'; '.join(map(str, self.entries))})"
@@ -125,10 +125,10 @@ class Tables(Space):
         return _has_keys(value, self.keys) and all(map(self.entry.admits, value.values()))
 
     def build(self, supply: Supply) -> Table[Any]:
-        return Table({key: self.entry.build(supply) for key in self.keys})
+        return Table({key: supply.member(self.entry) for key in self.keys})
 
     def meets(self, built: Table[Any]) -> bool:
-        return all(map(self.entry.meets, built.values()))
+        return all(meets(self.entry, entry) for entry in built.values())
 
     def __str__(self) -> str:
         return f"every table on {_sizes(self.keys)}, over {self.entry}"

@@ -2,24 +2,22 @@
 
 A step is one line. `fork P > 0` has two subtrees, for when that holds and for when it does not. `show P > 0 by I` goes
 on with that constraint, as the identity I makes its opposite absurd. `absurd I`, `end true`, `end unmet`,
-`end undefined` and `open` are leaves. `use F` goes on with what a fact or a rule of analysis adds. Choices of shape
-need no step.
+`end undefined` and `open` are leaves. `use F` goes on with what a fact or a rule of analysis adds. `suppose` is a
+fork whose first subtree ends before any rule that is under way goes on. Choices of shape need no step.
 """
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from itertools import accumulate
 from random import Random
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, NoReturn, TypeVar
 
 from pydantic import Field, StrictBool
 
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput
-from verify.kernel.real import RELATIONS, Real, real, total
+from verify.kernel.real import RELATIONS, Real, real
 from verify.kernel.records import record
 from verify.kernel.rules import require
 from verify.theories.lemmas.inferences import infer
@@ -29,6 +27,7 @@ from verify.theories.lemmas.partition import Partitioned
 from verify.theories.lemmas.path import ANY_SIGN, ProofPath, Quotient, is_plain, refuse
 from verify.theories.lemmas.polynomials import Polynomial, read_polynomial, require_absurd
 from verify.theories.lemmas.spaces import Distributions, End, Supply
+from verify.theories.lemmas.unlisted.members import Symbols
 
 T = TypeVar("T")
 Route = tuple[int, ...]
@@ -36,7 +35,7 @@ Route = tuple[int, ...]
 
 MAX_LISTED = 32
 """A longer range of integers is proved as a range of real numbers."""
-BRANCHING = re.compile(r"(fork|show) ([^<>=!]+) (<|<=|==|!=|>=|>) 0(?: by (.+))?")
+BRANCHING = re.compile(r"(fork|suppose|show) ([^<>=!]+) (<|<=|==|!=|>=|>) 0(?: by (.+))?")
 
 
 @record
@@ -48,6 +47,8 @@ class Setting:
     """If positive, as its moments up to this order. Otherwise as its atoms, up to `atoms` of them."""
     ranged: StrictBool = True
     """If false, its range is not used."""
+    general: StrictBool = False
+    """Whether sizes above `atoms` are symbols, as all integers then are."""
 
 
 class Dice(Supply):
@@ -75,8 +76,13 @@ class Leaf(BaseException):
     """Ends a run from inside the lemma's function, which cannot catch it. Its argument is a step, or an error."""
 
 
+def _give_up() -> NoReturn:
+    """An example need not be followed to its end."""
+    raise Leaf("open")
+
+
 @dataclass
-class Walk(Supply):
+class Walk(Symbols):
     """One run down the tree: along `course` and then by first branches, or else wherever the example leads."""
 
     tree: "Tree"
@@ -94,11 +100,12 @@ class Walk(Supply):
     ending: Ending | None = None
     reason: str = ""
     leaf: str = ""
-    _parts: Counter[tuple[str, str]] = field(default_factory=Counter)
 
     def run(self) -> "Walk":
-        self.path, self.atoms = ProofPath(self._advance, self.dice is not None), self.tree.setting.atoms
-        self.longest = self.atoms
+        Symbols.__init__(self, ProofPath(self._advance, self.dice is not None))
+        self.longest = self.atoms = self.tree.setting.atoms
+        self.is_general, self.path.either = self.tree.setting.general, lambda: bool(self._turn(2, _give_up))
+        self.path.lose_example = _give_up  # type: ignore[method-assign]
         try:
             try:
                 self.ending, self.reason = self.tree.lemma.on(self)
@@ -130,12 +137,14 @@ class Walk(Supply):
             else:
                 branch = self._turn(2, lambda: int(not self._at_example(polynomial).has_sign(relation)))
             path.add(polynomial, ANY_SIGN - RELATIONS[relation] if branch else RELATIONS[relation])
+            while step == "suppose" and not branch:
+                self._advance(path)
         except Exception as error:
             raise Leaf(error) from None
 
     def _at_example(self, polynomial: Polynomial) -> Real:
         if not is_plain(value := self.path.value(Quotient(self.path, polynomial))):
-            raise Leaf("open")  # an irrational tie is not worth the algebra
+            _give_up()  # an irrational tie is not worth the algebra
         return value
 
     def _turn(self, count: int, by_example: Callable[[], int]) -> int:
@@ -158,38 +167,13 @@ class Walk(Supply):
         self.partial |= most is None
         return super().size(label, least, most)
 
-    def increasing(self, count: int, low: End, high: End, strict: bool = False) -> list[Real]:
-        """The first, and then positive gaps."""
-        path, inside = self.path, ">" if strict else ">="
-        drawn = self.dice.increasing(count, *self._values(low, high), strict) if self.dice else []
-        first, *gaps = (
-            self._symbol("gap" if n else "value", lambda n=n: drawn[n] - (drawn[n - 1] if n else 0))  # type: ignore[misc]
-            for n in range(count)
-        )
-        values: list[Real] = list(accumulate(gaps, initial=first))
-        for gap in gaps:
-            path.know(gap, ">")
-        for room in (None if low is None else first - low, None if high is None else high - values[-1]):
-            if room is not None:
-                path.know(room, inside)
-        return values
+    def drawn(self, method: str, *arguments: Any) -> Any:
+        known = (self.path.value(x) if isinstance(x, Quotient) else x for x in arguments)
+        return getattr(self.dice, method)(*known) if self.dice else None
 
-    def masses(self, count: int) -> list[Real]:
-        drawn = self.dice.masses(count) if self.dice else []
-        masses: list[Real] = [self._symbol("mass", lambda n=n: drawn[n]) for n in range(count - 1)]  # type: ignore[misc]
-        masses.append(1 - total(masses))
-        for mass in masses:
-            self.path.know(mass, ">")
-        return masses
-
-    def integer(self, low: int | None, high: int | None) -> Real:
-        if low is not None and high is not None and high - low < MAX_LISTED:
-            return super().integer(low, high)
-        x = self._symbol("value", lambda: self._dice.integer(low, high))
-        for room in (None if low is None else x - low, None if high is None else high - x):
-            if room is not None:
-                self.path.know(room, ">=")
-        return x
+    def integer(self, low: Any, high: Any, kind: str = "value") -> Real:
+        is_short = type(low) is type(high) is int and high - low < MAX_LISTED and kind == "value"
+        return Supply.integer(self, low, high) if is_short else super().integer(low, high, kind)
 
     def distribution(self, low: End, high: End, max_atoms: int | None) -> Distribution:
         setting = self.tree.setting
@@ -197,12 +181,16 @@ class Walk(Supply):
             ends = (low, high) if setting.ranged else (None, None)
             return Partitioned(
                 self.path,
-                self._part("law"),
+                self._part("law", isinstance(self.space, Distributions)),
                 *ends,
                 setting.degree,
-                lambda: self._dice.distribution(*self._values(low, high), max_atoms),
+                lambda: self.drawn("distribution", low, high, max_atoms),
             )
-        dist = Atomic(self.path, self._part("law"), super().atoms_between(low, high, max_atoms))
+        dist = Atomic(
+            self.path,
+            self._part("law", isinstance(self.space, Distributions)),
+            super().atoms_between(low, high, max_atoms),
+        )
         self.capped += [] if max_atoms and max_atoms <= setting.atoms else [dist]
         self.endless |= max_atoms is None
         return dist
@@ -211,23 +199,10 @@ class Walk(Supply):
         """Through a distribution, so that the proof knows if it leaves out larger ones."""
         return list(self.distribution(low, high, max_atoms).atoms)
 
-    def _symbol(self, kind: str, value: Callable[[], Real]) -> Quotient:
-        return self.path.fresh(value, self._part(kind))
-
-    def _part(self, kind: str) -> str:
-        """The argument's own name if this is all of it, and else words such as "mass 2 of p"."""
-        self._parts[self.argument, kind] += 1
-        is_whole = isinstance(self.space, Distributions) if kind == "law" else self.space.is_number
-        return self.argument if is_whole else f"{kind} {self._parts[self.argument, kind]} of {self.argument}"
-
     @property
     def _dice(self) -> Dice:
         assert self.dice
         return self.dice
-
-    def _values(self, low: End, high: End) -> tuple[End, End]:
-        least, most = (self.path.value(end) if isinstance(end, Quotient) else end for end in (low, high))
-        return least, most
 
 
 class Tree:
@@ -260,6 +235,7 @@ def _checked(step: str, walk: Walk) -> tuple[str, Polynomial, str]:
         require(
             not any(polynomial.degrees()[path.size :]) or not polynomial, "a step has a symbol that is not made yet."
         )
+        require(walk.ending or kind != "suppose", "something is supposed before the formula has ended.")
         if identity:
             require_absurd(identity, path.supposing(polynomial, ANY_SIGN - RELATIONS[relation]), path.measures)
         return kind, polynomial, relation

@@ -39,6 +39,9 @@ class RandomVariable(Real):
         outcomes = zip(self.values, *(other.values for other in others), strict=True)
         return RandomVariable(self.chances, (returned(function(*values)) for values in outcomes))
 
+    def law(self) -> Distribution:
+        return assembled(zip(self.values, self.chances, strict=True))
+
     def embed(self, other: Real) -> Any:
         return self.map(lambda _: other)
 
@@ -86,5 +89,5 @@ def as_sample_space(chances: Iterable[Number | str]) -> tuple[Real, ...]:
 def law(value: Distribution | Number) -> Distribution:
     """The distribution of a random variable. That of a number is a point mass, and a distribution is its own."""
     if isinstance(value, RandomVariable):
-        return assembled(zip(value.values, value.chances, strict=True))
+        return value.law()
     return value if isinstance(value, Distribution) else Distribution.point(value)

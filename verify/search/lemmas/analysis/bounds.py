@@ -123,7 +123,7 @@ def replacements(work: Deduction, goal: Goal) -> Iterator[Move]:
             sign = signs.pop()
             reason = 0 if work.knows(sign * bound.reason, ">=") else complexity(path.lift(bound.reason))
             cost = complexity(rest) + reason / 2 + complexity(path.lift(weight)) / 3
-            yield Move(cost, partial(_replace, work, goal, bound, weight, rest, sign))
+            yield Move(cost, partial(replace, work, goal, bound, weight, rest, sign))
 
 
 def _bounds(work: Deduction, polynomial: Polynomial) -> Iterator[tuple[Bound, Real]]:
@@ -184,7 +184,7 @@ def _balancing(work: Deduction, polynomial: Polynomial, number: int) -> list[Rea
     return [point, 2 * point] if work.knows(point, ">") else []
 
 
-def _replace(work: Deduction, goal: Goal, bound: Bound, weight: Real, rest: Quotient, sign: int) -> bool:
+def replace(work: Deduction, goal: Goal, bound: Bound, weight: Real, rest: Quotient, sign: int) -> bool:
     def closer(strict_rest: bool, strict_bound: bool) -> bool:
         relation = ">" if strict_bound else ">="
         work.need(sign * weight, relation)
@@ -207,7 +207,7 @@ def reduced(work: Deduction, goal: Goal) -> Move | None:
         if isinstance(order, int) and polynomial.degrees()[number] >= order:
             own, parts = symbol(path, number), enumerate(coefficients(polynomial, number))
             rest = total(Quotient(path, c) * radicand ** (k // order) * own ** (k % order) for k, c in parts)
-            return Move(0, partial(_by_equation, work, goal, rest, own**order - radicand))
+            return Move(0, partial(by_equation, work, goal, rest, own**order - radicand))
     exponentials = of_kind(path, symbols_of(polynomial), "exp")
     for ours, other in permutations(exponentials, 2):
         ratio = path.lift(path.definitions[ours][1] * path.definitions[other][1].power(-1))
@@ -216,7 +216,7 @@ def reduced(work: Deduction, goal: Goal) -> Move | None:
     return None
 
 
-def _by_equation(work: Deduction, goal: Goal, rest: Real, equation: Real) -> bool:
+def by_equation(work: Deduction, goal: Goal, rest: Real, equation: Real) -> bool:
     whole = Quotient(work.path, goal.polynomial)
     multiple = (rest - whole) * work.path.lift(equation).power(-1)
     return work.have(rest, goal.opposite) and work.absurd([whole], [-rest], [multiple, equation])
@@ -226,7 +226,7 @@ def _merge(work: Deduction, goal: Goal, number: int, unit: Real, power: int) -> 
     def closer(_: object) -> bool:
         own, other = symbol(work.path, number), unit.exp() ** power
         parts = enumerate(coefficients(goal.polynomial, number))
-        return _by_equation(work, goal, total(Quotient(work.path, c) * other**k for k, c in parts), own - other)
+        return by_equation(work, goal, total(Quotient(work.path, c) * other**k for k, c in parts), own - other)
 
     argument = work.path.definitions[number][1]
     return work.use(f"exp_inverts_log({written(argument)}, exp({written(unit)})**{power})", closer)

@@ -9,15 +9,15 @@ from contextlib import contextmanager, suppress
 from copy import copy
 from functools import partial, reduce
 from types import SimpleNamespace
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, NoReturn, TypeAlias, TypeVar
 
 from verify.kernel.budget import Budget, OverBudget
-from verify.kernel.errors import InvalidInput, Undecided, Undefined
+from verify.kernel.errors import InvalidInput, Undecided, Undefined, Unmet
 from verify.kernel.guard import Guard, exactly
 from verify.kernel.real import RELATIONS, Real, Signs
 from verify.search.lemmas.analysis.samples import Samples
 from verify.search.lemmas.analysis.symbols import of_kind, support, symbol, symbols_of, transcendentals, written
-from verify.search.lemmas.steps import OPPOSITE, Stepper
+from verify.search.lemmas.steps import OPPOSITE, Stepper, open_factor, splitting
 from verify.theories.lemmas.inferences import Conclusion, infer
 from verify.theories.lemmas.lemma import Ending
 from verify.theories.lemmas.path import ANY_SIGN, ProofPath, Quotient
@@ -34,6 +34,7 @@ PLAIN = 4000
 ENOUGH = 18_000
 """An attempt gets this much whatever its share, as most of them need no more."""
 _STATE = ("constraints", "known", "meanings", "definitions", "defined", "history", "measures", "advance")
+_STATE += ("wholes", "applications", "applied", "runs", "either", "is_sure")
 
 
 class Goal(NamedTuple):
@@ -128,7 +129,7 @@ class Deduction:
         self.spend(100)
 
         def guess(path: ProofPath) -> None:
-            factor = self._open_factor()
+            factor = open_factor(self.path)
             if len(seen := points.signs(factor)) > 1 and hopeful:
                 seen = {1 if points.of(factor).signs.sum() > 0 else -1}
             if len(seen) != 1 or not seen <= path.all_known(factor):
@@ -178,7 +179,7 @@ class Deduction:
             return True
 
         def opposite() -> bool:
-            self.steps.append(f"fork {polynomial} {OPPOSITE[relation]} 0")
+            self.steps.append(f"suppose {polynomial} {OPPOSITE[relation]} 0")
             self.path.add(polynomial, ANY_SIGN - RELATIONS[relation])
             return closer() if closer else self.refute(polynomial)
 
@@ -222,25 +223,35 @@ class Deduction:
 
     def after(self, work: Callable[[], T], closer: Callable[[T], bool]) -> bool:
         """Run work that asks for signs. Where a sign is not shown, the work is run again for the other branch."""
-        pending: list[list[tuple[Polynomial, Signs]]] = [[]]
+        pending: list[list[Any]] = [[]]
 
-        def run(earlier: list[tuple[Polynomial, Signs]]) -> bool:
-            answers: list[tuple[Polynomial, Signs]] = []
+        def run(earlier: list[Any]) -> bool:
+            answers: list[Any] = []
 
             def advance(path: ProofPath) -> None:
                 if len(answers) < len(earlier):
                     answers.append(earlier[len(answers)])
-                elif shown := self._shown(factor := self._open_factor()):
+                elif shown := self._shown(factor := open_factor(self.path)):
                     answers.append((factor, shown))
                 else:
-                    relation = ">" if 1 in path.all_known(factor) else "<"
+                    relation = splitting(path, factor)
                     self.steps.append(f"fork {factor} {relation} 0")
                     pending.append([*answers, (factor, ANY_SIGN - RELATIONS[relation])])
                     answers.append((factor, RELATIONS[relation]))
                 path.add(*answers[-1])
 
-            self.path.advance = advance
-            found = work()
+            def either() -> bool:
+                if len(answers) >= len(earlier):
+                    pending.append([*answers, True])
+                answers.append(earlier[len(answers)] if len(answers) < len(earlier) else False)
+                return answers[-1]  # type: ignore[no-any-return]
+
+            self.path.advance, self.path.either = advance, either
+            try:
+                with exactly(Guard()):
+                    found = work()
+            except Unmet:
+                return self.at_sight()
             self.path.advance = _no_questions
             return self.at_sight() or closer(found)
 
@@ -249,13 +260,26 @@ class Deduction:
                 return False
         return True
 
-    def _open_factor(self) -> Polynomial:
-        assert self.path.question
-        polynomial, relation = self.path.question
-        parts = sorted(factors(str(polynomial)), key=lambda part: len(part[0].polynomial))
-        unknown = [(f.polynomial, k, own) for f, k in parts if len(own := self.path.signs_of(f)) > 1]
-        matters = (f for f, k, own in unknown if 0 in own or (k % 2 and relation not in ("==", "!=")))
-        return next(matters)
+    def answering(self, work: Callable[[], T]) -> T:
+        """Run work whose every question can be shown."""
+
+        def advance(path: ProofPath) -> None:
+            path.add(factor := open_factor(self.path), self._shown(factor) or _no_questions(path))
+
+        self.path.advance = advance
+        return work()
+
+    def keeping(self, work: Closer, share: float) -> bool:
+        """As `attempt`, but if it succeeds the path keeps what it has learnt."""
+        kept: list[Any] = []
+
+        def closer() -> bool:
+            kept.extend([work(), {name: getattr(self.path, name) for name in _STATE if name != "advance"}])
+            return bool(kept[0])
+
+        if is_done := self.attempt(closer, share):
+            vars(self.path).update(kept[1])
+        return is_done
 
     def _shown(self, factor: Polynomial) -> Signs | None:
         possible, question = self.path.all_known(factor), self.path.question
@@ -390,5 +414,5 @@ def _view(path: ProofPath, numbers: Iterable[int]) -> ProofPath:
     return view
 
 
-def _no_questions(path: ProofPath) -> None:
+def _no_questions(path: ProofPath) -> NoReturn:
     raise Stuck

@@ -12,11 +12,11 @@ _SYMBOL = re.compile(r"x(\d+)")
 
 
 def symbols_of(x: Quotient | Polynomial) -> frozenset[int]:
-    return _named(x.key if isinstance(x, Quotient) else str(x))
+    return named_in(x.key if isinstance(x, Quotient) else str(x))
 
 
 @lru_cache(maxsize=20_000)
-def _named(text: str) -> frozenset[int]:
+def named_in(text: str) -> frozenset[int]:
     return frozenset(map(int, _SYMBOL.findall(text)))
 
 

@@ -1,0 +1,353 @@
+"""Claims about the first k steps of loops, from which a goal would follow."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import combinations, permutations
+from typing import NamedTuple
+
+from verify.kernel.formula import parse_one
+from verify.kernel.real import ONE, ZERO, Real, real, total
+from verify.search.lemmas.analysis.symbols import (
+    depending,
+    derivative,
+    solved,
+    substituted,
+    support,
+    symbol,
+    symbols_of,
+    variables_of,
+    written,
+)
+from verify.search.lemmas.induction.instances import says_something
+from verify.search.lemmas.induction.reasoning import Reasoner
+from verify.search.lemmas.induction.summands import (
+    COUNT,
+    Terms,
+    an_index,
+    by_length,
+    combination,
+    inner_symbols,
+    is_sum,
+    mass_beside,
+    steps_of,
+    with_terms,
+)
+from verify.theories.lemmas.inferences import infer, value
+from verify.theories.lemmas.path import ProofPath, Quotient
+from verify.theories.lemmas.polynomials import Constraint, coefficients, factors
+
+FIRST_STEPS = 6
+"""An induction starts at the least length that the hypotheses allow, up to this."""
+
+
+class Claim(NamedTuple):
+    """A condition on _1, to be shown from `start` to `end`."""
+
+    text: str
+    start: str
+    end: str
+    is_termwise: bool = False
+    """Whether it is meant to hold because it does of each term."""
+
+    def __str__(self) -> str:
+        return f"induction({self.text}, {self.start}, {self.end})"
+
+
+def spelt(x: Quotient, names: Mapping[int, str]) -> str:
+    """With these formulas in place of some symbols, also inside the definitions of others."""
+    text = written(x, *names)
+    return re.sub(r"_(\d+)", lambda found: list(names.values())[int(found[1]) - 1], text)
+
+
+def least_of(work: Reasoner, steps: Quotient) -> int:
+    return next((n for n in range(FIRST_STEPS) if not work.follows(steps - n, ">")), FIRST_STEPS)
+
+
+def _at(path: ProofPath, number: int, end: Quotient) -> str:
+    gap = path.lift(steps_of(path, number) - end)
+    return f"at(x{number}, _1{f' + ({gap.raw})' if gap.raw and not symbols_of(gap) else ''})"
+
+
+def is_plausible(work: Reasoner, claim: Claim) -> bool:
+    """False if samples show that a termwise claim fails for a term."""
+    path, size, (_, left, *_) = work.path, work.path.size, parse_one(claim.text)
+
+    def one_term() -> Quotient:
+        k = an_index(path, [end := path.lift(value(path, parse_one(claim.end)))])
+        term = value(path, left, k + 1, is_replayed=True) - value(path, left, k)
+        instantiate(path, end, k)
+        return path.lift(term)
+
+    def read(term: Quotient) -> bool:
+        if any(n >= size for n in work.states_in(term)):
+            return True
+        with work.scalar(work.tied_to(set(variables_of(path, term)))):
+            return 1 not in work.samples().signs(term)
+
+    return not claim.is_termwise or work.probe(one_term, read) is not False
+
+
+def instantiate(path: ProofPath, steps: Quotient, index: Quotient) -> None:
+    """Use what holds at every step of the loops of this length."""
+    for run, (loop, own) in enumerate(list(path.runs.values())):
+        if says_something(loop) and own.key == steps.key and loop.start is None:
+            infer(path, f"step({run}, {written(index)})")
+
+
+def direct(work: Reasoner, x: Quotient, relation: str) -> Iterator[Claim]:
+    """That x has the relation to 0, as one of its integers grows."""
+    path, variables = work.path, variables_of(work.path, x)
+    for end in _lengths(work, x):
+        names = {n: _at(path, n, end) for n in work.states_in(x) if _is_beside(work, n, end)}
+        counters = [n for n in sorted(symbols_of(end)) if end.raw.derivative(n).is_one()]
+        for counter in counters[-1:]:
+            moved = path.lift(symbol(path, counter) - end)
+            own = f"(_1 + ({moved.raw}))" if moved.raw else "_1"
+            for number in (n for n in variables if n in path.applications and n not in names and n != counter):
+                _, arguments, *_, again = path.applications[number]
+                if again and any(counter in symbols_of(each) for each in arguments):
+                    names[number] = f"at(x{number}, {', '.join(spelt(each, {counter: own}) for each in arguments)})"
+            names |= {counter: own} if counter in variables else {}
+        starts = [steps_of(path, n) for n in work.states_in(x) if n not in names]
+        starts += [
+            a + k
+            for n in variables
+            if n in path.applications and n not in names
+            for a in path.applications[n].arguments
+            for k in (1, 0)
+        ]
+        texts = [
+            written(s)
+            for s in map(path.lift, starts)
+            if path.is_whole(s) and symbols_of(s) and work.follows(end - s, ">=")
+        ]
+        is_floor = any(work.knows(derivative(x, n), "<") for n in work.states_in(x) if n in names)
+        least, texts = least_of(work, end), texts * is_floor
+        plain = [str(least), *["1"] * (least == 0), *["0"] * (least > 0 and not work.states_in(x))]
+        for start in dict.fromkeys([*texts[:2], *plain]) if names else ():
+            yield Claim(f"{spelt(x, names)} {relation} 0", start, written(end))
+
+
+def _is_beside(work: Reasoner, number: int, end: Quotient) -> bool:
+    gap = work.path.lift(steps_of(work.path, number) - end)
+    return not symbols_of(gap) or work.follows(gap, "==")
+
+
+def _lengths(work: Reasoner, x: Quotient) -> list[Quotient]:
+    """Of its loops, the longest first; without any, its integers."""
+    path, found = work.path, list[Quotient]()
+    states = work.states_in(x)
+    given = [steps_of(path, n) for n in states]
+    if not states:
+        inside = [
+            each for n in variables_of(path, x) if n in path.applications for each in path.applications[n].arguments
+        ]
+        wholes = {n for each in (x, *inside) for n in variables_of(path, each)} & path.wholes
+        given = [
+            symbol(path, n)
+            for n in sorted(wholes, reverse=True)
+            if n not in {*work.notes.get("steps", ()), *path.applications}
+        ]
+        given = [each for each in given if work.follows(each, ">=")][:2]
+    for end in given:
+        if symbols_of(end) and all(
+            symbols_of(gap := path.lift(end - other)) and not work.follows(gap, "==") for other in found
+        ):
+            found.insert(0 if found and work.follows(end - found[0], ">=") else len(found), end)
+    return found
+
+
+def strengthened(work: Reasoner, x: Quotient, relation: str) -> Iterator[Claim]:
+    """A sum that converges is bounded with room for its tail."""
+    path = work.path
+    sums = [n for n in work.states_in(x) if is_sum(path, n) and x.raw.degrees()[n] == 1]
+    if len(sums) != 1 or relation == "==" or symbols_of(end := steps_of(path, sums[0])) & set(variables_of(path, x)):
+        return
+    rest, weight = (Quotient(path, each) for each in coefficients(x.raw, sums[0]))
+
+    def tails(terms: Terms) -> list[str]:
+        k, term = path.number_of(terms.index), terms.of[sums[0]]
+        own = support(path, symbols_of(term))
+        powers = [n for n in own & depending(path, k) & path.definitions.keys() if path.definitions[n][0] == "exp"]
+        found = [
+            f"-({written(rest)})*({written(symbol(path, n), k, since=terms.size)})**{sign}"
+            for n in powers
+            for sign in (1, -1)
+        ]
+        if k in own and not own & inner_symbols(path, terms.size) & path.applications.keys():
+            found += [f"({written(weight)})*{c}/{below}" for below in ("_1", "(_1 + 1)", "sqrt(_1)") for c in (1, 2)]
+        return found
+
+    for tail in with_terms(work, sums, tails) or ():
+        for start in dict.fromkeys([max(least_of(work, end), "/_1" in tail or "sqrt(_1)" in tail), 2]):
+            yield Claim(
+                f"{spelt(x, {sums[0]: _at(path, sums[0], end)})} + {tail} {relation} 0", str(int(start)), written(end)
+            )
+
+
+def _linear(
+    path: ProofPath, multiples: Mapping[int, Real], relation: str, end: Quotient, start: int = 0, size: int = 999
+) -> Claim:
+    terms = (
+        f"({written(path.lift(c), since=size)})*{'_1' if n == COUNT else f'at(x{n}, _1)'}" for n, c in multiples.items()
+    )
+    return Claim(f"{' + '.join(terms)} {relation} 0", str(start), written(end), True)
+
+
+def identity(work: Reasoner, number: int, multiples: Mapping[int, Real]) -> Claim:
+    """That a sum is a combination of others, as far as the shortest of them goes."""
+    path = work.path
+    ends = [steps_of(path, n) for n in (number, *multiples) if n != COUNT]
+    end = next((a for a in ends if all(work.follows(b - a, ">=") for b in ends)), ends[0])
+    return _linear(path, {number: -ONE, **multiples}, "==", end)
+
+
+def termwise(work: Reasoner, x: Quotient, relation: str) -> Iterator[Claim]:
+    """The tangent of x at the sums' own values, term by term. If x is linear in them, that is x itself."""
+    path = work.path
+    for group in by_length(work, [n for n in work.states_in(x) if is_sum(path, n)])[::-1]:
+        slopes: dict[int, Real] = {n: derivative(x, n) for n in group}
+        rest = path.lift(x - total(slope * symbol(path, n) for n, slope in slopes.items()))
+        end, start = steps_of(path, group[0]), int(relation == "<")
+        masses = masses_of(work, group)[:2]
+        extras: list[dict[int, Real]] = [{mass: rest} for mass in masses if rest.raw]
+        extras += [{COUNT: rest * end.power(-1)} if rest.raw else {}] * (not extras)
+        extras += [{a: rest + 1, b: -ONE} for a, b in permutations(masses, 2) if len(group) == 1]
+        for extra in extras:
+            yield _linear(path, slopes | {n: slopes.get(n, ZERO) + c for n, c in extra.items()}, relation, end, start)
+
+
+def isolated(work: Reasoner, x: Quotient, relation: str) -> Iterator[Claim]:
+    """A goal that bounds a function of one sum bounds that sum."""
+    path, size = work.path, work.path.size
+    for number in (n for n in work.states_in(x) if is_sum(path, n)):
+        with work.scalar([n for n, (p, _) in enumerate(path.constraints) if p != x.raw and p != -x.raw]):
+            signs = work.samples().signs(derivative(x, number))
+            bound = work.foresee(lambda: (y := solved(x, number)) is not None and written(y, since=size), hopeful=True)  # noqa: B023
+        if bound and len(signs) == 1:
+            end, sign = steps_of(path, number), signs.pop()
+            for share in (*(f"at(x{mass}, _1)" for mass in masses_of(work, [number])[:1]), f"_1/({written(end)})"):
+                text = f"{sign}*(at(x{number}, _1) - ({bound})*{share}) {relation} 0"
+                yield Claim(text, str(int(relation == "<")), written(end), True)
+
+
+def masses_of(work: Reasoner, sums: Sequence[int]) -> list[int]:
+    """Those by whose terms the terms of these sums are weighted."""
+    masses = mass_beside(work.path, sums)[:6]
+
+    def read(terms: Terms) -> list[int]:
+        return [
+            m for m in masses if any(symbols_of(terms.of[m]) <= set(variables_of(work.path, terms.of[n])) for n in sums)
+        ]
+
+    return (with_terms(work, [*masses, *(n for n in sums if n not in masses)], read) or []) if masses else []
+
+
+def cauchy_schwarz(work: Reasoner, sums: Sequence[int], wanted: Collection[int]) -> Iterator[Claim]:
+    """Where the terms have c^2 <= a b, the sum of a - 2 t c + t^2 b is not negative, for any t."""
+    path, end = work.path, steps_of(work.path, sums[0])
+
+    def read(terms: Terms) -> list[tuple[int, int, int]]:
+        with work.scalar(
+            [n for n, (p, _) in enumerate(path.constraints) if max(symbols_of(p), default=0) >= terms.size]
+        ):
+            samples = work.samples()
+        positive = [n for n, x in terms.of.items() if samples.signs(x) == {1}]
+        triples = [
+            (a, b, c) for a, b in combinations(positive, 2) for c in terms.of if c not in (a, b, COUNT) and c in wanted
+        ]
+        return [
+            (a, b, c) for a, b, c in triples if 1 not in samples.signs(terms.of[c] ** 2 - terms.of[a] * terms.of[b])
+        ]
+
+    for b, a, c in with_terms(work, sums, read) or ():
+        first, second, mixed = (end if n == COUNT else symbol(path, n) for n in (a, b, c))
+        for t in (mixed * second.power(-1), (first + 1) * path.lift(2 * mixed).power(-1)):
+            yield _linear(path, {a: -ONE, c: 2 * t, b: -t * t}, "<=", end)
+
+
+def interpolants(work: Reasoner, number: int, others: Sequence[int]) -> list[Claim]:
+    """A chord, a tangent or a parabola on one side of a sum's term, where other sums give its integral."""
+    path, end = work.path, steps_of(work.path, number)
+
+    def bounded(terms: Terms) -> list[Claim]:
+        return work.probe(partial(instantiate, path, end, terms.index), lambda _: _fitted(work, number, terms)) or []
+
+    return with_terms(work, [*others, number], bounded) or []
+
+
+def _fitted(work: Reasoner, number: int, terms: Terms) -> list[Claim]:
+    path, term, inner = work.path, terms.of[number], inner_symbols(work.path, terms.size)
+    curved = {
+        n for k in symbols_of(term) & inner & path.definitions.keys() for n in variables_of(path, symbol(path, k).raw)
+    }
+    curved |= {n for n in symbols_of(term) if term.raw.degrees()[n] > 2 or term.below.degrees()[n] > 0}
+    if len(points := curved & inner & path.applications.keys() - path.definitions.keys()) != 1:
+        return []
+    (z,) = points
+    variable, basis = symbol(path, z), {n: x for n, x in terms.of.items() if n != number}
+    ends = [
+        Quotient(path, -parts[0], parts[1])
+        for polynomial, _ in path.constraints
+        if symbols_of(polynomial) & inner == {z} and len(parts := coefficients(polynomial, z)) == 2
+    ]
+    weight = path.lift(next((x for n, x in basis.items() if n in mass_beside(path, [number])), ONE))
+    sums = combination(path.lift(weight * variable), basis, terms.size) or {}
+    size = ONE if symbols_of(weight) else steps_of(path, number)
+    centres = [
+        path.lift(ZERO),
+        *(
+            [path.lift(total(c * symbol(path, n) for n, c in sums.items()) * size.power(-1))]
+            if sums and COUNT not in sums
+            else []
+        ),
+    ]
+    if not path.lift(centres[-1]).raw.subs(work.constants()):
+        del centres[1:]
+    nodes: list[tuple[Quotient, ...]] = [*permutations(ends[:4], 2)]
+    nodes = [pair for pair in nodes if pair[0].key < pair[1].key]
+    nodes += [(c, c, e) for c in centres for e in ends[:4] if e.key != c.key] + [(c, c) for c in centres]
+    with work.scalar([n for n in range(len(path.constraints)) if not work.states_in(path.constraints[n].polynomial)]):
+        found = [work.foresee(partial(_through, work, number, terms, z, each), hopeful=True) for each in nodes]
+    return [claim for claim in found if claim]
+
+
+def _through(work: Reasoner, number: int, terms: Terms, z: int, nodes: Sequence[Quotient]) -> Claim | None:
+    """By Newton's divided differences. A node that is repeated is touched."""
+    path, term = work.path, terms.of[number]
+    variable, first = symbol(path, z), substituted(term, z, nodes[0])
+
+    def slope_to(node: Quotient) -> Real:
+        if node.key == nodes[0].key:
+            return substituted(derivative(term, z), z, node)
+        return (substituted(term, z, node) - first) * path.lift(node - nodes[0]).power(-1)
+
+    curve = first + slope_to(nodes[1]) * (variable - nodes[0])
+    for last in nodes[2:]:
+        curve += (
+            (slope_to(last) - slope_to(nodes[1]))
+            * path.lift(last - nodes[1]).power(-1)
+            * (variable - nodes[0])
+            * (variable - nodes[1])
+        )
+    multiples = combination(path.lift(curve), {n: x for n, x in terms.of.items() if n != number}, terms.size)
+    if multiples is None or len(signs := work.samples().signs(curve - term)) != 1:
+        return None
+    sign = real(signs.pop())
+    return _linear(
+        path,
+        {number: sign, **{n: -sign * c for n, c in multiples.items()}},
+        "<=",
+        steps_of(path, number),
+        0,
+        terms.size,
+    )
+
+
+def unfactored(path: ProofPath, goal: Constraint) -> tuple[Quotient, list[str]]:
+    """The number of which the goal speaks, and the relations to 0 that would each refute it."""
+    polynomial, relation = goal
+    if relation == ">" and len(parts := factors(str(polynomial))) == 1 and parts[0][1] == 2:
+        return Quotient(path, parts[0][0].polynomial), ["=="]
+    return Quotient(path, polynomial), {">": ["<="], ">=": ["<"], "==": [">", "<"]}[relation]

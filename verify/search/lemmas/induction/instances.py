@@ -1,0 +1,118 @@
+"""Where to use what holds at every step of a loop, and which symbols are equal or are a loop's start."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import combinations
+
+from verify.search.lemmas.analysis.symbols import symbols_of, variables_of, written
+from verify.search.lemmas.induction.reasoning import Reasoner
+from verify.search.lemmas.induction.summands import Terms, is_sum, steps_of, with_terms
+from verify.theories.lemmas.inferences import infer
+from verify.theories.lemmas.path import ProofPath, Quotient
+from verify.theories.lemmas.polynomials import SYMBOLS
+from verify.theories.lemmas.unlisted.loops import Loop
+
+SHORT = 4
+"""A loop of at most so many steps is unfolded."""
+_CAPTURED = re.compile(r"\('number', '([^']*)'\)")
+
+
+def says_something(loop: Loop) -> bool:
+    """Whether a step that ends normally tells more than that it is defined."""
+    is_quantifier = loop.words.startswith(("all(", "any(", "max(", "min("))
+    return is_quantifier or any(word in loop.words for word in ("assert", "assume"))
+
+
+def equalities(work: Reasoner) -> Iterator[str]:
+    path, done = work.path, work.notes.get("done", frozenset())
+    present = {n for polynomial, _ in path.constraints for n in variables_of(path, polynomial)}
+    applications = {n: each for n, each in path.applications.items() if n in present}
+    for number, (_, arguments, loop, *_) in applications.items():
+        if loop and (step := f"unfold(x{number})") not in done:
+            is_short = work.follows(arguments[0] - SHORT * (not symbols_of(arguments[0])), "<=")
+            if is_short or (says_something(loop) and number not in work.notes.get("earlier", ())):
+                yield step
+    for (a, ours), (b, theirs) in combinations(applications.items(), 2):
+        if ours.function == theirs.function and (step := f"same(x{a}, x{b})") not in done:
+            gaps = [path.lift(x - y) for x, y in zip(ours.arguments, theirs.arguments, strict=True)]
+            if all(not gap.raw or (symbols_of(gap) and work.follows(gap, "==")) for gap in gaps) or (
+                ours.loop
+                and gaps[0].raw in (1, -1)
+                and (step := f"unfold(x{a if gaps[0].raw == 1 else b})") not in done
+            ):
+                yield step
+
+
+def instances(work: Reasoner) -> Iterator[str]:
+    """At the newest index all are tried. At any other, only those that speak of what is there already."""
+    path, done = work.path, work.notes.get("done", frozenset())
+    newest, indices = work.notes.get("index"), _indices(path, work.notes.get("fresh", path.size))
+    for run, (loop, steps) in reversed(list(enumerate(path.runs.values()))):
+        last = [path.lift(steps - 1)] if loop.start is not None and symbols_of(steps) else []
+        earlier = (
+            [path.lift(x - 1) for x in indices] if re.search(r"[-+] 1\b[\])]", loop.words.split(" for ")[0]) else []
+        )
+        for index in (*indices, *earlier, *last) if says_something(loop) else ():
+            step = f"step({run}, {written(index)})"
+            if step in done or ("useless", step, path.size) in work.notes:
+                continue
+            if work.follows(index, ">=") and work.follows(steps - index, ">"):
+                if index.key == newest or _touches(work, step, index):
+                    yield step
+                else:
+                    work.notes["useless", step, path.size] = True
+
+
+def inner_constants(work: Reasoner) -> Iterator[str]:
+    """A term may hold a sum that does not depend on its index, such as a mean. Running one step gives it a symbol."""
+    path, size = work.path, work.path.size
+
+    def read(terms: Terms) -> bool:
+        new = [n for n in range(size, path.size) if is_sum(path, n)]
+        return any(max(depends_on(path, n), default=0) < size for n in new)
+
+    for number in (n for n in list(path.applications) if is_sum(path, n) and ("looked into", n) not in work.notes):
+        work.notes["looked into", number] = True
+        loop, steps = path.applications[number].loop, steps_of(path, number)
+        if (
+            (loop.key, steps.key) in path.runs
+            and work.follows(steps, ">")
+            and with_terms(work, [number], read, simplify=False)
+        ):
+            yield f"step({list(path.runs).index((loop.key, steps.key))}, 0)"
+
+
+def depends_on(path: ProofPath, number: int) -> set[int]:
+    """The symbols in its arguments, and in what its function refers to."""
+    function, arguments, *_ = path.applications[number]
+    given = " ".join([*(x.key for x in arguments), *_CAPTURED.findall(repr(function))])
+    return {int(n) for n in re.findall(r"x(\d+)", given)}
+
+
+def _indices(path: ProofPath, limit: int) -> list[Quotient]:
+    """The arguments of unknown functions, and the indices that loops have named, among the first symbols."""
+    found = [Quotient(path, SYMBOLS[n]) for n in sorted(path.wholes & path.applications.keys()) if n < limit]
+    found += [x for n, each in path.applications.items() if n < limit and n not in path.wholes for x in each.arguments]
+    found += [Quotient(path, SYMBOLS[n]) for n in sorted(path.wholes) if n < limit]
+    return list({x.key: x for x in found[::-1] if path.is_whole(x)}.values())
+
+
+def _touches(work: Reasoner, step: str, index: Quotient) -> bool:
+    path, size, count, own = work.path, work.path.size, len(work.path.constraints), symbols_of(index)
+    is_extreme = any(n in path.applications and path.applications[n].function[0] in ("max", "min") for n in own)
+
+    def depends(number: int) -> bool:
+        return bool(own & depends_on(path, number)) if own else not depends_on(path, number)
+
+    def read(_: object) -> bool:
+        said = [set(variables_of(path, polynomial)) - path.wholes for polynomial, _ in path.constraints[count:]]
+        symbols = set().union(*said)
+        old = {n for n in symbols if n < size and n in path.applications}
+        return bool(symbols) and (
+            any(map(depends, old))
+            or (is_extreme and bool(old) and max(path.wholes) < size)
+            or not symbols & path.applications.keys()
+        )
+
+    return bool(work.probe(partial(infer, path, step), read, True))

@@ -1,0 +1,186 @@
+"""Steps for a path with integers and loops, and the hand-over to the scalar prover."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from functools import lru_cache, partial
+from math import gcd, lcm
+from typing import Any, TypeVar
+
+from flint import fmpq, fmpq_mpoly
+
+from verify.kernel.real import RELATIONS, Real, Signs
+from verify.search.lemmas.analysis import bounds
+from verify.search.lemmas.analysis.deduction import Goal, Move, Stuck
+from verify.search.lemmas.analysis.goals import Prover
+from verify.search.lemmas.analysis.symbols import (
+    complexity,
+    named_in,
+    support,
+    symbols_of,
+    transcendentals,
+    variables_of,
+)
+from verify.search.lemmas.induction.linear import contradiction
+from verify.search.lemmas.rewriting import against_its_factors
+from verify.theories.lemmas.path import ANY_SIGN, ProofPath, Quotient
+from verify.theories.lemmas.polynomials import RING, SYMBOLS, Constraint, Polynomial, factors
+
+T = TypeVar("T")
+
+
+def rounded(path: ProofPath, constraint: Constraint) -> Polynomial | None:
+    """For a constraint on integers, a whole polynomial that it keeps above -1, if being at least 0 says more."""
+    text = str(constraint.polynomial)
+    return _rounded(text, constraint.relation) if (symbols := named_in(text)) and symbols <= path.wholes else None
+
+
+@lru_cache(maxsize=4096)
+def _rounded(text: str, relation: str) -> Polynomial | None:
+    polynomial, symbols = fmpq_mpoly(text, RING), named_in(text)
+    if [power for _, power in factors(text)] != [1]:
+        return None
+    constant = polynomial.subs(dict.fromkeys(symbols, 0)).leading_coefficient()
+    rest = (polynomial - constant).coeffs()
+    scale = fmpq(lcm(*(int(c.q) for c in rest)), gcd(*(int(c.p) for c in rest)))
+    least = (-constant * scale).floor() + 1 if relation == ">" else (-constant * scale).ceil()
+    return None if relation != ">" and least == -constant * scale else (polynomial - constant) * scale - least
+
+
+def is_excluded(path: ProofPath, polynomial: Polynomial, signs: Signs) -> bool:
+    """Whether linear reasoning on integers shows that it has none of these signs."""
+    if signs == RELATIONS["!="]:
+        return all(is_excluded(path, polynomial, frozenset([sign])) for sign in signs)
+    if not signs & path.all_known(polynomial):
+        return True
+    known = path.supposing(polynomial, signs)
+    known += [Constraint(p, ">=") for p in map(partial(rounded, path), known) if p is not None]
+    return contradiction(known) is not None
+
+
+class Reasoner(Prover):
+    is_scalar = False
+    """Whether the scalar prover is at work. It answers questions by samples, which is slower."""
+
+    def follows(self, x: Real, relation: str) -> bool:
+        self.budget.spend(20 + len(self.path.constraints))
+        return is_excluded(self.path, self.path.lift(x).raw, ANY_SIGN - RELATIONS[relation])
+
+    def _shown(self, factor: Polynomial) -> Signs | None:
+        if self.is_scalar:
+            return super()._shown(factor)
+        possible = self.path.all_known(factor)
+        for relation in (">", "<", ">=", "<="):
+            is_new = possible - RELATIONS[relation] and self.follows(Quotient(self.path, factor), relation)
+            if is_new and self.have(factor, relation, self.linearly):
+                return RELATIONS[relation]
+        return None
+
+    def linearly(self) -> bool:
+        """The closer for what linear reasoning on integers shows, or the signs of a product's factors."""
+        return self.by_lines() or (self.round_all() and self.by_lines())
+
+    def by_lines(self) -> bool:
+        path = self.path
+        self.budget.spend(20 + 2 * len(path.constraints))
+        if self.at_sight():
+            return True
+        for number, (polynomial, relation) in enumerate(path.constraints):
+            if polynomial.total_degree() > 1 and not path.signs(polynomial) & RELATIONS[relation]:
+                return self.by_identity(against_its_factors(path, number))
+        return bool((identity := contradiction(path.constraints)) and self.by_identity(identity))
+
+    def round_all(self) -> bool:
+        """Whether it has learnt something. An integer that is not zero is first given its sign, if that is plain."""
+        path, count = self.path, len(self.path.constraints)
+        for polynomial, relation in path.constraints[:count]:
+            if relation == ">" and polynomial.total_degree() == 2 and symbols_of(polynomial) <= path.wholes:
+                (factor, power), *_ = factors(str(polynomial))
+                for sign in (1, -1) if power == 2 and len(path.signs_of(factor)) > 1 else ():
+                    if contradiction(path.supposing(factor.polynomial, frozenset([-sign]))):
+                        self.have(sign * factor.polynomial, ">", self.by_lines)
+        for constraint in list(path.constraints):
+            whole = rounded(path, constraint)
+            if whole is not None and not self.knows(whole, ">=") and self.have(whole + 1, ">", self.by_lines):
+                self.steps.append(f"use whole({whole})")
+                path.add(whole, RELATIONS[">="])
+        return len(path.constraints) > count
+
+    def probe(self, work: Callable[[], Any], read: Callable[[Any], T], absurd: T | None = None) -> T | None:
+        """What `read` makes of the work's result, on the first of its branches that is possible. It writes no step."""
+        found: list[T] = []
+
+        def closer(result: Any) -> bool:
+            if self.linearly():
+                return True
+            found.append(read(result))
+            raise Stuck
+
+        def closes() -> bool:
+            found.extend([absurd] * self.after(work, closer))  # type: ignore[list-item]
+            return False
+
+        self.attempt(closes)
+        return found[0] if found else None
+
+    def states_in(self, x: Quotient | Polynomial) -> list[int]:
+        """The symbols on which it depends that are states of loops. Within a step of an induction, only the new ones."""
+        applications, oldest = self.path.applications, max(self.notes.get("steps", [0]))
+        return [n for n in variables_of(self.path, x) if n > oldest and n in applications and applications[n].loop]
+
+    def constants(self) -> dict[int, fmpq]:
+        """The values of the sums and the entries that an equation fixes."""
+        equations = (p for p, relation in self.path.constraints if relation == "==" and p.total_degree() == 1)
+        fixed = ((min(symbols), p) for p in equations if len(symbols := symbols_of(p)) == 1)
+        return {n: (SYMBOLS[n] - p).leading_coefficient() for n, p in fixed if n in self.path.applications}
+
+    def around(self, number: int) -> set[int]:
+        return self.tied_to(set(variables_of(self.path, self.path.constraints[number].polynomial)))
+
+    def tied_to(self, variables: set[int]) -> set[int]:
+        """The constraints that shared variables tie to these. An integer ties only those on integers alone."""
+        path = self.path
+        own = [set(variables_of(path, polynomial)) for polynomial, _ in path.constraints]
+        reached, oldest = set(variables), max(self.notes.get("steps", [0]))
+        # Within a step, what is known of the final states matters only for those that the step speaks of.
+        over = {n for n, each in path.applications.items() if each.loop and n < oldest} - variables
+        own = [{-1} if each & over else each for each in own]
+        is_whole = reached <= path.wholes
+        while (
+            more := set().union(*(each for each in own if (each if is_whole else each - path.wholes) & reached))
+            - reached
+        ):
+            reached |= more
+        return {n for n, each in enumerate(own) if each <= reached | path.wholes}
+
+    @contextmanager
+    def scalar(self, numbers: Collection[int]) -> Iterator[None]:
+        """The scalar prover sees only these constraints, and of one that was rounded only the rounded form."""
+        path, hidden, was_scalar = self.path, self.hidden, self.is_scalar
+        weaker = {
+            n for n in numbers if (whole := rounded(path, path.constraints[n])) is not None and self.knows(whole, ">=")
+        }
+        self.hidden, self.is_scalar = frozenset(set(range(len(path.constraints))) - set(numbers) | weaker), True
+        try:
+            yield
+        finally:
+            self.hidden, self.is_scalar = hidden, was_scalar
+
+    def _moves(self, goal: Goal, is_algebraic: bool, is_one_sided: bool) -> Iterator[Move]:
+        yield from super()._moves(goal, is_algebraic, is_one_sided)
+        if is_one_sided and transcendentals(self.path, goal.polynomial):
+            yield from self._eliminations(goal)
+
+    def _eliminations(self, goal: Goal) -> Iterator[Move]:
+        """A hypothesis that bounds a sum or an entry takes its place."""
+        path, whole = self.path, Quotient(self.path, goal.polynomial)
+        inside = support(path, (n for _, x in path.definitions.values() for n in symbols_of(x)))
+        for number in symbols_of(goal.polynomial) & path.applications.keys() - inside:
+            for known, relation in (path.constraints[n] for n in self.hypotheses()):
+                if len(known) > 1 and known.degrees()[number] == goal.polynomial.degrees()[number] == 1:
+                    weight = Quotient(path, -goal.polynomial.derivative(number), known.derivative(number))
+                    bound, rest = Quotient(path, known), path.lift(whole + weight * Quotient(path, known))
+                    if relation == "==":
+                        yield Move(-5, partial(bounds.by_equation, self, goal, rest, bound))
+                    elif self.samples().signs(weight) == {1} and 1 not in self.samples().signs(rest):
+                        closer = partial(bounds.replace, self, goal, bounds.Bound(bound, bound), weight, rest, 1)
+                        yield Move(complexity(rest) - 10, closer)
