@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 from itertools import repeat
 from math import comb, floor, prod
@@ -43,7 +43,7 @@ SMALL = 8
 class Application(NamedTuple):
     """What a symbol is, if it is the value of an unknown function."""
 
-    function: Hashable
+    function: Any
     arguments: tuple[Quotient, ...]
     loop: Any = None
     """The loop, if the function is a part of its state, and its argument the number of steps."""
@@ -159,9 +159,9 @@ class ProofPath:
         self.wholes: set[int] = set()
         """The symbols that are integers."""
         self.applications: dict[int, Application] = {}
-        self.applied: dict[Hashable, Any] = {}
+        self.applied: dict[Any, Any] = {}
         """Each application's symbol, and whether each loop ends early, so that both are the same the next time."""
-        self.runs: dict[Hashable, tuple[Any, Quotient]] = {}
+        self.runs: dict[Any, tuple[Any, Quotient]] = {}
         """Loops, each with a number of its steps that end normally."""
         self.is_sure = False
         """True inside a computation that is known to end normally."""

@@ -33,7 +33,16 @@ PLAIN = 4000
 """The most that is spent on what should be plain."""
 ENOUGH = 18_000
 """An attempt gets this much whatever its share, as most of them need no more."""
-_STATE = ("constraints", "known", "meanings", "definitions", "defined", "history", "measures", "advance")
+_STATE: tuple[str, ...] = (
+    "constraints",
+    "known",
+    "meanings",
+    "definitions",
+    "defined",
+    "history",
+    "measures",
+    "advance",
+)
 _STATE += ("wholes", "applications", "applied", "runs", "either", "is_sure")
 
 

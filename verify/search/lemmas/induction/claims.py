@@ -109,7 +109,7 @@ def direct(work: Reasoner, x: Quotient, relation: str) -> Iterator[Claim]:
                 if again and any(counter in symbols_of(each) for each in arguments):
                     names[number] = f"at(x{number}, {', '.join(spelt(each, {counter: own}) for each in arguments)})"
             names |= {counter: own} if counter in variables else {}
-        starts = [steps_of(path, n) for n in work.states_in(x) if n not in names]
+        starts: list[Real] = [steps_of(path, n) for n in work.states_in(x) if n not in names]
         starts += [
             a + k
             for n in variables
@@ -167,7 +167,7 @@ def strengthened(work: Reasoner, x: Quotient, relation: str) -> Iterator[Claim]:
     rest, weight = (Quotient(path, each) for each in coefficients(x.raw, sums[0]))
 
     def tails(terms: Terms) -> list[str]:
-        k, term = path.number_of(terms.index), terms.of[sums[0]]
+        k, term = path.number_of(terms.at), terms.of[sums[0]]
         own = support(path, symbols_of(term))
         powers = [n for n in own & depending(path, k) & path.definitions.keys() if path.definitions[n][0] == "exp"]
         found = [
@@ -272,7 +272,7 @@ def interpolants(work: Reasoner, number: int, others: Sequence[int]) -> list[Cla
     path, end = work.path, steps_of(work.path, number)
 
     def bounded(terms: Terms) -> list[Claim]:
-        return work.probe(partial(instantiate, path, end, terms.index), lambda _: _fitted(work, number, terms)) or []
+        return work.probe(partial(instantiate, path, end, terms.at), lambda _: _fitted(work, number, terms)) or []
 
     return with_terms(work, [*others, number], bounded) or []
 

@@ -235,7 +235,7 @@ class Inductive(Reasoner):
         groups = by_length(self, sums_beside(path, sums)) if is_thorough else []
         is_linear = states == sums and all(n in symbols_of(x) and not self.states_in(x.raw.derivative(n)) for n in sums)
         is_law = bool(mass_beside(path, sums))
-        for group in groups if self._is_curved(x.raw) else ():
+        for group in groups if self._is_curved(x.raw) or (relation == "==" and self.constants()) else ():
             yield from claims.cauchy_schwarz(self, group, sums)
         yield from claims.termwise(self, x, relation)
         yield from () if is_linear else claims.isolated(self, x, relation)
@@ -348,7 +348,7 @@ class Inductive(Reasoner):
 
 
 def _cancelling(work: Reasoner, goal: Constraint, other: Constraint) -> list[Constraint]:
-    found = []
+    found: list[Constraint] = []
     for number in set(work.states_in(goal.polynomial)) & symbols_of(goal.polynomial) & symbols_of(other.polynomial):
         ours, theirs = goal.polynomial.derivative(number), other.polynomial.derivative(number)
         if ours.degrees()[number] > 0 or theirs.degrees()[number] > 0:

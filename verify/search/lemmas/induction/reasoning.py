@@ -123,7 +123,7 @@ class Reasoner(Prover):
         return found[0] if found else None
 
     def states_in(self, x: Quotient | Polynomial) -> list[int]:
-        """The symbols on which it depends that are states of loops. Within a step of an induction, only the new ones."""
+        """The states of loops on which it depends. Within a step of an induction, only the new ones."""
         applications, oldest = self.path.applications, max(self.notes.get("steps", [0]))
         return [n for n in variables_of(self.path, x) if n > oldest and n in applications and applications[n].loop]
 

@@ -22,7 +22,8 @@ class Terms(NamedTuple):
     """Symbols from `size` on belong to the index. They last only as long as the probe."""
 
     of: dict[int, Quotient]
-    index: Quotient
+    at: Quotient
+    """The index."""
     size: int
 
 
@@ -123,7 +124,7 @@ def combination(target: Quotient, basis: dict[int, Quotient], size: int) -> dict
     rows: list[Any] = [
         [column.get(key, zero) for column in columns] for key in dict.fromkeys(k for c in columns for k in c)
     ]
-    pivots = {}
+    pivots: dict[int, list[Quotient]] = {}
     for place, number in enumerate(basis):
         if (row := next((row for row in rows if row[place].raw), None)) is not None:
             rows = [each for each in rows if each is not row]

@@ -9,6 +9,7 @@ from verify.kernel.real import Rational, Real
 from verify.kernel.terms.evaluation import Closure
 from verify.kernel.terms.term import Term, subterms
 from verify.theories.lemmas.path import Application, ProofPath, Quotient
+from verify.theories.lemmas.spaces import Interval
 
 
 class Composite:
@@ -28,11 +29,12 @@ def applied(path: ProofPath, function: Hashable, words: str, arguments: Sequence
     return path.applied[key]  # type: ignore[no-any-return]
 
 
-def identity(value: Any, within: tuple[int, ...] = ()) -> Hashable:
+def identity(value: Any, within: tuple[int, ...] = ()) -> Any:
     """Equal only for equal values. A function is its code and what that code refers to."""
     if id(value) in within:
         return "itself", within.index(id(value))
-    parts: Sequence[Any]
+    kind: Any
+    parts: Any
     if type(value) is Quotient:
         value.path.require_unbound(value, "a loop")
         return "number", value.key
@@ -45,9 +47,9 @@ def identity(value: Any, within: tuple[int, ...] = ()) -> Hashable:
         kind, parts = repr((value.parameters, value.body)), [(n, value.names[n]) for n in free if n in value.names]
     elif isinstance(value, FunctionType):
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        kind, parts = value.__code__, [cells, value.__defaults__]  # type: ignore[assignment]
-    elif isinstance(value, partial | MethodType | Composite | list | tuple):
-        kind, parts = type(value), _parts(value)  # type: ignore[assignment]
+        kind, parts = value.__code__, [cells, value.__defaults__]
+    elif isinstance(value, partial | MethodType | Composite | Interval | list | tuple):
+        kind, parts = type(value), _parts(value)
     else:
         return _Same(value)
     return kind, *(identity(part, (*within, id(value))) for part in parts)
@@ -58,6 +60,8 @@ def _parts(value: Any) -> Any:
         return value.func, value.args, list(value.keywords.items())
     if isinstance(value, MethodType):
         return value.__func__, value.__self__
+    if isinstance(value, Interval):
+        return vars(value).values()
     return value.parts if isinstance(value, Composite) else value
 
 

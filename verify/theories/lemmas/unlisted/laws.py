@@ -28,7 +28,7 @@ class Pooled(Source, Composite):
             terms.words = f"the terms of an expectation under {self.name}"
         return real(summed(terms))
 
-    def in_powers(self, *_: Any) -> None:  # type: ignore[override]
+    def in_powers(self, *_: Any) -> None:
         return None
 
     @property

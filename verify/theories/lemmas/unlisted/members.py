@@ -159,7 +159,7 @@ class _Entry(Symbols):
     def size(self, label: str, least: int, most: int | None) -> int:
         return super().size(label, least, most) if most else refuse(f"an entry may have any number of {label}")
 
-    def atoms_between(self, *_: Any) -> NoReturn:  # type: ignore[override]
+    def atoms_between(self, *_: Any) -> NoReturn:
         refuse("an entry may have any number of atoms")
 
 

@@ -78,7 +78,7 @@ class Items(Unlisted, Composite):
     def _refuse(self, *_: object) -> NoReturn:
         _conceal()
 
-    __iter__ = __len__ = __eq__ = __hash__ = __repr__ = __mul__ = __lt__ = _refuse  # type: ignore[assignment]
+    __iter__ = __len__ = __eq__ = __hash__ = __repr__ = __mul__ = __lt__ = _refuse
 
 
 def _conceal() -> NoReturn:
@@ -264,6 +264,10 @@ def _sum_through(path: ProofPath, entry: Callable[[Real], Any], k: Real) -> Any:
     return summed(Items(path, "a list", k + 1, entry))
 
 
+def _map(function: Callable[[Any], Any], items: Any) -> Any:
+    return mapped(items, function)
+
+
 def _factorial(n: Quotient) -> Any:
     return multiplied(counting(1, n + 1)) if n >= 0 else refuse("a factorial may be of a negative number")
 
@@ -279,7 +283,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "zip": zipped,
     "enumerate": numbered,
     "reversed": backwards,
-    "map": lambda function, items: mapped(items, function),
+    "map": _map,
     "pairwise": lambda items: zipped(flat(items)[:-1], flat(items)[1:]),
     "accumulate": _partial_sums,
     "to_list": lambda items: items.items_of.listed(),

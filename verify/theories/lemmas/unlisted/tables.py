@@ -31,7 +31,7 @@ class Name(Composite):
     def _refuse(self, *_: object) -> NoReturn:
         refuse("it uses the name of a state or an action as text")
 
-    __hash__ = __repr__ = __bool__ = _refuse  # type: ignore[assignment]
+    __hash__ = __repr__ = __bool__ = _refuse
 
 
 class Keys(Items):
@@ -59,7 +59,7 @@ class Indexed(Unlisted, Table[Any], Composite):
     def __init__(
         self, path: ProofPath, sizes: Sizes, entry: Callable[..., Any], kind: str = "table", offered: Real = ONE
     ) -> None:
-        """The kind is "table", "policy" or "dynamics". Only a domain makes the last two. A policy has `offered` actions."""
+        """Only a domain makes the kinds "dynamics" and "policy". A policy has `offered` actions."""
         self.path, self.sizes, self.entry, self.kind, self.offered = path, sizes, entry, kind, offered
         self.items_of, self.parts = Keys(path, sizes), (sizes, entry)
 
@@ -94,7 +94,7 @@ class Indexed(Unlisted, Table[Any], Composite):
     def _refuse(self, *_: object) -> NoReturn:
         refuse("it uses a table of any size in a way that needs all of its entries")
 
-    __iter__ = __len__ = __contains__ = __eq__ = __repr__ = get = _refuse  # type: ignore[assignment]
+    __iter__ = __len__ = __contains__ = __eq__ = __repr__ = get = _refuse
 
 
 def bellman(mdp: Any, policy: Any, discount: Any) -> Callable[[Any], Indexed]:
