@@ -31,6 +31,7 @@ FALSE = [
     ("1", "O", "log(K)", "K > 1"),
     ("1/(1 - g)**3", "O", "1/(1 - g)**2", "0 < g < 1"),
     ("H**2*sqrt(K)", "O", "H*sqrt(T)", "H >= 1, K >= 1, T == K*H"),
+    ("d**(7/2)*H**3", "O_tilde", "d*sqrt(H**3*K)", "d >= 1, H >= 1, K >= d**4*H**3"),
     ("log(1/d)", "O_tilde", "1", "0 < d < 1"),
     (REGRET, "O_tilde", RATE, f"{SIZES}, K >= S**3*A"),
 ]

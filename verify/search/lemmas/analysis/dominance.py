@@ -1,6 +1,7 @@
 """The steps for a plan that compares magnitudes, and for the signs of the products that it takes logarithms of."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from verify.kernel.real import ZERO, Rational, Real, total
@@ -110,13 +111,16 @@ class Dominance:
     def _by_terms(self, x: Polynomial, is_strict: bool, known: Polynomial | None) -> bool:
         """It is a known constraint, or nothing, and terms that are not negative."""
         rest = Quotient(self.path, x if known is None else x - known)
-        if not (terms := self._magnitudes().terms(rest)) or terms[1]:
+        if not (signed := self._magnitudes().terms(rest)):
             return False
-        if not all(self._has_signs(term.raw, False) for term in terms[0]):
+        terms = self._magnitudes().groups(rest) if signed[1] and known is None else signed[0]
+        if signed[1] and (known is not None or not terms):
             return False
-        if is_strict and not any(self._has_signs(term.raw, True) for term in reversed(terms[0])):
+        if not all(self._has_signs(term.raw, False) for term in terms):
             return False
-        return self.work.absurd([-x], *([] if known is None else [[known]]), *([term] for term in terms[0]))
+        if is_strict and not any(self._has_signs(term.raw, True) for term in reversed(terms)):
+            return False
+        return self.work.absurd([-x], *([] if known is None else [[known]]), *([term] for term in terms))
 
     def _magnitudes(self) -> Magnitudes:
         return Magnitudes(self.path, self.samples)
@@ -126,6 +130,9 @@ class Dominance:
         self.work.budget.spend(1500)
         self._given = self._given or self._magnitudes().having(self.given)
         sizes, unproved = self._given.having([goal]).with_logarithms(), list[Fact]()
+        if goal.relation != ">":  # the goal allows a tie, so some fact must be strict
+            sums = (f for f in sizes.facts if f.kind == "logarithms" and len(self.path.lift(f.large).raw) > 1)
+            sizes.facts += [replace(fact, is_strict=True) for fact in sums if not fact.is_guess]
         self._depth += 1
         try:
             for _ in range(MAX_PLANS):

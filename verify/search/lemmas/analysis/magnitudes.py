@@ -107,6 +107,12 @@ class Magnitudes:
             found[sign < 0].append(Quotient(self.path, RING.term(sign * c, powers)))
         return found
 
+    def groups(self, x: Quotient) -> list[Quotient]:
+        """Its terms, if they are several and positive once each formula in logarithms is kept whole."""
+        others = symbols_of(x) - {*of_kind(self.path, symbols_of(x), "log")}
+        found = [Quotient(self.path, monomial * c) for monomial, c in grouped(x.raw, others)]
+        return found if found[1:] and all(self.samples.signs(each) == {1} for each in found) else []
+
     def logarithm(self, x: Real) -> Form | None:
         """Of its absolute value, as the path would expand it."""
         x, parts = self.path.lift(x), list[tuple[float, Form | None]]()
@@ -165,15 +171,12 @@ class Magnitudes:
     def _atom(self, atom: Quotient) -> None:
         kind, inner = self.path.definition(atom)
         if len(atom.raw) > 1 and (terms := self.terms(atom)) and terms[0]:
-            positive, negative = terms
+            positive, negative = (groups, []) if (groups := self.groups(atom)) else terms
             if negative:
                 whole = total(positive)
                 self.facts += self._comparison(atom, whole) + self._guesses(whole, atom)
                 self.facts += self._comparison(total(negative), whole)
             else:
-                others = symbols_of(atom) - {*of_kind(self.path, symbols_of(atom), "log")}
-                if len(groups := grouped(atom.raw, others)) > 1:  # so that a power of log(ab) stays one term
-                    positive = [Quotient(self.path, monomial * c) for monomial, c in groups]
                 self.facts += [fact for term in positive for fact in self._comparison(term, atom)]
                 cases = [fact for term in positive for fact in self._comparison(atom, len(positive) * term)]
                 self.sums += [cases] * (len(cases) == len(positive))

@@ -3,8 +3,8 @@
 import heapq
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import count
-from math import inf, log
+from itertools import count, product
+from math import ceil, inf, log
 from typing import Any, NamedTuple
 
 from flint import arb
@@ -25,7 +25,9 @@ SPAN = log(LARGE[1] / LARGE[0])
 LOGARITHM = log(log(LARGE[1]) / log(LARGE[0]))
 """How much the logarithm of the ratio gains between them from one factor of a logarithm."""
 BITS = 700
-MAX_POWER = 12
+MAX_POWER = 24
+MENDED = 2
+"""The longest direction whose broken hypotheses are mended at once."""
 ERRORS = (Undecided, Undefined, InvalidInput, ArithmeticError)
 
 
@@ -92,7 +94,7 @@ class Sides:
             if gap.contains(0) and gap.is_finite():
                 found += term[2] in ("<", ">", "!=")
             elif ("<" if gap < 0 else ">") not in term[2] and term[2] != "!=":
-                found += 1 + min(abs(_size(left) - _size(right)) if left.sign() * right.sign() > 0 else SPAN, 9 * SPAN)
+                found += 1 + min(abs(_size(left) - _size(right)) if left.sign() * right.sign() > 0 else SPAN, 40 * SPAN)
         return found
 
     def ratio(self, namespace: Notation) -> float:
@@ -108,12 +110,19 @@ class Sides:
                 found = max(found, _size(needed) - _size(needed - excess(term, 1)))
         return found
 
+    def _along(self, direction: Direction, large: int) -> Notation:
+        values = (as_ball(course.at(real(large))) for course in direction)
+        return self.namespace(dict(zip(self.free, values, strict=True)))
+
+    def meets(self, direction: Direction) -> bool:
+        with suppress(*ERRORS), exactly(Guard()), precision(BITS):
+            return not self.violation(self._along(direction, LARGE[1]))
+        return False
+
     def measured(self, direction: Direction, large: int) -> tuple[float, float]:
         """The violation and the ratio."""
         with suppress(*ERRORS), exactly(Guard()), precision(BITS):
-            values = (course.at(real(large)) for course in direction)
-            namespace = self.namespace(dict(zip(self.free, map(as_ball, values), strict=True)))
-            violation = self.violation(namespace)
+            violation = self.violation(namespace := self._along(direction, large))
             with suppress(*ERRORS), exactly(Guard()):
                 return violation, self.ratio(namespace)
             return violation or inf, -inf
@@ -182,7 +191,17 @@ def growths(sides: Sides, point: Mapping[str, Real], most: int) -> Iterator[Grow
                 if abs(option.power) <= MAX_POWER and (not is_whole or sides.domains[name].admits(option.at(real(7)))):
                     yield *direction[:place], option, *direction[place + 1 :]
 
-    candidates: Iterator[Direction] = iter([start])
+    def mended(direction: Direction, violation: float) -> Iterator[Direction]:
+        """One more variable moves as far as the hypotheses are missed, as K does in K >= H**3."""
+        step = ceil(violation / log(LARGE[1]) - 0.2)
+        for (place, course), sign in product(enumerate(direction), (1, -1)):
+            power, is_whole = course.power + sign * step, isinstance(sides.domains[sides.free[place]], Integers)
+            other = *direction[:place], course._replace(power=power), *direction[place + 1 :]
+            if other not in seen and (power >= 0 or not is_whole) and abs(power) <= MAX_POWER and sides.meets(other):
+                seen.add(other)
+                yield other
+
+    candidates = [start]
     while len(seen) < most:
         for direction in candidates:
             violation, ratio = sides.measured(direction, LARGE[1])
@@ -190,12 +209,13 @@ def growths(sides: Sides, point: Mapping[str, Real], most: int) -> Iterator[Grow
                 earlier, before = sides.measured(direction, LARGE[0])
                 if not earlier:
                     yield Growth(direction, ratio, inf if ratio == inf else ratio - before if ratio > -inf else 0)
+            elif violation < inf and sum(abs(course.power) for course in direction) <= MENDED:
+                candidates += mended(direction, violation)
             if violation < inf:
-                length = sum(abs(course.power) + bool(course.limit) for course in direction)
+                length = sum(abs(course.power) or 2 * (not course.scale) for course in direction)
                 loss = (2 * violation - max(min(ratio, SPAN), -9 * SPAN)) / SPAN
                 heapq.heappush(pending, (loss / 2 + length / 3, next(order), direction))
         if not pending:
             return
-        fresh = [each for each in neighbours(heapq.heappop(pending)[2]) if each not in seen]
-        seen.update(fresh)
-        candidates = iter(fresh)
+        candidates = [each for each in neighbours(heapq.heappop(pending)[2]) if each not in seen]
+        seen.update(candidates)

@@ -113,12 +113,12 @@ class _Search:
                     return Family(arguments, size, proof)
         return None
 
-    def growing(self, case: dict[str, Any]) -> Iterator[Direction]:
+    def growing(self, case: dict[str, Any], effort: int) -> Iterator[Direction]:
         """A gain that a few logarithms make up for is no growth for O_tilde, if the arguments grow too."""
         point = plain_point(self.sides, Counterexample(case).decoded())
         if not all(type(x) is Rational for x in point.values()):
             return
-        for growth in growths(self.sides, point, int(DIRECTIONS * (1 + len(point)) * self.scale**0.5)):
+        for growth in growths(self.sides, point, int(effort * DIRECTIONS * (1 + len(point)) * self.scale**0.5)):
             allowed = self.statement.has_logarithms and any(course.power > 0 for course in growth.direction)
             if growth.gain > GROWING + allowed * MAX_POWER * LOGARITHM:
                 yield growth.direction
@@ -142,7 +142,7 @@ class _Search:
             yield GaveUp("no case met the hypotheses")
             return
         if self.is_scalar:
-            found = self.refutation(islice(self.growing(case), 3 * MAX_FAMILIES))
+            found = self.refutation(islice(self.growing(case, 6 if counterexample else 1), 3 * MAX_FAMILIES))
             if not found and counterexample and all(type(x) is Rational for x in counterexample.decoded().values()):
                 fixed = tuple(Course(ZERO, counterexample.decoded()[name]) for name in self.sides.free)
                 found = self.refutation(iter([fixed]))
