@@ -139,7 +139,8 @@ def _bounds(work: Deduction, polynomial: Polynomial) -> Iterator[tuple[Bound, Re
     for monomial, c in groups if groups[1:] else ():
         yield Bound(Quotient(path, monomial), ONE), Quotient(path, -c)
     for (ours, c), (other, _) in permutations(groups, 2):
-        a, b = (Quotient(path, each) if each.total_degree() else ONE for each in (ours, other))
+        sides: list[Real] = [Quotient(path, each) if each.total_degree() else ONE for each in (ours, other)]
+        a, b = sides
         gap, weight = path.lift((a / b).log()), Quotient(path, -c * other)
         series = a / b - 1 - gap - gap**2 / 2
         yield monotone(a, b, False), -weight
