@@ -35,7 +35,7 @@ from verify.search.lemmas.induction.summands import (
 )
 from verify.theories.lemmas.inferences import infer, value
 from verify.theories.lemmas.path import ProofPath, Quotient
-from verify.theories.lemmas.polynomials import Constraint, coefficients, factors
+from verify.theories.lemmas.polynomials import SYMBOLS, Constraint, coefficients, factors
 
 FIRST_STEPS = 6
 """An induction starts at the least length that the hypotheses allow, up to this."""
@@ -267,6 +267,28 @@ def cauchy_schwarz(work: Reasoner, sums: Sequence[int], wanted: Collection[int])
             yield _linear(path, {a: -ONE, c: 2 * t, b: -t * t}, "<=", end)
 
 
+def ranges(work: Reasoner, sums: Sequence[int]) -> Iterator[Claim]:
+    path, masses = work.path, mass_beside(work.path, sums)
+    unit = masses[0] if masses else COUNT
+
+    def read(terms: Terms) -> dict[int, list[Quotient]]:
+        values = {n: path.lift(x * terms.of[unit].power(-1)) for n, x in terms.of.items()}
+        return {n: _ends(path, path.number_of(x), terms.size) for n, x in values.items() if x.raw in SYMBOLS}
+
+    ends = with_terms(work, sums, read) or {}
+    for number in (n for n in sums if n not in masses):
+        for end in ends.get(number, [ZERO]):
+            for sign in (ONE, -ONE):
+                yield _linear(path, {number: sign, unit: -sign * end}, "<=", steps_of(path, number))
+
+
+def _ends(path: ProofPath, z: int, size: int) -> list[Quotient]:
+    """The bounds that constraints give to an entry."""
+    inner = inner_symbols(path, size)
+    given = (coefficients(p, z) for p, _ in path.constraints if symbols_of(p) & inner == {z})
+    return [Quotient(path, -parts[0], parts[1]) for parts in given if len(parts) == 2]
+
+
 def interpolants(work: Reasoner, number: int, others: Sequence[int]) -> list[Claim]:
     """A chord, a tangent or a parabola on one side of a sum's term, where other sums give its integral."""
     path, end = work.path, steps_of(work.path, number)
@@ -287,11 +309,7 @@ def _fitted(work: Reasoner, number: int, terms: Terms) -> list[Claim]:
         return []
     (z,) = points
     variable, basis = symbol(path, z), {n: x for n, x in terms.of.items() if n != number}
-    ends = [
-        Quotient(path, -parts[0], parts[1])
-        for polynomial, _ in path.constraints
-        if symbols_of(polynomial) & inner == {z} and len(parts := coefficients(polynomial, z)) == 2
-    ]
+    ends = _ends(path, z, terms.size)
     weight = path.lift(next((x for n, x in basis.items() if n in mass_beside(path, [number])), ONE))
     sums = combination(path.lift(weight * variable), basis, terms.size) or {}
     size = ONE if symbols_of(weight) else steps_of(path, number)

@@ -1,6 +1,7 @@
 """The order in which a branch with integers or loops is attacked: from what is cheap and sure to what is guessed."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
@@ -64,44 +65,12 @@ class Inductive(Reasoner):
         self.notes["earlier"] = {*self.notes.get("earlier", ()), *range(size, self.path.size)}
         return self.settle(depth, count)
 
-    def _set_aside(self, *numbers: int) -> None:
-        """These constraints are no goals: they are known to be true, or one that follows from them is the goal."""
-        self.notes["aside"] = self.notes.get("aside", frozenset()) | set(numbers)
-
-    def _goals(self) -> list[int]:
-        path, aside = self.path, self.notes.get("aside", ())
-
-        def is_goal(number: int) -> bool:
-            polynomial, relation = path.constraints[number]
-            variables = set(variables_of(path, polynomial))
-            is_mass = (
-                relation == "=="
-                and len(symbols_of(polynomial)) == 1
-                and polynomial.subs(dict.fromkeys(variables, 1)) == 0
-            )
-            is_range = (
-                variables <= path.wholes and polynomial.total_degree() == 1 and symbols_of(polynomial) == variables
-            )
-            is_root = relation == "==" and any(
-                isinstance(path.definitions.get(n, ("",))[0], int) for n in symbols_of(polynomial)
-            )
-            is_defining = (
-                len(polynomial) == 1 and bool(symbols_of(polynomial) & path.definitions.keys()) and relation != "=="
-            )
-            return (
-                bool(variables)
-                and self.constraint_on(polynomial) == number
-                and not (is_mass or is_range or is_root or is_defining)
-            )
-
-        return [n for n in reversed(range(len(path.constraints))) if n not in aside and is_goal(n)]
-
     def _as_scalar(self, depth: int) -> bool:
         """Each part of the constraints in turn, unless real numbers in place of all the symbols meet it."""
         self._substitute_constants()
         path, seen = self.path, list[set[int]]()
-        first = [self.notes["goal"]] if self.notes.get("goal") in self._goals() else []
-        for number in (*first, *self._goals(), len(path.constraints) - 1):
+        first = [self.notes["goal"]] if self.notes.get("goal") in self.goals() else []
+        for number in (*first, *self.goals(), len(path.constraints) - 1):
             if any(number in part for part in seen) or len(seen) == 3:
                 continue
             seen.append(part := self.around(number) - self.notes.get("superseded", frozenset()))
@@ -124,7 +93,7 @@ class Inductive(Reasoner):
     def _substitute_constants(self) -> None:
         """A sum that is known to be 0 or 1 leaves the goals."""
         path, constants = self.path, self.constants()
-        for number in self._goals() if constants else ():
+        for number in self.goals() if constants else ():
             polynomial, relation = path.constraints[number]
             simple, terms = polynomial, []
             for n in symbols_of(polynomial) & constants.keys():
@@ -132,10 +101,14 @@ class Inductive(Reasoner):
                 terms.append([(simple - before) / equation, equation])
             closer = partial(self.absurd, [polynomial], [-simple], *terms)
             if terms and relation != "==" and symbols_of(simple) and self.have(simple, relation, closer):
-                self._set_aside(number)
-                self.notes["superseded"] = self.notes.get("superseded", frozenset()) | {number}
+                self._supersede(number)
                 if self.notes.get("goal") == number:
                     self.notes["goal"] = self.constraint_on(simple)
+
+    def _supersede(self, *numbers: int) -> None:
+        """Later constraints say all that is needed of these, so the scalar prover does not see them."""
+        self.set_aside(*numbers)
+        self.notes["superseded"] = self.notes.get("superseded", frozenset()) | set(numbers)
 
     def _quickly(self, part: set[int]) -> bool:
         return self.by_algebra(sorted(part - self.hidden), 3 * PLAIN, -1)
@@ -156,13 +129,13 @@ class Inductive(Reasoner):
             return True
 
         if is_shown := self.keeping(shown, 1 / 4):
-            self._set_aside(*range(count, len(path.constraints)))
+            self.set_aside(*range(count, len(path.constraints)))
         return is_shown
 
     def _sums(self) -> list[int]:
         """Those that the goals are tied to, with the sums of their weights first."""
         path = self.path
-        part = set().union(*(self.around(number) for number in self._goals()[:MAX_GOALS]))
+        part = set().union(*(self.around(number) for number in self.goals()[:MAX_GOALS]))
         sums = sorted({n for k in part for n in self.states_in(path.constraints[k].polynomial) if is_sum(path, n)})
         masses = claims.masses_of(self, sums) if sums else []
         captured = {n for k in sums for n in depends_on(path, k) if is_sum(path, n) and self.states_in(SYMBOLS[n])}
@@ -182,7 +155,7 @@ class Inductive(Reasoner):
 
     def _signs(self, depth: int) -> None:
         path = self.path
-        for goal in self._goals()[:MAX_GOALS] if depth else ():
+        for goal in self.goals()[:MAX_GOALS] if depth else ():
             polynomial = path.constraints[goal].polynomial
             inside = support(
                 path,
@@ -193,8 +166,10 @@ class Inductive(Reasoner):
                 ),
             )
             for number in sorted(set(self.states_in(polynomial)) - self.constants().keys()):
-                is_plain = is_sum(path, number) and number not in inside and polynomial.derivative(number).is_constant()
-                if (not is_plain or self.notes.get("index")) and ("sign", number) not in self.notes:
+                is_plain = is_sum(path, number) and number not in inside
+                is_plain &= not self.states_in(polynomial.derivative(number))
+                is_growing = path.applications[number].function in self.notes.get("loops", ())
+                if (is_growing or not is_plain) and ("sign", number) not in self.notes:
                     self.notes["sign", number] = True
                     self._bound(number)
 
@@ -210,7 +185,7 @@ class Inductive(Reasoner):
                 options.append(bound)
 
     def _claims(self, depth: int) -> Iterator[Claim]:
-        path, goals = self.path, [self.path.constraints[n] for n in self._goals()]
+        path, goals = self.path, [self.path.constraints[n] for n in self.goals()]
         current = self.notes.get("loops", ())
         with_states = [goal for goal in goals if self.states_in(goal.polynomial)]
         with_states = [
@@ -241,9 +216,16 @@ class Inductive(Reasoner):
         yield from () if is_linear else claims.isolated(self, x, relation)
         for group in groups:
             for number in (n for n in group if n in sums):
-                yield from claims.interpolants(self, number, [n for n in group if n != number])
+                if curves := claims.interpolants(self, number, [n for n in group if n != number]):
+                    self._ranges([n for n in group if n != number])
+                yield from curves
         yield from claims.direct(self, x, relation) if is_top or not is_law else ()
         yield from claims.strengthened(self, x, relation) if is_top else ()
+
+    def _ranges(self, sums: list[int]) -> None:
+        """A mean lies in the range of its values, and a variance is not negative."""
+        for claim in self._new(claims.ranges(self, sums), frozenset()):
+            self._lemma(claim, 0)
 
     def _is_curved(self, polynomial: Polynomial) -> bool:
         """Whether it multiplies sums, or takes a root of one."""
@@ -271,12 +253,12 @@ class Inductive(Reasoner):
             level = [each for goal in level for other in goals for each in _cancelling(self, goal, other)][:12]
             found += [goal for goal in level if self.states_in(goal.polynomial) and goal not in found]
 
-        def disorder(goal: Constraint) -> tuple[bool, int, bool, int]:
+        def disorder(goal: Constraint) -> tuple[bool, int, bool, bool]:
             """Sums at the same indices are the likeliest to be comparable. The sign of one alone is seldom the goal."""
             states = self.states_in(goal.polynomial)
-            indices = {frozenset(depends_on(path, n) & path.wholes) for n in states}
+            places = {(steps_of(path, n).key, frozenset(depends_on(path, n) & path.wholes)) for n in states}
             is_sign = len(goal.polynomial) == 1 and goal != goals[0]
-            return is_sign, len(indices), goal.relation != ">", -len(states) * (len(states) <= 2)
+            return is_sign, max(Counter(steps for steps, _ in places).values()), goal.relation != ">", len(states) < 2
 
         return sorted(found, key=disorder)[:MAX_GOALS]
 
@@ -290,7 +272,7 @@ class Inductive(Reasoner):
                     lambda: bool(value(path, parse_one(claim.text), value(path, parse_one(claim.end))))
                 )
                 return self.settle(0 if holds else depth + (depth > 1))
-            self._set_aside(*range(count))
+            self.set_aside(*range(count))
             moving = {path.applications[int(n)].function for n in re.findall(r"at\(x(\d+)", claim.text)}
             self.notes["loops"] = {*self.notes.get("loops", ()), *moving}
             self.notes |= {
@@ -317,7 +299,7 @@ class Inductive(Reasoner):
             goal = Constraint(x.raw, "!=") if wanted == ["=="] else ours
             for found in _cancelling(self, goal, theirs)[:1]:
                 if not earlier & set(variables_of(path, found.polynomial)) and self._derived(found, goal, theirs):
-                    self._set_aside(*holding)
+                    self._supersede(*holding)
                     return self._by_its_factors(found, depth)
         return self.settle(depth)
 
@@ -343,7 +325,7 @@ class Inductive(Reasoner):
         """Asking for the sign of the product settles that of each factor."""
         path, number = self.path, self.constraint_on(found.polynomial ** (1 + (found.relation == "!=")))
         if len(factors(str(found.polynomial))) > 1 and number is not None:
-            self._set_aside(number)
+            self._supersede(number)
         return self.after(partial(path.ask, found.polynomial, found.relation), lambda _: self.settle(depth))
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import combinations
 
-from verify.search.lemmas.analysis.symbols import symbols_of, variables_of, written
+from verify.search.lemmas.analysis.symbols import support, symbols_of, variables_of, written
 from verify.search.lemmas.induction.reasoning import Reasoner
 from verify.search.lemmas.induction.summands import Terms, is_sum, steps_of, with_terms
 from verify.theories.lemmas.inferences import infer
 from verify.theories.lemmas.path import ProofPath, Quotient
-from verify.theories.lemmas.polynomials import SYMBOLS
+from verify.theories.lemmas.polynomials import SYMBOLS, Polynomial
 from verify.theories.lemmas.unlisted.loops import Loop
 
 SHORT = 4
@@ -45,9 +45,9 @@ def equalities(work: Reasoner) -> Iterator[str]:
 
 
 def instances(work: Reasoner) -> Iterator[str]:
-    """At the newest index all are tried. At any other, only those that speak of what is there already."""
+    """Of what holds at every step, at the indices that plainly are steps."""
     path, done = work.path, work.notes.get("done", frozenset())
-    newest, indices = work.notes.get("index"), _indices(path, work.notes.get("fresh", path.size))
+    indices = _indices(path, work.notes.get("fresh", path.size))
     for run, (loop, steps) in reversed(list(enumerate(path.runs.values()))):
         last = [path.lift(steps - 1)] if loop.start is not None and symbols_of(steps) else []
         earlier = (
@@ -58,7 +58,7 @@ def instances(work: Reasoner) -> Iterator[str]:
             if step in done or ("useless", step, path.size) in work.notes:
                 continue
             if work.follows(index, ">=") and work.follows(steps - index, ">"):
-                if index.key == newest or _touches(work, step, index):
+                if _is_useful(work, step, index, loop.words.startswith(("max(", "min("))):
                     yield step
                 else:
                     work.notes["useless", step, path.size] = True
@@ -98,21 +98,31 @@ def _indices(path: ProofPath, limit: int) -> list[Quotient]:
     return list({x.key: x for x in found[::-1] if path.is_whole(x)}.values())
 
 
-def _touches(work: Reasoner, step: str, index: Quotient) -> bool:
+def _is_useful(work: Reasoner, step: str, index: Quotient, of_extreme: bool) -> bool:
+    """Whether the instance speaks of what is there already. That of a maximum must also bound it on the right side."""
     path, size, count, own = work.path, work.path.size, len(work.path.constraints), symbols_of(index)
-    is_extreme = any(n in path.applications and path.applications[n].function[0] in ("max", "min") for n in own)
+    is_newest = index.key == work.notes.get("index")
+    at_extreme = any(n in path.applications and path.applications[n].function[0] in ("max", "min") for n in own)
+    goals = [path.constraints[n].polynomial for n in work.goals()]
 
-    def depends(number: int) -> bool:
+    def is_at_index(number: int) -> bool:
         return bool(own & depends_on(path, number)) if own else not depends_on(path, number)
 
-    def read(_: object) -> bool:
-        said = [set(variables_of(path, polynomial)) - path.wholes for polynomial, _ in path.constraints[count:]]
-        symbols = set().union(*said)
-        old = {n for n in symbols if n < size and n in path.applications}
-        return bool(symbols) and (
-            any(map(depends, old))
-            or (is_extreme and bool(old) and max(path.wholes) < size)
-            or not symbols & path.applications.keys()
+    def may_cancel(said: Polynomial, number: int) -> bool:
+        others = (goal for goal in goals if number in variables_of(path, goal))
+        return any(
+            number in support(path, symbols_of(goal) - {number})
+            or not work.knows(goal.derivative(number) * said.derivative(number), ">=")
+            for goal in others
         )
 
-    return bool(work.probe(partial(infer, path, step), read, True))
+    def read(_: object) -> bool:
+        said = [polynomial for polynomial, _ in path.constraints[count:]]
+        symbols = {n for polynomial in said for n in variables_of(path, polynomial)} - path.wholes
+        old = {n for n in symbols if n < size and n in path.applications}
+        if of_extreme and old and not any(may_cancel(said[-1], n) for n in old & symbols_of(said[-1])):
+            return False
+        is_close = is_newest or any(map(is_at_index, old)) or (at_extreme and bool(old) and max(path.wholes) < size)
+        return bool(symbols) and (is_close or not symbols & path.applications.keys())
+
+    return (is_newest and not of_extreme) or bool(work.probe(partial(infer, path, step), read, True))

@@ -127,6 +127,38 @@ class Reasoner(Prover):
         applications, oldest = self.path.applications, max(self.notes.get("steps", [0]))
         return [n for n in variables_of(self.path, x) if n > oldest and n in applications and applications[n].loop]
 
+    def set_aside(self, *numbers: int) -> None:
+        """These constraints are no goals: they are known to be true, or one that follows from them is the goal."""
+        self.notes["aside"] = self.notes.get("aside", frozenset()) | set(numbers)
+
+    def goals(self) -> list[int]:
+        path, aside = self.path, self.notes.get("aside", ())
+
+        def is_goal(number: int) -> bool:
+            polynomial, relation = path.constraints[number]
+            variables = set(variables_of(path, polynomial))
+            is_mass = (
+                relation == "=="
+                and len(symbols_of(polynomial)) == 1
+                and polynomial.subs(dict.fromkeys(variables, 1)) == 0
+            )
+            is_range = (
+                variables <= path.wholes and polynomial.total_degree() == 1 and symbols_of(polynomial) == variables
+            )
+            is_root = relation == "==" and any(
+                isinstance(path.definitions.get(n, ("",))[0], int) for n in symbols_of(polynomial)
+            )
+            is_defining = (
+                len(polynomial) == 1 and bool(symbols_of(polynomial) & path.definitions.keys()) and relation != "=="
+            )
+            return (
+                bool(variables)
+                and self.constraint_on(polynomial) == number
+                and not (is_mass or is_range or is_root or is_defining)
+            )
+
+        return [n for n in reversed(range(len(path.constraints))) if n not in aside and is_goal(n)]
+
     def constants(self) -> dict[int, fmpq]:
         """The values of the sums and the entries that an equation fixes."""
         equations = (p for p, relation in self.path.constraints if relation == "==" and p.total_degree() == 1)

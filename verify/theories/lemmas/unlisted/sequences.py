@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
+from math import trunc
 from typing import Any, NoReturn, TypeVar
 
 from verify.kernel.errors import Undefined, Unmet
@@ -290,5 +291,5 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "to_tuple": lambda items: items.items_of.listed(),
 }
 """What these functions do when one of their arguments is `Unlisted`."""
-OF_SYMBOLS: dict[str, Callable[..., Any]] = {"range": counting, "factorial": _factorial, "int": lambda x: x.__trunc__()}
+OF_SYMBOLS: dict[str, Callable[..., Any]] = {"range": counting, "factorial": _factorial, "int": trunc}
 """What these do when one is a symbol."""

@@ -102,9 +102,12 @@ def bellman(mdp: Any, policy: Any, discount: Any) -> Callable[[Any], Indexed]:
     rows, path, actions = policy.entry, mdp.path, mdp.sizes[1]
     if policy.offered != actions:
         refuse("a policy may not fit an MDP of any size")
-    return partial(
-        _applied, mdp, _discount(discount), lambda _, s: mapped(names(path, actions), lambda a: (rows(s)[a], a))
-    )
+
+    def choice(_: Indexed, state: Real) -> Any:
+        row = rows(state)
+        return mapped(names(path, actions), lambda action: (row[action], action))
+
+    return partial(_applied, mdp, _discount(discount), choice)
 
 
 def greedy_bellman(mdp: Any, discount: Any) -> Callable[[Any], Indexed]:
