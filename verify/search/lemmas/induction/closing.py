@@ -78,7 +78,9 @@ class Inductive(Reasoner):
                 points, equations = self.samples(), (p for p, r in map(path.constraints.__getitem__, part) if r == "==")
                 if not points.count or any(map(points.signs, equations)):
                     is_alone = not path.applications
-                    share = min(1, (SCALAR * (1 + 4 * is_alone)) / self._left) * (1 if is_alone else 3 / 4)
+                    share = min(1, (SCALAR * (1 + 5 * (is_alone or number in first))) / self._left) * (
+                        1 if is_alone else 3 / 4
+                    )
                     closers = [partial(self._refute, number)] * (number in first) + [self.close]
                     if self.attempt(partial(self._quickly, part)) or any(self.attempt(c, share) for c in closers):
                         return True

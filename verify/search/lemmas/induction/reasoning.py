@@ -15,15 +15,17 @@ from verify.search.lemmas.analysis.goals import Prover
 from verify.search.lemmas.analysis.symbols import (
     complexity,
     named_in,
+    of_kind,
     support,
     symbols_of,
     transcendentals,
     variables_of,
+    written,
 )
 from verify.search.lemmas.induction.linear import contradiction
 from verify.search.lemmas.rewriting import against_its_factors
 from verify.theories.lemmas.path import ANY_SIGN, ProofPath, Quotient
-from verify.theories.lemmas.polynomials import RING, SYMBOLS, Constraint, Polynomial, factors
+from verify.theories.lemmas.polynomials import RING, SYMBOLS, Constraint, Polynomial, coefficients, factors
 
 T = TypeVar("T")
 
@@ -201,6 +203,29 @@ class Reasoner(Prover):
         yield from super()._moves(goal, is_algebraic, is_one_sided)
         if is_one_sided and transcendentals(self.path, goal.polynomial):
             yield from self._eliminations(goal)
+            yield from self._inside_logarithms(goal)
+
+    def _inside_logarithms(self, goal: Goal) -> Iterator[Move]:
+        """A bound on a sum is a bound on its logarithm."""
+        path = self.path
+
+        def closer(number: int, bound: Quotient, sign: int) -> bool:
+            self.need(bound, ">")
+            monotone = partial(bounds.monotone, bound, path.definitions[number][1], True)
+            return self.use(f"name(log({written(bound)}))", lambda _: replaced(number, monotone(), sign))
+
+        def replaced(number: int, fact: bounds.Bound, sign: int) -> bool:
+            weight = Quotient(path, -goal.polynomial.derivative(number), path.lift(fact.number).raw.derivative(number))
+            rest = path.lift(Quotient(path, goal.polynomial) + weight * fact.number)
+            return bounds.replace(self, goal, fact, weight, rest, -sign)
+
+        for number in of_kind(path, symbols_of(goal.polynomial), "log"):
+            for state in self.states_in(argument := path.definitions[number][1]):
+                for known in (path.constraints[n].polynomial for n in self.hypotheses()):
+                    if argument.raw == SYMBOLS[state] and len(parts := coefficients(known, state)) == 2 and parts[0]:
+                        signs = self.samples().signs(goal.polynomial.derivative(number))
+                        if len(signs) == 1 and self.samples().signs(-parts[1]) == signs:
+                            yield Move(-5, partial(closer, number, Quotient(path, -parts[0], parts[1]), *signs))
 
     def _eliminations(self, goal: Goal) -> Iterator[Move]:
         """A hypothesis that bounds a sum or an entry takes its place."""
