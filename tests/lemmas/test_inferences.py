@@ -250,6 +250,10 @@ def test_a_proof_serves_neither_a_false_neighbour_nor_without_its_step(text, giv
             examine(*each)
 
 
+def test_a_side_goal_that_fails_at_a_tie_does_not_end_the_search():
+    assert verify.prove("log(x)**2 <= x", assume="x >= 1").verdict == "proved"
+
+
 def test_a_budget_that_runs_out_gives_supported_with_that_reason():
     text = "p*log(p/q) + (1 - p)*log((1 - p)/(1 - q)) >= 2*(p - q)**2 + 4*(p - q)**4/9"
     found = verify.prove(text, assume="0 < p < 1, 0 < q < 1", budget=1)

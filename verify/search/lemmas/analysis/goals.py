@@ -182,6 +182,8 @@ class Prover(Deduction):
                 zero = next((f for f, _, _ in parts[::-1] if not self.samples().signs(f)), None)
                 return zero is not None and self.have(zero, ">=") and self.have(zero, "<=") and onward()
             parts = odd
+        if not parts:  # every sign is settled, and they agree with the goal
+            return False
         factor, _, possible = parts[0]
         if own.relation == ">" and len(possible) == 2 and 0 in possible:
             return self.have(factor, ">" if 1 in possible else "<", onward) and onward()
