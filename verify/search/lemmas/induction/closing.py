@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, combinations
 
 from verify.kernel.budget import Budget
 from verify.kernel.formula import parse_one
+from verify.kernel.real import ONE
 from verify.search.lemmas.analysis.deduction import PLAIN
 from verify.search.lemmas.analysis.symbols import support, symbols_of, variables_of
 from verify.search.lemmas.induction import claims, integers
@@ -50,13 +51,14 @@ class Inductive(Reasoner):
             self.notes["done"] = self.notes.get("done", frozenset()) | {step}
             return self.use(step, partial(self._instantiated, self.path.size, depth, count + 1))
         del self.notes["fresh"]
+        self.notes = {key: value for key, value in self.notes.items() if key[0] != "useless"}
         if self._as_scalar(depth):
             return True
         known = len(self.path.constraints)
         self._identities(depth)
         self._signs(depth)
-        if len(self.path.constraints) > known and (self.linearly() or self._as_scalar(depth)):
-            return True
+        if len(self.path.constraints) > known:
+            return self.settle(depth, count)
         if depth and any(self._induct(claim, depth - 1) for claim in self._claims(depth)):
             return True
         return self.attempt(partial(integers.by_remainder, self, partial(self.settle, 0)))
@@ -139,6 +141,7 @@ class Inductive(Reasoner):
         path = self.path
         part = set().union(*(self.around(number) for number in self.goals()[:MAX_GOALS]))
         sums = sorted({n for k in part for n in self.states_in(path.constraints[k].polynomial) if is_sum(path, n)})
+        sums = [n for n in sums_beside(path, sums) if self.states_in(SYMBOLS[n])] if "steps" in self.notes else sums
         masses = claims.masses_of(self, sums) if sums else []
         captured = {n for k in sums for n in depends_on(path, k) if is_sum(path, n) and self.states_in(SYMBOLS[n])}
         return list(dict.fromkeys([*masses, *sums, *sorted(captured)]))
@@ -154,6 +157,18 @@ class Inductive(Reasoner):
                 is_trivial = len(loops) == 1 and len(multiples) == 1 and min(multiples) >= 0
                 if not is_trivial and (claim := claims.identity(self, number, multiples)) not in self.notes:
                     self.notes[claim] = self._lemma(claim, depth - 1)
+        self._inner_means(depth)
+
+    def _inner_means(self, depth: int) -> None:
+        """Two variances are comparable if the means inside their terms are equal."""
+        path = self.path
+        for goal in self.goals()[:MAX_GOALS]:
+            states = self.states_in(path.constraints[goal].polynomial)
+            inside = {n for k in states for n in depends_on(path, k) if is_sum(path, n)}
+            for a, b in combinations(sorted(n for n in inside if self.states_in(SYMBOLS[n])), 2):
+                claim = claims.identity(self, a, {b: ONE})
+                if steps_of(path, a).key == steps_of(path, b).key and claim not in self.notes:
+                    self.notes[claim] = claims.is_plausible(self, claim) and self._lemma(claim, depth - 1)
 
     def _signs(self, depth: int) -> None:
         path = self.path

@@ -10,7 +10,7 @@ from verify.search.lemmas.induction.reasoning import Reasoner
 from verify.search.lemmas.induction.summands import Terms, is_sum, steps_of, with_terms
 from verify.theories.lemmas.inferences import infer
 from verify.theories.lemmas.path import ProofPath, Quotient
-from verify.theories.lemmas.polynomials import SYMBOLS, Polynomial
+from verify.theories.lemmas.polynomials import SYMBOLS
 from verify.theories.lemmas.unlisted.loops import Loop
 
 SHORT = 4
@@ -53,12 +53,12 @@ def instances(work: Reasoner) -> Iterator[str]:
         earlier = (
             [path.lift(x - 1) for x in indices] if re.search(r"[-+] 1\b[\])]", loop.words.split(" for ")[0]) else []
         )
-        for index in (*indices, *earlier, *last) if says_something(loop) else ():
+        for index in (*indices, *earlier, *last) if says_something(loop) and _is_wanted(work, loop) else ():
             step = f"step({run}, {written(index)})"
             if step in done or ("useless", step, path.size) in work.notes:
                 continue
             if work.follows(index, ">=") and work.follows(steps - index, ">"):
-                if _is_useful(work, step, index, loop.words.startswith(("max(", "min("))):
+                if _is_useful(work, step, index):
                     yield step
                 else:
                     work.notes["useless", step, path.size] = True
@@ -98,31 +98,45 @@ def _indices(path: ProofPath, limit: int) -> list[Quotient]:
     return list({x.key: x for x in found[::-1] if path.is_whole(x)}.values())
 
 
-def _is_useful(work: Reasoner, step: str, index: Quotient, of_extreme: bool) -> bool:
-    """Whether the instance speaks of what is there already. That of a maximum must also bound it on the right side."""
+def _is_useful(work: Reasoner, step: str, index: Quotient) -> bool:
+    """Whether the instance speaks of what is there already."""
     path, size, count, own = work.path, work.path.size, len(work.path.constraints), symbols_of(index)
-    is_newest = index.key == work.notes.get("index")
     at_extreme = any(n in path.applications and path.applications[n].function[0] in ("max", "min") for n in own)
-    goals = [path.constraints[n].polynomial for n in work.goals()]
+    runs = len(path.runs)
 
     def is_at_index(number: int) -> bool:
         return bool(own & depends_on(path, number)) if own else not depends_on(path, number)
 
-    def may_cancel(said: Polynomial, number: int) -> bool:
-        others = (goal for goal in goals if number in variables_of(path, goal))
-        return any(
-            number in support(path, symbols_of(goal) - {number})
-            or not work.knows(goal.derivative(number) * said.derivative(number), ">=")
-            for goal in others
-        )
-
     def read(_: object) -> bool:
-        said = [polynomial for polynomial, _ in path.constraints[count:]]
-        symbols = {n for polynomial in said for n in variables_of(path, polynomial)} - path.wholes
-        old = {n for n in symbols if n < size and n in path.applications}
-        if of_extreme and old and not any(may_cancel(said[-1], n) for n in old & symbols_of(said[-1])):
-            return False
-        is_close = is_newest or any(map(is_at_index, old)) or (at_extreme and bool(old) and max(path.wholes) < size)
-        return bool(symbols) and (is_close or not symbols & path.applications.keys())
+        symbols = {n for polynomial, _ in path.constraints[count:] for n in variables_of(path, polynomial)}
+        old = {n for n in symbols - path.wholes if n < size and n in path.applications}
+        if not old and any(says_something(loop) for loop, _ in list(path.runs.values())[runs:]):
+            return any(is_at_index(n) for n in path.applications if n < size and n not in path.wholes)
+        is_close = any(map(is_at_index, old)) or (at_extreme and bool(old) and max(path.wholes) < size)
+        return bool(symbols - path.wholes) and (is_close or not (symbols - path.wholes) & path.applications.keys())
 
-    return (is_newest and not of_extreme) or bool(work.probe(partial(infer, path, step), read, True))
+    return index.key == work.notes.get("index") or bool(work.probe(partial(infer, path, step), read, True))
+
+
+def _is_wanted(work: Reasoner, loop: Loop) -> bool:
+    """That a maximum is at least each item helps only a goal that needs it to be large."""
+    path, best = work.path, _best_of(loop.step)
+    if best is None or not (symbols := symbols_of(best) & path.applications.keys() - path.wholes):
+        return True
+    if any(symbols & symbols_of(p) for p, relation in path.constraints if relation == "==" and len(p) > 2):
+        return True
+    for goal in (path.constraints[n].polynomial for n in work.goals()):
+        for number in symbols & set(variables_of(path, goal)):
+            is_inside = number in support(path, symbols_of(goal) - {number})
+            if is_inside or not work.knows(goal.derivative(number) * best.raw.derivative(number), ">="):
+                return True
+    return False
+
+
+def _best_of(step: object) -> Quotient | None:
+    """The maximum that a loop compares its items with, or minus the minimum."""
+    match step.args if isinstance(step, partial) else ():
+        case ("max" | "min" as name, _, Quotient() as best):
+            return best if name == "max" else best.path.lift(-best)
+        case given:
+            return next((found for each in given if (found := _best_of(each)) is not None), None)
