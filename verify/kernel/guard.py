@@ -22,6 +22,8 @@ class Guard:
     max_items: int = 1_000_000
     max_bits: float = inf
     """A longer product or power of rationals is kept as a constant: it is still exact, but is compared by balls."""
+    unread: set[object] = field(default_factory=set)
+    """The generators that the code has made and not yet read."""
 
 
 _guard: ContextVar[Guard | None] = ContextVar("guard", default=None)

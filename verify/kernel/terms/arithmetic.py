@@ -14,12 +14,14 @@ class Stream:
     """Items that are computed as they are read. Python would find none the second time, so that is an error."""
 
     def __init__(self, items: Iterable[Any]) -> None:
-        self._unread = [iter(items)]
+        self._items, self._unread = iter(items), current_guard().unread
+        self._unread.add(self)
 
     def __iter__(self) -> Iterator[Any]:
-        if not self._unread:
+        if self not in self._unread:
             raise InvalidInput("a generator is read twice. Make it a list.")
-        return self._unread.pop()
+        self._unread.remove(self)
+        return self._items
 
     def __bool__(self) -> bool:
         return truth(self)

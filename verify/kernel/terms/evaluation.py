@@ -50,6 +50,20 @@ class Unlisted:
     items_of: Any
 
 
+class Generated(Unlisted):
+    """A generator of any length. Like a `Stream`, it can be read once, and has no length, index or truth value."""
+
+    def __init__(self, items: Any) -> None:
+        self._once = Stream([items])
+
+    @property
+    def items_of(self) -> Any:
+        return next(iter(self._once))
+
+    def __bool__(self) -> bool:
+        return truth(self._once)
+
+
 class Evaluator:
     """Each form has a method, and any other tuple calls one of `functions`."""
 
@@ -82,8 +96,11 @@ class Evaluator:
         return self._called(self.function(term), term[1:], term, names)
 
     def defined(self, definitions: Iterable[tuple[str, Term]], names: Names) -> Names:
-        """Functions among these definitions may call each other."""
-        names = dict(names)
+        """Functions among these definitions may call each other. A name never changes under a function that uses it."""
+        definitions = list(definitions)
+        if len(own := dict(definitions)) < len(definitions):
+            raise InvalidInput("a formula defines a name twice.")
+        names = {name: value for name, value in names.items() if name not in own}
         for name, term in definitions:
             names[name] = self.value(term, names)
         return names
@@ -167,10 +184,15 @@ class Evaluator:
             place = next(n for n, clause in enumerate(clauses) if clause[0] == "for")
             tests = ("and", True, *(test for _, test in clauses[:place]))
             body = ("if", tests, ("each", element, *clauses[place:]), ("list",))
-        return items.items_of.mapped(self._taking([pattern], body, names), _words(term), nested=bool(clauses))
+        function = self._taking([pattern], body, names)
+        return Generated(items.items_of.mapped(function, _words(term), nested=bool(clauses)))
 
     def _taking(self, patterns: list[Term], body: Term, names: Names) -> Closure:
-        parameters = [pattern if type(pattern) is str else f"·{n}" for n, pattern in enumerate(patterns)]
+        """A function of one argument for each pattern. Where two of them bind a name, the later one counts."""
+        parameters = [
+            pattern if type(pattern) is str and pattern not in subterms(("list", *patterns[:n])) else f"·{n}"
+            for n, pattern in enumerate(patterns)
+        ]
         for pattern, parameter in reversed(list(zip(patterns, parameters, strict=True))):
             body = body if pattern == parameter else ("let", pattern, parameter, body)
         return Closure(self, ("lambda", tuple(parameters), body), names)

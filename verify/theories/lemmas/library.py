@@ -82,7 +82,7 @@ def _with_item(container: Any, key: Any, value: Any) -> Any:
 
 def _unshared(value: Any) -> Any:
     """What `+=` changes. A list would change in place, and so under its other names too."""
-    if isinstance(value, list | dict | frozenset | Array):
+    if isinstance(value, list | dict | frozenset | Array | Unlisted):
         raise InvalidInput("it changes a list or an array that may have another name.")
     return value
 

@@ -107,6 +107,11 @@ class Quotient(Real):
             else self._conceal()
         )
 
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, str) and self.path.wholes:  # it may stand for an int, which equals no text
+            refuse("it compares text with what may be an index or a count")
+        return super().__eq__(other)
+
     def has_sign(self, relation: str) -> bool:
         return self.path.ask(self.signed, relation)
 

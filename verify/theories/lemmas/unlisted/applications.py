@@ -47,7 +47,7 @@ def identity(value: Any, within: tuple[int, ...] = ()) -> Any:
         kind, parts = repr((value.parameters, value.body)), [(n, value.names[n]) for n in free if n in value.names]
     elif isinstance(value, FunctionType):
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        kind, parts = value.__code__, [cells, value.__defaults__]
+        kind, parts = value.__code__, [cells, value.__defaults__, value.__kwdefaults__]
     elif isinstance(value, partial | MethodType | Composite | Interval | list | tuple):
         kind, parts = type(value), _parts(value)
     else:
@@ -67,7 +67,7 @@ def _parts(value: Any) -> Any:
 
 @lru_cache(maxsize=1024)
 def _free_names(parameters: tuple[Term, ...], body: Term) -> list[str]:
-    """These, and perhaps more."""
+    """The names that a lambda takes from outside, and perhaps some that it binds inside."""
     names = {part for part in subterms(("lambda", parameters, body)) if type(part) is str}
     return sorted(names - set(parameters) if all(type(each) is str for each in parameters) else names)
 

@@ -10,9 +10,10 @@ from math import inf
 from typing import Any, NoReturn, TypeVar
 
 from verify.kernel.errors import Failed, Undefined, Unmet
-from verify.kernel.guard import Guard, exactly, fail
+from verify.kernel.guard import Guard, current_guard, exactly, fail
 from verify.kernel.real import RELATIONS, Real
 from verify.kernel.terms.evaluation import Stop
+from verify.theories.lemmas.arrays import Array
 from verify.theories.lemmas.path import ProofPath, Quotient, refuse
 from verify.theories.lemmas.polynomials import RING
 from verify.theories.lemmas.unlisted.applications import applied, identity
@@ -32,6 +33,8 @@ def surely(path: ProofPath, compute: Callable[..., T], *arguments: Any) -> T:
         with exactly(Guard()):
             return compute(*arguments)
     except (Undefined, Unmet, Failed):
+        if path.hypothetical:
+            refuse("an integrand fails where there may be no mass")
         impossible(path)
     except Exception as error:
         refuse(str(error))
@@ -49,14 +52,17 @@ def index_below(path: ProofPath, function: Any, words: str, length: Real) -> Quo
 
 
 class Loop:
-    """`step(state, k)` is the next state, or a `Stop`. A state is None, a number, or a tuple or a list of states."""
+    """`step(state, k)` is the next state, or a `Stop`.
+
+    A state is None, a truth value, a finite number, an array, or a tuple or a list of states. It keeps its kind.
+    """
 
     def __init__(self, path: ProofPath, words: str, start: Any, step: Callable[[Any, Real], Any]) -> None:
         self.path, self.words, self.start, self.step = path, words, start, step
-        self.key = identity((start, step))
+        self.key, self.kind = identity((start, step)), _kind(start)
 
     def run(self, length: Real, can_stop: bool = False) -> Any:
-        """The last state, or the `Stop`."""
+        """The last state, or the `Stop`. Only a loop that `can_stop` may have one."""
         path, key = self.path, (self.key, self.path.lift(length).key)
         if path.locators or path.hypothetical:
             refuse("it has a loop inside an expectation")
@@ -71,8 +77,12 @@ class Loop:
             return self.state(length)
         first = index_below(path, ("first", self.key), f"the first step that ends {self.words}, of {{}}", length)
         self.completes(first)
-        found = self.advance(first)
-        return found if type(found) is Stop else impossible(path)
+        unread = set(current_guard().unread)
+        if type(found := self.advance(first)) is Stop:
+            return found if can_stop else refuse("a loop is stopped from outside its body")
+        if current_guard().unread != unread:  # a proof runs a step as often as it likes, so none may leave a trace
+            refuse("a generator is shared with a loop or a list of any length. Make it a list")
+        return impossible(path)
 
     def completes(self, steps: Real) -> None:
         """So many of its steps end normally."""
@@ -85,15 +95,15 @@ class Loop:
             return start
         if type(start) in (tuple, list):
             return type(start)(self.state(k, (*place, n)) for n in range(len(start)))
-        if hasattr(start, "entries"):
-            return type(start)(start.shape, tuple(self.state(k, (*place, n)) for n in range(len(start.entries))))
+        if type(start) is Array:
+            return Array(start.shape, tuple(self.state(k, (*place, n)) for n in range(len(start.entries))))
         words = f"{self.words}{''.join(f'[{n}]' for n in place)} after {{}}"
         symbol = applied(self.path, (self.key, place), words, [k], loop=self, place=place)
         return symbol > 0 if type(start) is bool else symbol
 
     def advance(self, k: Real) -> Any:
         found = self.step(self.state(k), k)
-        if type(found) is not Stop and _shape(found) != _shape(self.start):
+        if type(found) is not Stop and _kind(found) != self.kind:
             refuse("a loop changes the kind or the size of a variable")
         return found
 
@@ -120,10 +130,10 @@ def _part(state: Any, place: tuple[int, ...]) -> Any:
     return state
 
 
-def _shape(state: Any) -> Any:
+def _kind(state: Any) -> Any:
     if type(state) in (tuple, list):
-        return type(state), *map(_shape, state)
-    if state is None or type(state) is bool or hasattr(state, "entries"):
+        return type(state), *map(_kind, state)
+    if state is None or type(state) in (bool, Array):
         return type(state), getattr(state, "shape", None)
     is_number = type(state) is int or (isinstance(state, Real) and state.rank <= Quotient.rank)
-    return Real if is_number else refuse("a loop changes something other than numbers")
+    return Real if is_number else refuse("a loop changes something other than finite numbers")

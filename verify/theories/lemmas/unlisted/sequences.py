@@ -6,11 +6,11 @@ from functools import partial, reduce
 from math import trunc
 from typing import Any, NoReturn, TypeVar
 
-from verify.kernel.errors import Undefined, Unmet
-from verify.kernel.guard import fail
+from verify.kernel.errors import Failed, Undefined, Unmet
+from verify.kernel.guard import Guard, exactly, fail
 from verify.kernel.real import ONE, ZERO, Real, real
 from verify.kernel.terms.arithmetic import Stream, truth
-from verify.kernel.terms.evaluation import Stop, Unlisted
+from verify.kernel.terms.evaluation import Generated, Stop, Unlisted
 from verify.theories.lemmas.path import ProofPath, Quotient, refuse
 from verify.theories.lemmas.unlisted.applications import Composite, identity
 from verify.theories.lemmas.unlisted.loops import Loop, each_step, impossible, index_below, surely
@@ -106,6 +106,10 @@ def _fold_part(step: Callable[[Any, Any], Any], words: str, can_stop: bool, stat
     return folded(part, state, step, words, can_stop)
 
 
+def _stored(given: Any) -> Any:
+    return refuse("it takes a generator for a list") if isinstance(given, Generated) else given
+
+
 def flat(given: Any) -> Items:
     """With one item to an index."""
     items = given.items_of if isinstance(given, Unlisted) else _conceal()
@@ -149,21 +153,24 @@ def _until(wanted: bool, _: None, item: Any) -> Stop | None:
 
 
 def every(items: Any) -> bool:
-    return folded(items, None, partial(_until, False), f"all({getattr(items, 'words', '')})", True) is None
+    own = items.items_of
+    return own.folded(None, partial(_until, False), f"all({own.words})", True) is None
 
 
 def some(items: Any) -> bool:
-    return folded(items, None, partial(_until, True), f"any({getattr(items, 'words', '')})", True) is not None
+    own = items.items_of
+    return own.folded(None, partial(_until, True), f"any({own.words})", True) is not None
 
 
 def _best(items: Any, score: Callable[[Any], Any], name: str) -> list[Any]:
     """The first item of the greatest score, or of the least, unless there is no item. Every score is defined."""
     if not isinstance(items, Unlisted):
         return [(max if name == "max" else min)(given, key=score)] if (given := list(items)) else []
-    own, path = items.items_of, items.items_of.path
+    path = (own := items.items_of).path
     if not (some(own.mapped(_always)) if own.nested else own.length > 0):
         return []
-    k = index_below(path, (name, identity((own.entry, score))), f"where {name}({own.words}) is, of {{}}", own.length)
+    place = name, identity((own.entry, own.nested, score))
+    k = index_below(path, place, f"where {name}({own.words}) is, of {{}}", own.length)
     found = _best(own.entry(k), score, name) if own.nested else [own.entry(k)]
     beats = partial(_beats, name, score, score(found[0]) if found else impossible(path))
     check = partial(_all_of, beats) if own.nested else beats
@@ -198,10 +205,10 @@ def extreme(name: str, items: Any, *, key: Callable[[Any], Any] | None = None, d
 def counting(*ends: Any) -> Any:
     """Python's `range`."""
     path = next(end.path for end in ends if type(end) is Quotient)
-    low, high, step = (0, *ends, 1) if len(ends) == 1 else (*ends, 1)[:3]
-    low, high, step = path.whole(low), path.whole(high), operator.index(step)
+    low, high, step = (0, *ends, 1) if len(ends) == 1 else (*ends, 1) if len(ends) == 2 else ends
+    low, high, step = path.whole(low), path.whole(high), operator.index(step) or refuse("a range has the step 0")
     span = (high - low) * (1 if step > 0 else -1)
-    return Items(path, "range", -(-span // abs(step or _conceal())) if span >= 0 else ZERO, partial(_stride, low, step))
+    return Items(path, "range", -(-span // abs(step)) if span >= 0 else ZERO, partial(_stride, low, step))
 
 
 def _stride(low: Real, step: int, k: Real) -> Real:
@@ -209,7 +216,7 @@ def _stride(low: Real, step: int, k: Real) -> Real:
 
 
 def backwards(given: Any) -> Items:
-    items = flat(given)
+    items = flat(_stored(given))
     return Items(
         items.path, items.words, items.length, partial(_after, items.entry, partial(_stride, items.length - 1, -1))
     )
@@ -220,7 +227,27 @@ def zipped(*given: Any, strict: bool = False) -> Items:
     length = min(each.length for each in parts)
     if strict and any(each.length != length for each in parts):
         refuse("the lists of a strict zip may differ in length")
+    for each, part in zip(given, parts, strict=True):
+        if isinstance(each, Generated) and part.length > length:
+            _require_harmless(part, length)
     return Items(parts[0].path, parts[0].words, length, partial(_together, [each.entry for each in parts]))
+
+
+def _neighbours(given: Any) -> Items:
+    """Python's `pairwise`."""
+    items = flat(given)
+    if isinstance(given, Generated) and items.length == 1:
+        _require_harmless(items, ZERO)
+    return zipped(items[:-1], items[1:])
+
+
+def _require_harmless(items: Items, k: Real) -> None:
+    """Python may compute item k of a generator only to drop it, and an `assert` there would count."""
+    try:
+        with exactly(Guard()):
+            items.entry(k)
+    except (Undefined, Unmet, Failed):
+        refuse("an item that a generator has to spare may fail")
 
 
 def _together(entries: list[Callable[[Real], Any]], k: Real) -> tuple[Any, ...]:
@@ -229,9 +256,8 @@ def _together(entries: list[Callable[[Real], Any]], k: Real) -> tuple[Any, ...]:
 
 def numbered(given: Any, start: Any = 0) -> Items:
     items = flat(given)
-    return Items(
-        items.path, items.words, items.length, partial(_together, [partial(_stride, real(start), 1), items.entry])
-    )
+    numbers = partial(_stride, items.path.whole(start), 1)
+    return Items(items.path, items.words, items.length, partial(_together, [numbers, items.entry]))
 
 
 def _joined(*given: Any) -> Items:
@@ -240,7 +266,9 @@ def _joined(*given: Any) -> Items:
     return Items(path, "a list", head.length + tail.length, partial(_either, head.length, head.entry, tail.entry))
 
 
-def _as_items(path: ProofPath, given: list[Any]) -> Items:
+def _as_items(path: ProofPath, given: Any) -> Items:
+    if type(given) not in (list, tuple):  # an array would be added entry by entry
+        _conceal()
     return Items(path, "a list", real(len(given)), partial(nth, tuple(given)))
 
 
@@ -266,7 +294,16 @@ def _sum_through(path: ProofPath, entry: Callable[[Real], Any], k: Real) -> Any:
 
 
 def _map(function: Callable[[Any], Any], items: Any) -> Any:
-    return mapped(items, function)
+    return items.items_of.mapped(function)
+
+
+def _length(given: Any) -> Any:
+    items = _stored(given).items_of
+    return summed(items.mapped(_always)) if items.nested else items.length
+
+
+def _generator(function: Callable[..., Items]) -> Callable[..., Generated]:
+    return lambda *given, **named: Generated(function(*given, **named))
 
 
 def _factorial(n: Quotient) -> Any:
@@ -280,13 +317,13 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "any": some,
     "max": partial(extreme, "max"),
     "min": partial(extreme, "min"),
-    "len": lambda items: summed(mapped(items, _always)) if items.items_of.nested else items.items_of.length,
-    "zip": zipped,
-    "enumerate": numbered,
-    "reversed": backwards,
-    "map": _map,
-    "pairwise": lambda items: zipped(flat(items)[:-1], flat(items)[1:]),
-    "accumulate": _partial_sums,
+    "len": _length,
+    "zip": _generator(zipped),
+    "enumerate": _generator(numbered),
+    "reversed": _generator(backwards),
+    "map": _generator(_map),
+    "pairwise": _generator(_neighbours),
+    "accumulate": _generator(_partial_sums),
     "to_list": lambda items: items.items_of.listed(),
     "to_tuple": lambda items: items.items_of.listed(),
 }

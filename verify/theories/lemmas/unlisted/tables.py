@@ -12,7 +12,7 @@ from verify.theories.lemmas.tables import Table
 from verify.theories.lemmas.unlisted.applications import Composite
 from verify.theories.lemmas.unlisted.laws import Pooled
 from verify.theories.lemmas.unlisted.sequences import Items, extreme, mapped
-from verify.theories.lemmas.variables import law
+from verify.theories.lemmas.variables import RandomVariable, law
 from verify.theories.sketches.statistics import mean
 
 Sizes = tuple[Real, ...]
@@ -127,7 +127,7 @@ def greedy_bellman(mdp: Any, discount: Any) -> Callable[[Any], Indexed]:
 
 def _applied(mdp: Indexed, g: Real, choose: Callable[[Indexed, Real], Any], table: Any) -> Indexed:
     path, by_pair = mdp.items_of.path, len(_require(table, "table").sizes) > 1
-    _require(table, "table", mdp.sizes[: 1 + by_pair]).values().mapped(law).listed()
+    _require(table, "table", mdp.sizes[: 1 + by_pair]).values().mapped(_law_of_entry).listed()
 
     def over_actions(after: Callable[[Real, Real], Any], state: Real) -> Distribution:
         weighted = mapped(choose(table, state), lambda pair: (pair[0], after(state, pair[1].index)))
@@ -136,6 +136,10 @@ def _applied(mdp: Indexed, g: Real, choose: Callable[[Indexed, Real], Any], tabl
     if by_pair:
         return Indexed(path, mdp.sizes, partial(_backup, mdp, g, partial(over_actions, table.entry)))
     return Indexed(path, mdp.sizes[:1], partial(over_actions, partial(_backup, mdp, g, table.entry)))
+
+
+def _law_of_entry(entry: Any) -> Distribution:
+    return refuse("a table of any size holds random variables") if isinstance(entry, RandomVariable) else law(entry)
 
 
 def _backup(mdp: Indexed, g: Real, ahead: Callable[[Real], Any], state: Real, action: Real) -> Distribution:
