@@ -56,8 +56,10 @@ class _Symbols(Namespace):
         self.path, self.is_replayed = path, is_replayed
 
     def function(self, term: Term) -> Callable[..., Any]:
-        own = {"at": self._at, "floor": lambda x: floor(real(x))}
-        return own[term[0]] if term[0] in own else super().function(term)  # type: ignore[return-value]
+        if term[0] == "at":  # if x were computed, it could be a value of one function here and of another there
+            require(term[1:] and term[1] in self.values and term[1][0] == "x", "`at` takes a symbol first.")
+            return lambda _, *arguments: self._at(self.values[term[1]], *arguments)
+        return (lambda x: floor(real(x))) if term[0] == "floor" else super().function(term)
 
     def _at(self, x: Real, k: Real, *more: Real) -> Real:
         _, (steps, *others), loop, place, again = _application(self.path, x)
