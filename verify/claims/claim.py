@@ -82,6 +82,7 @@ class Claim:
     generate: Callable[[Run], Evidence]
     function: Callable[..., Any]
     catalogue: "CatalogueContents | None" = None
+    budget: int | None = None
 
     @property
     def says(self) -> Statement:

@@ -85,6 +85,7 @@ def claim(
             generate=generate,
             function=function,
             catalogue=catalogue,
+            budget=budget,
         )
         if catalogue:
             catalogue.claims.append(made)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import field, replace
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -23,6 +23,20 @@ class CertifiedWitness(NamedTuple):
 
     certificate: Certificate
     finding: Finding
+
+
+@record
+class Step(NoTruthValue):
+    """One `assert` of a lemma. Its verdict takes the asserts before it as hypotheses."""
+
+    line: int
+    formula: str
+    verdict: Verdict
+    scope: str = ""
+    witness: dict[str, Any] | None = None
+    """The arguments that refute it, as a certificate holds them."""
+    file: str = ""
+    """Its file's name, if that is not the lemma's."""
 
 
 @record
@@ -51,6 +65,7 @@ class ClaimResult(NoTruthValue, Displayed):
     repair: str | None = None
     remark: str = ""
     rests_on: tuple[str, ...] = ()
+    steps: tuple[Step, ...] = ()
     load: tuple[str, ...] = ()
     """The user's files that `verify check` needs for these certificates."""
     figures: tuple[Figure, ...] = ()

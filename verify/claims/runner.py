@@ -14,8 +14,9 @@ from verify.answers.figures import Figure
 from verify.claims.catalogues import paper_of, with_full_ids
 from verify.claims.claim import Claim, Profile, Run
 from verify.claims.loading import checked_as, context_of, topic, user_file
-from verify.claims.results import CertifiedResult, CertifiedWitness, ClaimResult
+from verify.claims.results import CertifiedResult, CertifiedWitness, ClaimResult, Step
 from verify.claims.reusing import REUSED, rechecked
+from verify.claims.steps import Settled, steps_of, steps_table
 from verify.exhibits.model import Diagram, Exhibit, Group, Note, Table
 from verify.exhibits.witnesses import explain, key_figures
 from verify.kernel.checker import Certificate, certify
@@ -26,6 +27,7 @@ from verify.kernel.rules import Context, Statement, Witness
 from verify.kernel.verdicts import Finding, Scope, Verdict
 from verify.output.text import described, encodable
 from verify.reading.lemmas import Written
+from verify.theories.lemmas.counterexample import Counterexample
 from verify.theories.lemmas.inequality import Inequality
 from verify.theories.lemmas.predicate import Predicate
 
@@ -47,6 +49,11 @@ class _Found(NamedTuple):
     figures: Sequence[Figure]
     exhibits: Sequence[Exhibit]
     reused: bool = False
+    steps: Sequence[Step] = ()
+
+    @property
+    def settled(self) -> Settled:
+        return self.finding, [certificate.witness for certificate in self.certificates]
 
 
 def run_claim(
@@ -70,7 +77,7 @@ def run_claim(
         context = context_of([claim], load)
         known = rechecked(claim.id, statement, accepted, context)
         run = Run(statement, context, profile, seed, budget, accepted_figures, known.certificate if known else None)
-        found = _searched(claim, run, _replayed(claim, run, earlier), known)
+        found = _with_steps(claim, run, _searched(claim, run, _replayed(claim, run, earlier), known))
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # also sys.exit and pytest.fail
@@ -95,6 +102,7 @@ def run_claim(
         repair=claim.repair,
         remark=claim.remark,
         rests_on=claim.rests_on,
+        steps=tuple(found.steps),
         load=(*user_file(claim), *map(str, load)),
         catalogue=paper.title if paper else None,
         topic=topic(claim),
@@ -121,6 +129,17 @@ def _searched(claim: Claim, run: Run, replayed: CertifiedWitness | None, known: 
     if any(checked is known for checked in kept):
         return _Found(finding, certificates, figures, [REUSED, *exhibits], reused=True)
     return _Found(finding, certificates, figures, exhibits)
+
+
+def _with_steps(claim: Claim, run: Run, found: _Found) -> _Found:
+    def settle(own: Run, witness: Witness | None) -> _Found:
+        return _searched(replace(claim, generate=lambda _: [witness]) if witness else claim, own, None, None)
+
+    steps = steps_of(claim, run, found.settled, lambda own, witness: settle(own, witness).settled)
+    cases = [step.witness for step in steps if step.witness is not None]
+    if cases and found.finding.verdict != Verdict.REFUTED:  # what refutes a step refutes the lemma
+        found = settle(run, Counterexample(cases[0]))
+    return found._replace(steps=steps, exhibits=[steps_table(steps), *found.exhibits]) if steps else found
 
 
 def _formula(claim: Claim, statement: Statement, found: _Found) -> str | None:

@@ -27,17 +27,19 @@ def draw(exhibits: Iterable["Exhibit"], console: "Console") -> None:
 
 
 def verdict_lines(outcome: "CertifiedResult", width: int, out: Path | None) -> list[str]:
-    """A claim's verdict, and under a refuted lemma its counterexample. `out` is the folder of the report, if any."""
+    """A claim's verdict, and under an unproved lemma its steps and counterexample. `out` is the report's folder."""
     from rich.console import Console
 
     from verify.claims.results import verdict_line
+    from verify.claims.steps import steps_table
     from verify.theories.lemmas.counterexample import Counterexample
 
     result, lines = outcome.result, []
-    if outcome.counterexample and isinstance(outcome.counterexample.witness, Counterexample):
+    is_refuted = outcome.counterexample and isinstance(outcome.counterexample.witness, Counterexample)
+    if is_refuted or (result.steps and result.verdict != "proved"):
         plain = Console(color_system=None, width=max(Console().width - 4, 60))
         with plain.capture() as captured:
-            draw(result.exhibits, plain)
+            draw(result.exhibits if is_refuted else [steps_table(result.steps)], plain)
         saved = [
             f"verify evaluate {shlex.quote(str(out / each.file))}{each.options}" for each in result.diagrams if out
         ]

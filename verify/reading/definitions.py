@@ -17,11 +17,12 @@ from verify.kernel.distribution import Distribution
 from verify.kernel.exact import exact
 from verify.kernel.real import Constant, Real, differ, real
 from verify.kernel.terms.evaluation import Evaluator
+from verify.kernel.terms.printing import printed
 from verify.kernel.terms.term import Term
 from verify.reading import floats, records
 from verify.reading.expressions import Outside, is_partial_generator
 from verify.reading.source import Source, Unread, definition, enclosed_by, is_users_function
-from verify.reading.statements import RESERVED, Statements
+from verify.reading.statements import RESERVED, STEP, Statements
 from verify.reading.vocabulary import word_for
 from verify.theories.lemmas.arguments import encode
 from verify.theories.lemmas.arrays import Array
@@ -34,6 +35,9 @@ from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sketches.functional import Functional
 
 MAX_ENTRIES = 10_000
+
+Asserts = dict[tuple[str, int, int], str]
+"""The test of each, by its file, line and column."""
 
 
 class Call(NamedTuple):
@@ -49,7 +53,9 @@ class _NoTerm(Exception):
 
 
 class Definitions:
-    def __init__(self, taken: Iterable[str] = (), has_arrays: bool = False) -> None:
+    def __init__(self, taken: Iterable[str] = (), has_arrays: bool = False, asserts: Asserts | None = None) -> None:
+        self.asserts = asserts
+        """If it is given, each `assert` is listed here, and has its number in its test."""
         self.has_arrays = has_arrays
         """Whether the formula may have arrays, whose rows and slices are views, and which change in place."""
         self.terms: dict[str, Term] = {}
@@ -61,6 +67,12 @@ class Definitions:
 
     def closed(self, term: Term) -> Term:
         return ("where", term, *self.terms.items()) if self.terms else term
+
+    def conclusion(self, test: Term, source: Source, node: ast.Assert) -> Term:
+        if self.asserts is None:
+            return test
+        self.asserts.setdefault(place := (source.file, node.lineno, node.col_offset), printed(test))
+        return "let", STEP, list(self.asserts).index(place), test
 
     def is_data(self, value: object) -> bool:
         return (

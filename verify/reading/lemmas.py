@@ -4,6 +4,7 @@ import ast
 import copy
 import inspect
 import json
+import traceback
 from collections.abc import Callable, Mapping
 from functools import cached_property, update_wrapper
 from types import FunctionType
@@ -12,12 +13,12 @@ from typing import Any, NoReturn
 from verify.kernel.errors import Failed, Inexact, InvalidInput, Undefined, Unmet
 from verify.kernel.guard import Guard, exactly
 from verify.kernel.terms.term import Term, subterms
-from verify.reading.definitions import Call, Definitions
+from verify.reading.definitions import Asserts, Call, Definitions
 from verify.reading.rewriting import as_writable, asserted, exact_version, users_line
 from verify.reading.source import Source, Unread, definition, is_users_function, own_nodes
 from verify.theories.lemmas.arguments import encode
 from verify.theories.lemmas.arrays import Array
-from verify.theories.lemmas.lemma import Dependent, Ending, Lemma
+from verify.theories.lemmas.lemma import EXACT_BITS, Dependent, Ending, Lemma
 from verify.theories.lemmas.predicate import Exists, Formula, Predicate, quantified
 from verify.theories.lemmas.tree import Dice
 
@@ -80,6 +81,11 @@ class Written:
             return None
         return formula
 
+    def numbered(self) -> tuple[Formula, Asserts]:
+        """Its formula with a number on each `assert`, and where those are written. No certificate holds this."""
+        asserts: Asserts = {}
+        return self._read_with(_has_arrays(self._read_with(has_arrays=False)), asserts), asserts
+
     def lemma(self, formula: Formula | None) -> Lemma:
         return Read(formula, self.code) if formula else self.code
 
@@ -118,8 +124,8 @@ class Written:
         formula = self._read_with(has_arrays=False)
         return self._read_with(has_arrays=True) if _has_arrays(formula) else formula
 
-    def _read_with(self, has_arrays: bool) -> Formula:
-        definitions = Definitions([*self.strategies, *inspect.signature(self.function).parameters], has_arrays)
+    def _read_with(self, has_arrays: bool, asserts: Asserts | None = None) -> Formula:
+        definitions = Definitions([*self.strategies, *inspect.signature(self.function).parameters], has_arrays, asserts)
         try:
             variables = tuple((name, self._domain(name, definitions)) for name in self.strategies)
             body = self._body(definitions)
@@ -186,6 +192,16 @@ class Code(Lemma):
 
     def vouches_for(self, name: str, arguments: Mapping[str, Any]) -> bool:
         return super().vouches_for(name, arguments) or self._key(name, arguments) in self._drawn
+
+    def failing_lines(self, arguments: Mapping[str, Any]) -> set[int]:
+        """The lines of its file that are under way when an `assert` fails."""
+        try:
+            with exactly(Guard(max_bits=EXACT_BITS)):
+                self._answer(arguments)
+        except Failed as failure:
+            frames = traceback.extract_tb((failure.__context__ or failure).__traceback__)
+            return {frame.lineno or 0 for frame in frames if frame.filename == self.written.source.file}
+        return set()
 
     def _key(self, name: str, arguments: Mapping[str, Any]) -> str:
         return json.dumps([name, *(encode(arguments[each]) for each in (name, *self.needs.get(name, ())))])

@@ -20,8 +20,8 @@ Rest: TypeAlias = Callable[[], Term]
 
 MAX_STATEMENTS = 3000
 """What follows an `if` that may return is read once for each branch."""
-RESULT, VALUE = "result'", "value'"
-RESERVED = (RESULT, VALUE, "_'", "given'", "key'", "row'", "yielded'")
+RESULT, VALUE, STEP = "result'", "value'", "step'"
+RESERVED = (RESULT, VALUE, STEP, "_'", "given'", "key'", "row'", "yielded'")
 """No Python name has a prime."""
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr)
 _EAGER = (len, range, list, tuple, sorted)
@@ -111,7 +111,7 @@ class Statements(Expressions):
             case ast.Continue() if self.exits.continued:
                 return self.exits.continued()
             case ast.Assert(test):
-                return "assert", self.term(test, MEASURED), rest()
+                return "assert", self.definitions.conclusion(self.term(test, MEASURED), self.source, node), rest()
             case ast.Raise(ast.Name(name) | ast.Call(ast.Name(name))):
                 return ("assert", False, None) if name == "AssertionError" else ("error", ("text", name))
             case ast.Expr(ast.Call(ast.Attribute(place, method)) as call) if method in EDITS:
