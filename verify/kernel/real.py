@@ -184,12 +184,16 @@ class Real:
             if self > 0:
                 return (exponent * self.log()).exp()
             if self < 0:
-                fail(Undecided("an irrational or variable power needs a base that is not negative"))
+                return exponent.alternating() * (-self) ** exponent
             return ZERO if exponent > 0 else ONE if exponent == 0 else fail(Undefined("division by zero"))
         base, n = self if order == 1 else self.root(order), exponent.numerator
         if n < 0:
             base.require_nonzero("division by")
         return base.power(n) if n else ONE
+
+    def alternating(self) -> int:
+        """(-1) to this power, which only a symbol for a whole number can tell."""
+        fail(Undecided("an irrational or variable power needs a base that is not negative"))
 
     def __rpow__(self, base: Number) -> Real:
         return real(base) ** self

@@ -88,6 +88,9 @@ class Quotient(Real):
         sign = self.sign()
         return self.path.lift(sign ** (n % 2) * (n * self.path.log(self)).exp() if sign else ZERO)
 
+    def alternating(self) -> int:
+        return (-1 if self % 2 > 0 else 1) if self.path.is_whole(self) else super().alternating()
+
     def radical(self, n: int) -> Real:
         return self.path.root(self, n) if 0 < n < 100 else refuse(f"it takes a root of order {n}")
 

@@ -9,7 +9,7 @@ from typing import Any, NoReturn, TypeVar
 from verify.kernel.errors import Failed, Undefined, Unmet
 from verify.kernel.guard import Guard, exactly, fail
 from verify.kernel.real import ONE, ZERO, Real, real
-from verify.kernel.terms.arithmetic import Stream, truth
+from verify.kernel.terms.arithmetic import Stream, counted, truth
 from verify.kernel.terms.evaluation import Generated, Stop, Unlisted
 from verify.theories.lemmas.path import ProofPath, Quotient, refuse
 from verify.theories.lemmas.unlisted.applications import Composite, identity
@@ -310,6 +310,16 @@ def _factorial(n: Quotient) -> Any:
     return multiplied(counting(1, n + 1)) if n >= 0 else refuse("a factorial may be of a negative number")
 
 
+def _binomial(n: Any, k: Any) -> Any:
+    """The product of (n - i)/(i + 1) over i < k, which has a factor 0 if k > n."""
+    path = (n if type(n) is Quotient else k).path
+    if not (path.whole(n) >= 0 and path.whole(k) >= 0):
+        refuse("a binomial coefficient may be of a negative number")
+    return multiplied(
+        mapped(counting(k) if type(k) is Quotient else counted(range(k)), lambda i: (n - i) / real(i + 1))
+    )
+
+
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "sum": summed,
     "prod": multiplied,
@@ -328,5 +338,10 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "to_tuple": lambda items: items.items_of.listed(),
 }
 """What these functions do when one of their arguments is `Unlisted`."""
-OF_SYMBOLS: dict[str, Callable[..., Any]] = {"range": counting, "factorial": _factorial, "int": trunc}
+OF_SYMBOLS: dict[str, Callable[..., Any]] = {
+    "range": counting,
+    "factorial": _factorial,
+    "comb": _binomial,
+    "int": trunc,
+}
 """What these do when one is a symbol."""
