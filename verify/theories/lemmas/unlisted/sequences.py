@@ -3,7 +3,6 @@
 import operator
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
-from math import trunc
 from typing import Any, NoReturn, TypeVar
 
 from verify.kernel.errors import Failed, Undefined, Unmet
@@ -342,6 +341,6 @@ OF_SYMBOLS: dict[str, Callable[..., Any]] = {
     "range": counting,
     "factorial": _factorial,
     "comb": _binomial,
-    "int": trunc,
+    "int": operator.methodcaller("__trunc__"),
 }
 """What these do when one is a symbol."""
