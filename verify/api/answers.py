@@ -49,10 +49,8 @@ def completeness(found: "CompletenessResult") -> list[Exhibit]:
 
 
 def ruling(found: "Ruling") -> list[Exhibit]:
-    from verify.exhibits.witnesses import worked
-
     shown: list[Exhibit] = [Table(found.formula, ("verdict", "scope"), ((found.verdict, found.scope.text),))]
-    shown += worked(found._decisions["statement"])[:2]
+    shown += found._worked[:2]
     if repair := found.repair:
         shown += _bracket(repair.bracket, f"The best constant in {repair.form}")
         shown += [Note(f"\nRepaired, and proved: {repair.text}")] if repair.text else []

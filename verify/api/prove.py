@@ -4,11 +4,14 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias, TypedDict, Unpack
 
 from verify.api.budgets import require_budget
 from verify.claims.loading import as_paths, context_of
+from verify.exhibits.model import Exhibit, proof_in
+from verify.exhibits.witnesses import worked
 from verify.kernel.checker import examine, in_full
 from verify.kernel.conclusion import conclude
 from verify.kernel.decision import Decision
@@ -138,6 +141,17 @@ class Ruling(NoTruthValue, Displayed):
         witness = self._decisions["statement"].witness
         return witness.power if isinstance(witness, Constants) else None
 
+    @cached_property
+    def _worked(self) -> list[Exhibit]:
+        return apart(lambda: worked(self._decisions["statement"]))
+
+    @property
+    def proof(self) -> list[str] | None:
+        """The argument in words, if the statement is proved. The lines of a case are indented under it."""
+        unverified("the proof that a search chose")
+        lines = proof_in(self._worked) if self.verdict == Verdict.PROVED else None
+        return list(lines) if lines else None
+
     def __repr__(self) -> str:
         return f"Ruling({self.statement}: {self.verdict}; {self.scope.text})"
 
@@ -146,6 +160,7 @@ class Ruling(NoTruthValue, Displayed):
             "format": 1,
             "statement": self.statement,
             "formula": self.formula,
+            "proof": self.proof,
             "verdict": self.verdict,
             "scope": dump(self.scope),
             "witness": _encoded(self.witness),

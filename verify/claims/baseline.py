@@ -133,7 +133,7 @@ def accept(source: Path, path: Path, *, drop: bool = False) -> Results:
 
 def _essentials(claim: ClaimResult) -> ClaimResult:
     """Without what changes from run to run, so that a baseline changes only when a result does."""
-    return replace(claim, exhibits=(), steps=(), certificates=(), seconds=0.0, inputs={}, reused=False)
+    return replace(claim, proof=None, exhibits=(), steps=(), certificates=(), seconds=0.0, inputs={}, reused=False)
 
 
 def _is_proof(file: Path) -> bool:

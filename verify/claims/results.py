@@ -52,6 +52,8 @@ class ClaimResult(NoTruthValue, Displayed):
     """The statement in the checker's words, or the source of a predicate."""
     formula: str | None = None
     """Of a lemma: the whole statement as text, with its ranges and every hypothesis."""
+    proof: tuple[str, ...] | None = None
+    """Of a proved lemma: the argument in words. The lines of a case are indented under it."""
     statistical: bool = False
     certificates: tuple[str, ...] = ()
     """Paths relative to the results file."""

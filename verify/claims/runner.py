@@ -17,7 +17,7 @@ from verify.claims.loading import checked_as, context_of, topic, user_file
 from verify.claims.results import CertifiedResult, CertifiedWitness, ClaimResult, Step
 from verify.claims.reusing import REUSED, rechecked
 from verify.claims.steps import Settled, steps_of, steps_table
-from verify.exhibits.model import Diagram, Exhibit, Group, Note, Table
+from verify.exhibits.model import Diagram, Exhibit, Group, Note, Table, proof_in
 from verify.exhibits.witnesses import explain, key_figures
 from verify.kernel.checker import Certificate, certify
 from verify.kernel.conclusion import conclude
@@ -94,6 +94,7 @@ def run_claim(
         title=claim.title,
         text=claim.text or formula or str(statement),
         formula=formula,
+        proof=proof_in(found.exhibits) if found.finding.verdict in ("proved", "conditional") else None,
         statement=statement,
         checked_as=checked_as(claim, statement),
         source=claim.source,

@@ -76,11 +76,14 @@ def _rendered(exhibits: Iterable["Exhibit"]) -> Iterator["RenderableType"]:
     from verify.exhibits import model
 
     for number, exhibit in enumerate(exhibits):
-        if isinstance(exhibit, model.Table | model.Group | model.Diagram):
+        if isinstance(exhibit, model.Argument | model.Table | model.Group | model.Diagram):
             yield Text("\n" * (number > 0) + exhibit.title, "bold")
         match exhibit:
             case model.Note(text):
                 yield Text(text, "yellow" if text.startswith("Note: ") else "")
+            case model.Argument(_, lines):
+                for line in lines:
+                    yield Padding.indent(Text(line.lstrip()), 2 + len(line) - len(line.lstrip()))
             case model.Group(_, inside):
                 yield Padding.indent(Group(*_rendered(inside)), 2)
             case model.Diagram():

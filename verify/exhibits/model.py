@@ -33,6 +33,36 @@ class Formula(Exhibit, name="formula"):
     """One displayed line each."""
 
 
+INDENT = "  "
+
+
+@record
+class Argument(Exhibit, name="argument"):
+    """A proof in words."""
+
+    title: str
+    lines: tuple[str, ...]
+    """Those of a case are indented under its heading."""
+
+    @property
+    def is_short(self) -> bool:
+        """A longer one is folded by case."""
+        return len(self.lines) <= 15
+
+    def outline(self) -> list[tuple[str, list[Any]]]:
+        """Each line that is not indented, with the outline of those under it."""
+        levels: list[list[Any]] = [[]]
+        for line in self.lines:
+            del levels[(len(line) - len(line.lstrip())) // len(INDENT) + 1 :]
+            levels.append([])
+            levels[-2].append((line.strip(), levels[-1]))
+        return levels[0]
+
+
+def proof_in(exhibits: Iterable[Exhibit]) -> tuple[str, ...] | None:
+    return next((each.lines for each in exhibits if isinstance(each, Argument)), None)
+
+
 @record
 class Table(Exhibit, name="table"):
     title: str

@@ -1,21 +1,25 @@
-"""A refutation as LaTeX to paste into a paper. It needs amsmath and amssymb, and users' text stays text."""
+"""A refutation or a proof as LaTeX for a paper. It needs amsmath, amssymb and amsthm, and users' text stays text."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 
 from verify.claims.results import ClaimResult
-from verify.exhibits.model import Exhibit, Formula, Group, Note, Table
+from verify.exhibits.model import INDENT, Argument, Exhibit, Formula, Group, Note, Table
 from verify.report.maths import MATHS, is_plain_maths
 
 MAX_ROWS = 16
 WIDE_TABLE = 80
+DEEPEST = 12
+
+_POWER = re.compile(r"\\textasciicircum\{\}(\d+)(?![\d.]\d)")
+_PRODUCT = str.maketrans("*", "·")
 
 _LETTERS = "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
 _GREEK = dict(zip("αβγδεζηθκλμνξπρστφχψω", _LETTERS.split(), strict=True))
 _GREEK |= {letter.upper(): _GREEK[letter].capitalize() for letter in "γδθλξπσφψω"}
 _SIGNS = {"≤": "le", "≥": "ge", "≠": "ne", "×": "times", "√": "surd", "→": "to", "∞": "infty", "·": "cdot"}
-_SIGNS |= {"∈": "in", "±": "pm", "≈": "approx", "‖": "|", "∑": "sum"}
+_SIGNS |= {"∈": "in", "±": "pm", "≈": "approx", "‖": "|", "∑": "sum", "∫": "int"}
 
 
 def _full_size(character: str) -> str:
@@ -54,6 +58,19 @@ def snippet(claim: ClaimResult, repair: ClaimResult | None) -> str:
     return "\n\n".join(parts) + "\n"
 
 
+def proof(lines: Iterable[str]) -> str:
+    """A paragraph for each line, with those of a case indented."""
+    written = []
+    for line in lines:
+        depth = min((len(line) - len(line.lstrip())) // len(INDENT), DEEPEST)
+        body = _POWER.sub(
+            r"\\textsuperscript{\1}",
+            text(line.strip().translate(_PRODUCT).replace("<=", "≤").replace(">=", "≥").replace("!=", "≠")),
+        )
+        written.append(rf"{{\leftskip={depth}em\relax {body}\par}}" if depth else rf"{body}\par")
+    return "\n".join([r"\begin{proof}\raggedright", *written]).removesuffix(r"\par") + "\n\\end{proof}\n"
+
+
 def _formula(claim: ClaimResult) -> list[str]:
     return [rf"As checked: {{\raggedright\ttfamily {text(claim.formula)}\par}}"] if claim.formula else []
 
@@ -82,6 +99,8 @@ def _exhibits(exhibits: Iterable[Exhibit]) -> Iterator[str]:
     for exhibit in exhibits:
         if isinstance(exhibit, Note):
             yield text(exhibit.text)
+        elif isinstance(exhibit, Argument):
+            yield proof(exhibit.lines).rstrip()
         elif isinstance(exhibit, Formula):
             yield (
                 f"{text(exhibit.title)}:"

@@ -1,11 +1,12 @@
 """Exhibits as the output of a notebook's cell, which needs no script, file or style sheet."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from markupsafe import Markup
 
-from verify.exhibits.model import Diagram, Exhibit, Formula, Grid, Group, Note, Plot, Table, Venn
-from verify.report import maths
+from verify.exhibits.model import Argument, Diagram, Exhibit, Formula, Grid, Group, Note, Plot, Table, Venn
+from verify.report import latex, maths
 from verify.report.diagram import diagram_svg
 from verify.report.pictures import embedded
 from verify.report.plots import plot_svg
@@ -32,6 +33,9 @@ def _html(exhibit: Exhibit) -> Markup:
     match exhibit:
         case Note(text):
             return Markup('<p style="white-space:pre-wrap">{}</p>').format(text.strip())
+        case Argument(title, lines):
+            source = Markup("<details><summary>LaTeX</summary><pre>{}</pre></details>").format(latex.proof(lines))
+            return _titled(title, _cases(exhibit.outline(), exhibit.is_short) + source)
         case Formula(title, lines):
             return _titled(title, Markup("<br>").join(map(maths.displayed, lines)))
         case Table(title, columns, rows):
@@ -52,6 +56,14 @@ def _html(exhibit: Exhibit) -> Markup:
             )
             return _table(("sketch", "closed", "unbiased"), rows)
     raise TypeError(f"a notebook cannot show a {type(exhibit).__name__}.")
+
+
+def _cases(outline: list[tuple[str, list[Any]]], is_open: bool) -> Markup:
+    case = Markup('<details{}><summary>{}</summary><div style="margin-left:1.5em">{}</div></details>')
+    return Markup().join(
+        case.format(" open" * is_open, line, _cases(under, is_open)) if under else Markup("<div>{}</div>").format(line)
+        for line, under in outline
+    )
 
 
 def _titled(title: str, body: Markup) -> Markup:

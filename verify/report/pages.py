@@ -21,7 +21,7 @@ from verify.report.decimals import with_decimals
 from verify.report.diagram import diagram_svg
 from verify.report.drawing import plot_image, with_plots_aside
 from verify.report.graph import Graph
-from verify.report.latex import snippet
+from verify.report.latex import proof, snippet
 from verify.report.pictures import lightened
 
 MEANINGS = {
@@ -147,5 +147,5 @@ def _template(name: str) -> Template:
         lstrip_blocks=True,
     )
     environment.filters.update(prose=maths.prose, inline=maths.inline, displayed=maths.displayed, plot=plot_image)
-    environment.filters.update(diagram=diagram_svg, decimals=with_decimals)
+    environment.filters.update(diagram=diagram_svg, decimals=with_decimals, latex_proof=proof)
     return environment.get_template(name)

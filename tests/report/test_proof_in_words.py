@@ -1,0 +1,116 @@
+import json
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+from fractions import Fraction
+from itertools import product
+
+import pytest
+
+import verify
+from verify.claims.results import ClaimResult
+from verify.exhibits.model import Argument
+from verify.exhibits.witnesses import worked
+from verify.exhibits.words import outline
+from verify.exhibits.words.notation import Notation
+from verify.kernel.records import load
+from verify.report.latex import proof
+from verify.report.notebook import cell
+from verify.theories.lemmas.path import ProofPath
+from verify.theories.lemmas.polynomials import read_polynomial
+
+SELF_BOUNDING = {"assume": ["x <= a + b*sqrt(x)", "a >= 0", "b >= 0", "x >= 0"]}
+CASES = ("Case x < 1:", "  Case <b>:", "    Deep.", "  Shallow.", "Done.")
+
+
+def test_a_short_proof_is_whole_and_in_the_users_names():
+    assert verify.prove("x <= 2*a + b**2", **SELF_BOUNDING).proof == [
+        "By hypothesis, b*sqrt(x) + a >= x (1).",
+        "Suppose instead that x > b^2 + 2*a (2).",
+        "Adding (2), (b - sqrt(x))^2 and 2 × (1) gives 0 > 0, as a square is not negative: a contradiction.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "phrase"),
+    [
+        ("2*x4*x3 <= x3**2 + x4**2", {}, "(x3 - x4)^2 >= 0"),
+        ("log(x) <= x - 1", {"assume": "x > 0"}, "log lies below its tangent at 1, x >= log(x) + 1"),
+        ("log(1 + x) >= 2*x/(2 + x)", {"assume": "x >= 0"}, "By the mean value theorem"),
+        ("log(a) + log(b) <= 2*log((a + b)/2)", {"assume": "a > 0, b > 0"}, "log(a + b)"),
+        ("variance <= 1/4", {"range": (0, 1)}, "E[Z^2] > E[Z]^2 + 1/4"),
+        ("sum(t for t in range(n)) <= n**2", {"integers": "n", "assume": "n >= 0"}, "By induction on k"),
+        ("x + 1 <= O(x)", {"assume": "x >= 1"}, "Take the constant "),
+    ],
+)
+def test_it_names_what_a_reader_knows_and_cites_only_what_it_has_stated(text, options, phrase):
+    lines = verify.prove(text, **options).proof
+    told = "\n".join(lines)
+    assert phrase in told
+    assert len(lines) <= 15
+    assert not re.search(r"\b[sh]\d+\b|[\0\1]", told)
+    numbers = list(dict.fromkeys(re.findall(r" \((\d+)\)", told)))
+    assert numbers == [str(n + 1) for n in range(len(numbers))]
+
+
+@pytest.mark.parametrize("text", ["-x3 + 2", "x3*x4 - x4^2", "-2*x3^2 + 2", "x3^2 - 1/3*x4 - 1", "-x3*x4", "-x3 - x4"])
+@pytest.mark.parametrize("relation", [">", ">=", "<", "!="])
+def test_a_written_comparison_means_the_same(text, relation):
+    path = ProofPath(print, False)
+    for name in "ab":
+        path.fresh(print, name)
+    written = Notation("ab").comparison(read_polynomial(text), relation, path)
+    for a, b in product(map(Fraction, range(-2, 4)), repeat=2):
+        expected = eval(f"{text} {relation} 0".replace("^", "**"), {"x3": a, "x4": b})
+        assert eval(written.replace("^", "**"), {"a": a, "b": b}) == expected
+
+
+def test_a_tree_past_the_limit_says_that_it_is_cut(monkeypatch):
+    decision = verify.prove("x <= 2*a + b**2", **SELF_BOUNDING)._decisions["statement"]
+    monkeypatch.setattr(outline, "MAX_WORK", 1)
+    assert "not written out" in worked(decision)[0].lines[-1]
+
+
+def test_prove_has_a_proof_only_if_it_proves(cli, tmp_path):
+    assert cli("prove", "x <= x**2", "--budget", 5)[1]["proof"] is None
+    [line] = cli("prove", "2*x <= x**2 + 1", "--out", tmp_path)[1]["proof"]
+    assert "(x - 1)^2 >= 0" in line
+    assert r"\begin{proof}" in (tmp_path / "index.html").read_text()
+
+
+def test_results_have_it_and_older_ones_open_without_it(cli, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from verify import claim, for_all\nfrom verify.strategies import rationals\n\n"
+        "@claim(expect='proved')\n"
+        "@for_all(gain=rationals())\ndef square(gain):\n    return 2 * gain <= gain**2 + 1\n"
+    )
+    cli("run", tmp_path / "mine.py", "--out", tmp_path / "new")
+    data = json.loads((tmp_path / "new/results.json").read_text())
+    result = load(ClaimResult, data["claims"][0])
+    assert "(gain - 1)^2 >= 0" in data["claims"][0].pop("proof")[0]
+    assert load(ClaimResult, data["claims"][0]) == replace(result, proof=None)
+    (tmp_path / "old.json").write_text(json.dumps(data))
+    assert cli("diff", tmp_path / "old.json", tmp_path / "new/results.json")[0] == 0
+
+
+def test_a_long_proof_folds_by_case():
+    short = Argument("", CASES)
+    assert short.outline() == [("Case x < 1:", [("Case <b>:", [("Deep.", [])]), ("Shallow.", [])]), ("Done.", [])]
+    assert "<details open><summary>Case &lt;b&gt;:" in cell([short])
+    assert "<details><summary>Case &lt;b&gt;:" in cell([Argument("", CASES * 4)])
+
+
+def test_a_users_text_stays_text_in_latex():
+    assert r"\textbackslash{}input\{a\_b\} \% x\textsuperscript{2} \ensuremath{\le} 1" in proof(
+        [r"\input{a_b} % x^2 <= 1"]
+    )
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="there is no TeX")
+def test_the_latex_compiles(tmp_path):
+    lines = [*verify.prove("x <= 2*a + b**2", **SELF_BOUNDING).proof, *CASES, r"[ξ → ∫ z dμ, S(·) … \undefined_1 % $ #"]
+    preamble = r"\documentclass{article}\usepackage{amsmath,amssymb,amsthm}\begin{document}"
+    (tmp_path / "proof.tex").write_text(preamble + proof(lines) + proof(CASES[:3]) + r"\end{document}", "utf-8")
+    ran = subprocess.run(["pdflatex", "-halt-on-error", "proof.tex"], cwd=tmp_path, capture_output=True, input=b"")
+    assert ran.returncode == 0, ran.stdout
