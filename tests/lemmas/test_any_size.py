@@ -8,6 +8,7 @@ import pytest
 from verify.kernel.checker import examine
 from verify.kernel.rules import Statement, Witness
 from verify.search.lemmas.settle import settle_lemma
+from verify.theories.lemmas.predicate import Formula
 
 from .any_size import attempt, holds, lemma_of, proof_of, written
 
@@ -130,3 +131,17 @@ def test_what_python_finds_false_on_a_long_list_is_not_proved(name):
     trap = written(L, f"if len(a) < 20:\n    return True\n{TRAPS[name]}")
     assert not holds(trap, [1] * 19 + [2000])
     assert attempt(lemma_of(trap), 50_000).reason
+
+
+STOPPED = ("fold", "s", 0, "t", ("range", "n"), ("apply", "f", "s"))
+ADDED = ("sum", ("each", "y", ("for", "t", ("range", "n"))))
+BY_HAND = {
+    "stopped from outside": ("let", "f", ("lambda", ("s",), ("stop", 5)), ("compare", STOPPED, "==", 5)),
+    "'y' is unknown": ("let", "y", 1, ("where", ("compare", "x", "==", ("*", 2, "n")), ("x", ADDED), ("y", 2))),
+    "defines a name twice": ("where", ("compare", "x", "==", ("*", 2, "n")), ("y", 1), ("x", ADDED), ("y", 2)),
+}
+
+
+@pytest.mark.parametrize("reason", BY_HAND)
+def test_a_formula_that_no_python_gives_cannot_change_what_a_loop_means(reason):
+    assert reason in attempt(Formula((("n", ("integers", 1)),), BY_HAND[reason]).lemma(), 50_000).reason

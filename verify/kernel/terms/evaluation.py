@@ -60,6 +60,12 @@ class Generated(Unlisted):
     def items_of(self) -> Any:
         return next(iter(self._once))
 
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.items_of)
+
+    def __contains__(self, item: object) -> bool:
+        return item in self.items_of
+
     def __bool__(self) -> bool:
         return truth(self._once)
 
