@@ -145,3 +145,10 @@ BY_HAND = {
 @pytest.mark.parametrize("reason", BY_HAND)
 def test_a_formula_that_no_python_gives_cannot_change_what_a_loop_means(reason):
     assert reason in attempt(Formula((("n", ("integers", 1)),), BY_HAND[reason]).lemma(), 50_000).reason
+
+
+def test_an_argument_cannot_take_the_name_of_a_part_of_another():
+    variables = (("d", ("distributions",)), ("d.weights", ("lists", ("rationals",), 1)))
+    mass = ("item", ("item", ("attribute", "d", ("text", "atoms")), 0), 1)
+    lemma = Formula(variables, ("compare", mass, "==", ("item", "d.weights", 0))).lemma()
+    assert "has a dot" in attempt(lemma, 50_000).reason

@@ -61,7 +61,7 @@ class Generated(Unlisted):
         return next(iter(self._once))
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.items_of)
+        yield from self.items_of
 
     def __contains__(self, item: object) -> bool:
         return item in self.items_of

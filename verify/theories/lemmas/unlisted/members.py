@@ -141,6 +141,9 @@ class Symbols(Supply):
         return applied(self.path, words, words, self.indices, again=again)
 
     def _name(self, space: Space) -> str:
+        """Unknown functions are told apart by their names, and that of a part may be `d.weights`."""
+        if "." in self.argument and not self.indices:
+            refuse("the name of an argument has a dot")
         return self._part("part", space is self.space)
 
     def _part(self, kind: str, is_whole: bool) -> str:
