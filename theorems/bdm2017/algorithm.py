@@ -1,5 +1,6 @@
 """The projection of one atom onto evenly spaced points, in the pseudocode and in the text."""
 
+from itertools import accumulate
 from math import ceil, floor
 
 from verify import Real, assume, for_all, maximum
@@ -8,7 +9,7 @@ from verify.strategies import integers, rationals
 
 from .catalogue import paper
 
-for_every_atom = for_all(points=integers(2, 5), low=rationals(-10, 10), gap=rationals(0, 10), x=rationals(-10, 10))
+for_every_atom = for_all(points=integers(2), low=rationals(), gap=rationals(0), x=rationals())
 
 
 @paper.claim(
@@ -34,15 +35,14 @@ def pseudocode(points: int, low: Real, gap: Real, x: Real) -> bool:
     return below + above == 1
 
 
-@paper.claim(id="algorithm-1.repaired", title="Equation 7 conserves mass", source="Equation 7", expect="proved")
+@paper.claim(
+    id="algorithm-1.repaired", title="Equation 7 conserves mass", source="Equation 7", expect="supported", budget=50
+)
 @for_every_atom
 def equation_7(points: int, low: Real, gap: Real, x: Real) -> bool:
-    r"""For $x$ within the grid, the shares $\max(0, 1 - |x - z_i|/\Delta)$ sum to 1, and are its projection.
-
-    Here the grid has up to five points.
-    """
+    r"""For $x$ within the grid, the shares $\max(0, 1 - |x - z_i|/\Delta)$ sum to 1, and are its projection."""
     assume(gap > 0 and low <= x <= low + (points - 1) * gap)
     grid = [low + n * gap for n in range(points)]
     shares = [maximum(0, 1 - abs(x - z) / gap) for z in grid]
     projected = categorical_projection(x, grid)
-    return sum(shares) == 1 and all(projected.cdf(z) == sum(shares[: n + 1]) for n, z in enumerate(grid))
+    return sum(shares) == 1 and [projected.cdf(z) for z in grid] == list(accumulate(shares))

@@ -6,24 +6,26 @@ paper = Catalogue(
     "A Distributional Perspective on Reinforcement Learning, checked",
     source=(
         "Bellemare, Dabney and Munos, ICML 2017 (arXiv 1707.06887v1). The statements are in our words, for finitely "
-        "supported laws. Each is checked only at the sizes and the Wasserstein orders that it names."
+        "supported laws and finite MDPs of any size, whose reward is a function of the transition. Of the "
+        "Wasserstein orders, only those that a claim names are tried."
     ),
     prefix="bdm2017",
     statements={
         "P1 to P3: the Wasserstein distance under scaling, sums and products": ["scaling", "shift", "product"],
         "Lemma 1: the partition lemma": ["partition", "partition.repaired"],
         "Lemma 2: the maximal Wasserstein distance is a metric": ["metric"],
-        "Lemma 3: a policy's operator contracts it": ["contraction", "contraction.larger"],
+        "Lemma 3: a policy's operator contracts it": ["contraction"],
         "After Lemma 3: it does not contract other distances": [
             "no-contraction.tv",
             "no-contraction.kl",
             "no-contraction.kolmogorov",
         ],
-        "Lemma 4: the greedy operator contracts the means": ["means-contract"],
+        "Lemma 4: the greedy operator contracts the means": ["means-contract", "means-contract.policy"],
         "Proposition 1: the greedy operator is no contraction": ["control-expands"],
         "Appendix B: a policy's operator contracts the variances": [
             "variance-contracts",
             "variance-contracts.repaired",
+            "variance-contracts.two-states",
         ],
         "Algorithm 1: the categorical projection": ["algorithm-1", "algorithm-1.repaired"],
     },

@@ -1,24 +1,68 @@
 """What the operators do to means and variances."""
 
-from verify import Real, for_all
+from collections.abc import Callable
+
+from verify import Real, assume, for_all
 from verify.distances import largest_gap
 from verify.operators import Dynamics, Policy, Returns, Table, bellman, greedy_bellman
 from verify.statistics import mean, variance
-from verify.strategies import discounts, distributions, dynamics, policies, tables
+from verify.strategies import discounts, distributions, dynamics, policies, rationals, tables
 
 from .catalogue import paper
 
-by_action = tables(distributions(-10, 10, max_atoms=None), states=1, actions=2)
-by_state = tables(distributions(-10, 10, max_atoms=None), states=2)
-for_every_backup = for_all(mdp=dynamics(2, 1, low=0, high=1), pi=policies(2, 1), g=discounts(), x=by_state, y=by_state)
+for_every_backup = for_all(
+    mdp=dynamics(),
+    pi=lambda mdp: policies(mdp),
+    g=discounts(),
+    x=lambda mdp: tables(distributions(), mdp),
+    y=lambda mdp: tables(distributions(), mdp),
+)
+by_state = tables(distributions(), states=2)
 
 
-@paper.claim(id="means-contract", title="The greedy operator contracts the means", source="Lemma 4", expect="proved")
-@for_all(mdp=dynamics(1, 2, low=0, high=1), g=discounts(), x=by_action, y=by_action)
-def means_contract(mdp: Dynamics, g: Real, x: Returns, y: Returns) -> bool:
-    r"""$\|E\, Tx - E\, Ty\|_\infty \le \gamma\, \|E x - E y\|_\infty$, here on one state with two actions."""
-    backup = greedy_bellman(mdp, g)
-    return largest_gap(mean, backup(x), backup(y)) <= g * largest_gap(mean, x, y)
+def gap_shrinks(backup: Callable[[Returns], Returns], g: Real, x: Returns, y: Returns, c: Real) -> bool:
+    assume(all(mean(x[key]) - mean(y[key]) <= c for key in x))
+    new_x, new_y = backup(x), backup(y)
+    return all(mean(new_x[key]) - mean(new_y[key]) <= g * c for key in x)
+
+
+@paper.claim(
+    id="means-contract", title="The greedy operator contracts the means", source="Lemma 4", expect="proved", budget=100
+)
+@for_all(
+    mdp=dynamics(),
+    g=discounts(),
+    x=lambda mdp: tables(distributions(), mdp),
+    y=lambda mdp: tables(distributions(), mdp),
+    c=rationals(0),
+)
+def means_contract(mdp: Dynamics, g: Real, x: Returns, y: Returns, c: Real) -> bool:
+    r"""$\|E\, Tx - E\, Ty\|_\infty \le \gamma\, \|E x - E y\|_\infty$.
+
+    We show more: if $E x - E y \le c$ everywhere, then $E\, Tx - E\, Ty \le \gamma c$. Take the norm for $c$, and
+    exchange $x$ and $y$ for the other sign.
+    """
+    return gap_shrinks(greedy_bellman(mdp, g), g, x, y, c)
+
+
+@paper.claim(
+    id="means-contract.policy",
+    title="A policy's operator contracts the means of states' returns",
+    source="A consequence of Lemma 3",
+    expect="proved",
+    budget=100,
+)
+@for_all(
+    mdp=dynamics(),
+    pi=lambda mdp: policies(mdp),
+    g=discounts(),
+    x=lambda mdp: tables(distributions(), mdp.states),
+    y=lambda mdp: tables(distributions(), mdp.states),
+    c=rationals(0),
+)
+def means_contract_under_a_policy(mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Returns, c: Real) -> bool:
+    r"""If $E x - E y \le c$ at every state, then $E\, T^\pi x - E\, T^\pi y \le \gamma c$. So it contracts the norm."""
+    return gap_shrinks(bellman(mdp, pi, g), g, x, y, c)
 
 
 @paper.claim(
@@ -45,14 +89,28 @@ def variance_contracts(mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Return
     id="variance-contracts.repaired",
     title="It contracts the variances of tables with equal means",
     source="Appendix B, repaired",
-    expect="proved",
+    expect="supported",
+    budget=20,
+    prove=False,
 )
 @for_every_backup
 def variance_contracts_repaired(mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Returns) -> bool:
-    r"""If $E x = E y$, then $T^\pi$ shrinks the greatest gap between their variances by a factor of $\gamma^2$.
+    r"""If $E x = E y$, then $T^\pi$ shrinks the greatest gap between their variances by a factor of $\gamma^2$."""
+    return contracts_with_equal_means(bellman(mdp, pi, g), g, x, y)
 
-    Here the policy's chain has two states.
-    """
+
+@paper.claim(
+    id="variance-contracts.two-states",
+    title="On two states, it contracts the variances of tables with equal means",
+    source="Appendix B, repaired",
+    expect="proved",
+)
+@for_all(mdp=dynamics(2, 1), pi=policies(2, 1), g=discounts(), x=by_state, y=by_state)
+def variance_contracts_on_two_states(mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Returns) -> bool:
+    """The repair holds where the policy's chain has two states, for any rewards and any number of atoms."""
+    return contracts_with_equal_means(bellman(mdp, pi, g), g, x, y)
+
+
+def contracts_with_equal_means(backup: Callable[[Returns], Returns], g: Real, x: Returns, y: Returns) -> bool:
     y = Table({s: y[s].shift(mean(x[s]) - mean(y[s])) for s in y})  # random tables almost never have equal means
-    backup = bellman(mdp, pi, g)
     return largest_gap(variance, backup(x), backup(y)) <= g**2 * largest_gap(variance, x, y)

@@ -1,11 +1,12 @@
 """Three steps of the algorithm."""
 
+from collections.abc import Callable
 from math import comb
 
 from verify import Distribution, Evidence, Real, Run, assume, for_all, settle
 from verify.statements import PoolingIsSound, SketchesAreMoments
 from verify.statistics import moment
-from verify.strategies import distributions, integers, mixtures, rationals, twins
+from verify.strategies import functions, integers, mixtures, rationals, twins
 
 from .catalogue import talk
 
@@ -39,23 +40,22 @@ def regression_as_printed(pair: tuple[Distribution, Distribution]) -> bool:
     return loss > 0 or fit == target
 
 
-@talk.claim(id="regression.repaired", title="The regression loss, repaired", expect="proved", source="Our repair")
-@for_all(
-    successors=mixtures(max_components=3, components=distributions(-10, 10, max_atoms=4)),
-    guess=distributions(-10, 10, max_atoms=4),
+@talk.claim(
+    id="regression.repaired", title="The regression loss, repaired, term by term", expect="proved", source="Our repair"
 )
-def regression_repaired(successors: list[tuple[Real, Distribution]], guess: Distribution) -> bool:
-    r"""With the squares summed, the expected loss over successors is least at the moments of their mixture, and
-    nowhere else.
+@for_all(successors=mixtures(), h=functions(), fit=rationals())
+def regression_repaired(successors: list[tuple[Real, Distribution]], h: Callable[[Real], Real], fit: Real) -> bool:
+    r"""With the squares summed, each term has a fit of its own. Its expectation over successors is least at the moment
+    of their mixture, and nowhere else. We show it for $\psi_n = E h(Z)$ with any function $h$.
 
     $$\sum_{n=1}^{N} \left(f^{(n)} - \psi_n\right)^2$$
     """
 
-    def loss(fit: list[Real]) -> Real | int:
-        return sum(w * (f - psi) ** 2 for w, dist in successors for f, psi in zip(fit, sketch(dist), strict=True))
+    def loss(guess: Real) -> Real | int:
+        return sum(w * (guess - dist.expect(h)) ** 2 for w, dist in successors)
 
-    truth = sketch(Distribution.mixture(successors))
-    return sketch(guess) == truth or loss(sketch(guess)) > loss(truth)
+    truth = Distribution.mixture(successors).expect(h)
+    return fit == truth or loss(fit) > loss(truth)
 
 
 @talk.claim(
@@ -94,11 +94,11 @@ def optimistic_sketch(run: Run) -> Evidence:
 
 @talk.claim(
     id="optimistic-sketch.repaired",
-    title="Completeness for all bounded sketches",
+    title="Completeness for all bounded sketches of up to three moments",
     expect="proved",
     source="Our repair: ask for this in place of SFBC",
 )
-@for_all(horizon=integers(1, 20), reward=rationals(0, 1), x=rationals(0, 1), y=rationals(0, 1), z=rationals(0, 1))
+@for_all(horizon=integers(1), reward=rationals(0, 1), x=rationals(0, 1), y=rationals(0, 1), z=rationals(0, 1))
 def complete_for_all_maps(horizon: Real, reward: Real, x: Real, y: Real, z: Real) -> bool:
     r"""Whether or not $\psi \in [0, H]^N$ is a sequence of moments, its backup lies in the tabular class with values in
     $[0, H (1 + 1/H)^N]$. Checked for $N \le 3$.

@@ -15,7 +15,7 @@ PROSE = "We read its prose, and not its displayed formulas"
 
 @talk.claim(
     id="appendix.mixture-examples",
-    title="Which sketches are mixture-consistent",
+    title="Which of seven sketches are mixture-consistent",
     says=AllOf((*map(MixtureConsistent, CONSISTENT), *(Not(MixtureConsistent(s)) for s in ("variance", "median")))),
     expect="proved",
     source=f"The paper, Appendix C, Examples 1 to 5. {PROSE}",

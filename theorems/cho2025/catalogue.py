@@ -18,7 +18,7 @@ talk = Catalogue(
         "Under discounting, they span moments": ["linear-closed.discounted", "moments.closed"],
         "The first two moments are closed, and the variance is nonlinear": ["mean-variance.closed"],
         "Theorem: no additional sketch makes a quantile closed": ["quantile.not-closed", "quantile.needs-continuity"],
-        "Theorem: max and min are nonlinear and closed": ["max.closed", "min.closed"],
+        "Theorem: max and min are nonlinear and closed": ["max.closed", "min.closed", "max.operator", "min.operator"],
         "Definition: Bellman unbiasedness": [
             "We let the estimator take any real value, as the estimate of a fourth central moment needs."
         ],

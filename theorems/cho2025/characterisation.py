@@ -85,7 +85,7 @@ def repaired(run: Run) -> Evidence:
 
 @talk.claim(
     id="venn.regions",
-    title="The Venn diagram",
+    title="Thirty sketches in the Venn diagram",
     says=AllOf(
         (
             *region(BOTH, closed=True, unbiased=True),

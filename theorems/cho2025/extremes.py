@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from verify import MDP, Evidence, Run, evaluate, for_all, settle
+from verify import MDP, Distribution, Evidence, Real, Run, evaluate, for_all, settle
 from verify.evidence import cross_check
 from verify.statements import AllOf, Closed, HasExtremeOperator, Linear, Not
-from verify.strategies import mdps
+from verify.strategies import mdps, mixtures, rationals
 
 from .catalogue import talk
 
@@ -14,12 +14,13 @@ REMARK = (
     "The slide's operator ranges over sampled successors, which we read as those of positive probability. "
     "The last fact below shows that the others must be left out."
 )
+Successors = list[tuple[Real, Distribution]]
+"""The chance and the return of each. The chances are positive."""
 
 
 def nonlinear_and_closed(extreme: Literal["max", "min"]) -> AllOf:
     return AllOf(
         (
-            HasExtremeOperator(extreme, extreme, successors=3, atoms=2),
             Closed(extreme),
             Not(Linear(extreme)),
             Not(HasExtremeOperator(extreme, extreme, successors=3, atoms=2, over="all")),
@@ -49,10 +50,7 @@ def evidence(run: Run, extreme: Literal["max", "min"]) -> Evidence:
     remark=REMARK,
 )
 def maximum_is_closed(run: Run) -> Evidence:
-    r"""The largest atom is not linear, and is Bellman closed. For up to 3 successors of up to 2 atoms, its operator is
-
-    $$\psi(s) = \max_{s' : P(s') > 0} \left(r + \psi(s')\right).$$
-    """
+    """The largest atom is not linear, and is Bellman closed."""
     return evidence(run, "max")
 
 
@@ -65,8 +63,22 @@ def maximum_is_closed(run: Run) -> Evidence:
     remark=REMARK,
 )
 def minimum_is_closed(run: Run) -> Evidence:
-    r"""The smallest atom is not linear, and is Bellman closed. For up to 3 successors of up to 2 atoms, its operator is
-
-    $$\psi(s) = \min_{s' : P(s') > 0} \left(r + \psi(s')\right).$$
-    """
+    """The smallest atom is not linear, and is Bellman closed."""
     return evidence(run, "min")
+
+
+for_every_backup = for_all(successors=mixtures(), reward=rationals())
+
+
+@talk.claim(id="max.operator", title="The Bellman operator of the maximum", expect="proved", source=SOURCE)
+@for_every_backup
+def operator_of_the_maximum(successors: Successors, reward: Real) -> bool:
+    r"""The largest atom backs up by $\psi(s) = \max_{s' : P(s') > 0} \left(r + \psi(s')\right)$."""
+    return Distribution.mixture(successors).shift(reward).max == max(reward + dist.max for _, dist in successors)
+
+
+@talk.claim(id="min.operator", title="The Bellman operator of the minimum", expect="proved", source=SOURCE)
+@for_every_backup
+def operator_of_the_minimum(successors: Successors, reward: Real) -> bool:
+    r"""The smallest atom backs up by $\psi(s) = \min_{s' : P(s') > 0} \left(r + \psi(s')\right)$."""
+    return Distribution.mixture(successors).shift(reward).min == min(reward + dist.min for _, dist in successors)

@@ -8,7 +8,7 @@ from .catalogue import talk
 
 @talk.claim(
     id="regret.lower-bound",
-    title="The lower bound's arithmetic",
+    title="The lower bound's arithmetic, in one instance",
     says=PinskerBeatsPrintedBound(),
     expect="proved",
     source="Our addition, by the usual change of measure",

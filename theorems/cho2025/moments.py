@@ -10,7 +10,7 @@ ORDERS = range(1, 9)
 
 @talk.claim(
     id="moments.closed",
-    title="Raw moments are closed",
+    title="Up to eight raw moments are closed",
     says=AllOf(tuple(Closed(f"moments({n})", discounted) for n in ORDERS for discounted in (False, True))),
     expect="proved",
     source="Slides, the theorem quoted from Rowland et al. (2019)",

@@ -3,7 +3,7 @@
 from verify import Distribution, Evidence, Real, Run, for_all, settle
 from verify.statements import PSI, Closed, EverySketch, Implies, Not, QuantileWithCompanions
 from verify.statistics import quantile
-from verify.strategies import distributions, levels, mixtures, rationals
+from verify.strategies import levels, mixtures, rationals
 
 from .catalogue import talk
 from .coding import code, decode
@@ -30,12 +30,13 @@ def not_closed(run: Run) -> Evidence:
     expect="supported",
     source="Our addition, on the slide's word “any”",
     hypotheses=["Atoms, masses and rewards are rational."],
+    budget=60,
     prove=False,
     remark="This is a curiosity, and takes nothing from the theorem's point: the companion is of no practical use.",
 )
 @for_all(
-    successors=mixtures(max_components=3, components=distributions(-10, 10, max_atoms=4)),
-    reward=rationals(-10, 10),
+    successors=mixtures(),
+    reward=rationals(),
     level=levels(),
 )
 def needs_continuity(successors: list[tuple[Real, Distribution]], reward: Real, level: Real) -> bool:

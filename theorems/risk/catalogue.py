@@ -16,6 +16,7 @@ survey = Catalogue(
         "Which objectives backward induction can maximise": [f"greedy.{name}" for name in OBJECTIVES],
         "Which preferences survive mixing": [f"independence.{name}" for name in OBJECTIVES],
         "Which preferences survive a shift": [f"translation.{name}" for name in OBJECTIVES],
+        "Two facts about CVaR that planning uses": ["cvar.variational", "cvar.convex"],
         "Whether CVaR needs the return so far": ["markov-suffices.cvar", "markov-suffices.cvar.repaired"],
         "The decomposition of CVaR over the start": [
             "cvar-decomposition.evaluation",

@@ -13,10 +13,10 @@ from .catalogue import survey
 Options = Sequence[Distribution]
 """The laws of the return from one state, one for each policy."""
 
-ANY, LAWS = distributions(0, 1, max_atoms=None), distributions(0, 1, max_atoms=2)
+ANY, LAWS = distributions(), distributions(0, 1, max_atoms=2)
 OPTIONS = lists(LAWS, min_size=1, max_size=2)
 SETTING = [
-    r"There are two start states, with the chances $p$ and $1 - p$. The returns $X$ and $Y$ from them lie in $[0, 1]$.",
+    r"There are two start states, with the chances $p$ and $1 - p$. The returns from them are $X$ and $Y$.",
     r"A law $q$ with $\alpha q_s \le p_s$ gives them the levels $u = \alpha q_1 / p$ and $v = \alpha q_2 / (1 - p)$. "
     r"The right side is $q_1 \mathrm{CVaR}_u X + q_2 \mathrm{CVaR}_v Y$. The code multiplies both sides by $\alpha$.",
 ]
@@ -49,7 +49,7 @@ def least_right_side(first: Options, second: Options, p: Real, alpha: Real) -> R
     budget=50,
     prove=False,
 )
-@for_all(X=LAWS, Y=LAWS, p=levels(), alpha=levels())
+@for_all(X=ANY, Y=ANY, p=levels(), alpha=levels())
 def evaluation(X: Distribution, Y: Distribution, p: Real, alpha: Real) -> bool:
     r"""For a fixed policy, $\mathrm{CVaR}_\alpha$ is the least value of the right side."""
     return tail([Y.towards(X, p)], alpha) == least_right_side([X], [Y], p, alpha)
@@ -57,7 +57,7 @@ def evaluation(X: Distribution, Y: Distribution, p: Real, alpha: Real) -> bool:
 
 @survey.claim(
     id="cvar-decomposition.evaluation.bound",
-    title="No decomposition undercuts the CVaR of a fixed policy",
+    title="No decomposition undercuts the CVaR of a fixed policy, over two start states",
     expect="proved",
     source="Pflug and Pichler (2016), one half of their equation",
     hypotheses=SETTING,
@@ -93,7 +93,7 @@ def control(first: Options, second: Options, p: Real, alpha: Real) -> bool:
 
 @survey.claim(
     id="cvar-decomposition.control.repaired",
-    title="The decomposition bounds the optimal CVaR",
+    title="The decomposition bounds the optimal CVaR, over two start states and two policies",
     expect="proved",
     source="Our repair, after Hau, Delage, Ghavamzadeh and Petrik (2023)",
     hypotheses=[*SETTING, "The first state has two policies, and the second has one."],

@@ -2,10 +2,10 @@
 
 from verify import Distribution, Real, functional
 from verify.statistics import mean, variance
-from verify.strategies import choices, rationals
+from verify.strategies import rationals
 
 MARTHE = "After Marthe, Garivier and Vernade (2023)"
-RATES, WEIGHTS = choices(-2, -1, 1), rationals(0, None)
+RATES, WEIGHTS = rationals(), rationals(0)
 
 
 @functional

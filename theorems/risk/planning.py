@@ -1,17 +1,16 @@
 """Which objectives backward induction can maximise, and which policies it takes."""
 
 from verify import MDP, Distribution, Real, assume, for_all, functional, plan
-from verify.operators import Table, bellman, greedy_bellman
+from verify.operators import Dynamics, Policy, Returns, bellman, greedy_bellman
 from verify.statistics import cvar, entropic, mean, quantile
 from verify.strategies import distributions, dynamics, integers, levels, mdps, policies, tables
 
 from .catalogue import survey
 from .objectives import MARTHE, RATES, WEIGHTS, mean_variance
 
-MDPS, RETURNS = (
-    mdps(max_states=2, max_actions=2, max_horizon=2, low=0, high=1),
-    tables(distributions(None, None, max_atoms=None), states=2),
-)
+MDPS = mdps(max_states=2, max_actions=2, max_horizon=2, low=0, high=1)
+"""They are small because `plan` tries every policy of the history. A counterexample among them is one among all."""
+RETURNS = tables(distributions(), states=2)
 GREEDY = "At each step and state, greedy induction keeps the law of the return that has the best objective."
 FAILS = (
     "The paper says as much: its result is that, under its conditions, only the mean and entropic risk can be "
@@ -30,17 +29,22 @@ def enumerated_cvar(law: Distribution, level: Real) -> Real:
     return cvar(law, level)
 
 
-@survey.claim(id="greedy.mean", expect="proved", source=MARTHE, hypotheses=[GREEDY], rests_on=["independence.mean"])
+@survey.claim(
+    id="greedy.mean",
+    title="Greedy induction maximises the mean, on two states and two actions",
+    expect="proved",
+    source=MARTHE,
+    hypotheses=[GREEDY],
+    rests_on=["independence.mean"],
+)
 @for_all(
-    mdp=dynamics(states=2, actions=2, low=0, high=1),
+    mdp=dynamics(states=2, actions=2),
     pi=policies(states=2, actions=2),
     ours=RETURNS,
     theirs=RETURNS,
     s=integers(0, 1),
 )
-def greedy_induction_maximises_the_mean(
-    mdp: MDP, pi: Table[Real], ours: Table[Distribution], theirs: Table[Distribution], s: Real
-) -> bool:
+def greedy_induction_maximises_the_mean(mdp: Dynamics, pi: Policy, ours: Returns, theirs: Returns, s: Real) -> bool:
     """Greedy induction is optimal for the mean. We check the step of the induction, which serves every horizon: if
     its returns are as good as another policy's from each state, they are so one step earlier.
     """
@@ -53,6 +57,7 @@ def greedy_induction_maximises_the_mean(
 @for_all(mdp=MDPS, rate=RATES)
 def greedy_induction_maximises_entropic_risk(mdp: MDP, rate: Real) -> bool:
     r"""Greedy induction is optimal for $\ln(E e^{cZ}) / c$."""
+    assume(rate != 0)
     best = plan(mdp, enumerated_entropic, rate)
     return best.greedy.value >= best.value
 

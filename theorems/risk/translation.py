@@ -9,8 +9,7 @@ from verify.strategies import distributions, levels, rationals
 from .catalogue import survey
 from .objectives import MARTHE, RATES, WEIGHTS, mean_variance
 
-ANY, SMALL = distributions(None, None, max_atoms=None), distributions(-10, 10, max_atoms=2)
-REWARDS = rationals(None, None)
+ANY, REWARDS = distributions(), rationals()
 
 
 def survives_a_shift(J: Callable[[Distribution], Real], preferred: Distribution, other: Distribution, r: Real) -> bool:
@@ -25,10 +24,11 @@ def the_mean_survives_a_shift(p: Distribution, q: Distribution, r: Real) -> bool
     return survives_a_shift(mean, p, q, r)
 
 
-@survey.claim(id="translation.entropic", expect="supported", source=MARTHE, budget=50)
-@for_all(p=SMALL, q=SMALL, r=rationals(-10, 10), rate=RATES)
+@survey.claim(id="translation.entropic", expect="proved", source=MARTHE)
+@for_all(p=ANY, q=ANY, r=REWARDS, rate=RATES)
 def entropic_risk_survives_a_shift(p: Distribution, q: Distribution, r: Real, rate: Real) -> bool:
     r"""If $J(X) \ge J(Y)$ then $J(r + X) \ge J(r + Y)$, where $J = \ln(E e^{cZ}) / c$."""
+    assume(rate != 0)
     return survives_a_shift(lambda law: entropic(law, rate), p, q, r)
 
 

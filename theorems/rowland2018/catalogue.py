@@ -6,7 +6,7 @@ paper = Catalogue(
     "An Analysis of Categorical Distributional Reinforcement Learning, checked",
     source=(
         "Rowland, Bellemare, Dabney, Munos and Teh, AISTATS 2018. The statements are in our words, for finitely "
-        "supported laws. Each is checked only at the sizes that it names."
+        "supported laws and finite MDPs whose reward is a function of the transition. A size that is not named is any."
     ),
     prefix="rowland2018",
     statements={

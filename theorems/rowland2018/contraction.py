@@ -1,7 +1,6 @@
 r"""The projected operator $\Pi_C T^\pi$ contracts the Cramér distance, and not the Wasserstein distances."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from verify import Real, exists, for_all
 from verify.distances import cramer, wasserstein
@@ -10,20 +9,18 @@ from verify.strategies import discounts, distributions, dynamics, grids, policie
 
 from .catalogue import paper
 
-
-def backups(states: int, atoms: int) -> dict[str, Any]:
-    returns = tables(distributions(-10, 10, max_atoms=atoms), states)
-    return {
-        "mdp": dynamics(states, 1, low=0, high=1),
-        "pi": policies(states, 1),
-        "g": discounts(),
-        "x": returns,
-        "y": returns,
-    }
+one_law = tables(distributions(-10, 10, max_atoms=2), states=1)
 
 
 @paper.claim(id="projected-expands", title="The projected operator can expand d₂", source="Lemma 2", expect="proved")
-@exists(grid=grids(-10, 10, max_points=3), **backups(states=1, atoms=2))
+@exists(
+    grid=grids(-10, 10, max_points=3),
+    mdp=dynamics(1, 1, low=0, high=1),
+    pi=policies(1, 1),
+    g=discounts(),
+    x=one_law,
+    y=one_law,
+)
 def projected_expands(grid: Sequence[Real], mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Returns) -> bool:
     r"""$\Pi_C T^\pi$ can move two tables further apart in $\bar d_p$ for an order above 1, here $p = 2$."""
     new_x, new_y = (categorical_projection(bellman(mdp, pi, g)(table), grid) for table in (x, y))
@@ -35,14 +32,17 @@ def projected_expands(grid: Sequence[Real], mdp: Dynamics, pi: Policy, g: Real, 
     title="The projected operator contracts ℓ₂",
     source="Proposition 2",
     expect="supported",
-    budget=50,
-    prove=False,
+    budget=15,
 )
-@for_all(grid=grids(-10, 10, max_points=3), **backups(states=2, atoms=2))
+@for_all(
+    grid=grids(),
+    mdp=dynamics(),
+    pi=lambda mdp: policies(mdp),
+    g=discounts(),
+    x=lambda mdp: tables(distributions(), mdp),
+    y=lambda mdp: tables(distributions(), mdp),
+)
 def contraction(grid: Sequence[Real], mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Returns) -> bool:
-    r"""$\bar\ell_2^2(\Pi_C T^\pi x, \Pi_C T^\pi y) \le \gamma\, \bar\ell_2^2(x, y)$, so it contracts by $\sqrt\gamma$.
-
-    Here the policy's chain has two states, a law up to two atoms, and the grid up to three points.
-    """
+    r"""$\bar\ell_2^2(\Pi_C T^\pi x, \Pi_C T^\pi y) \le \gamma\, \bar\ell_2^2(x, y)$: the rate is $\sqrt\gamma$."""
     new_x, new_y = (categorical_projection(bellman(mdp, pi, g)(table), grid) for table in (x, y))
     return cramer(new_x, new_y) ** 2 <= g * cramer(x, y) ** 2

@@ -1,14 +1,20 @@
 """The operators are monotone."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
-from verify import Real, assume, for_all
-from verify.operators import Dynamics, Policy, Returns, bellman, categorical_projection, dominates
+from verify import Distribution, Real, for_all
+from verify.operators import Dynamics, Policy, Returns, Table, bellman, categorical_projection, dominates
 from verify.strategies import discounts, distributions, dynamics, grids, policies, tables
 
 from .catalogue import paper
 
-returns = tables(distributions(-10, 10, max_atoms=2), states=2)
+
+def lower_envelope(p: Distribution, q: Distribution) -> Distribution:
+    """The greatest law that both dominate. It is q itself if p dominates q."""
+    points = sorted([*p.support, *q.support])
+    heights = [0, *(max(p.cdf(z), q.cdf(z)) for z in points)]
+    return Distribution([(z, high - low) for z, (low, high) in zip(points, pairwise(heights), strict=True)])
 
 
 @paper.claim(
@@ -16,22 +22,18 @@ returns = tables(distributions(-10, 10, max_atoms=2), states=2)
     title="Both operators preserve dominance",
     source="Proposition 5",
     expect="supported",
-    budget=30,
-    prove=False,
+    budget=15,
 )
 @for_all(
-    grid=grids(-10, 10, max_points=3),
-    mdp=dynamics(2, 1, low=0, high=1),
-    pi=policies(2, 1),
+    grid=grids(),
+    mdp=dynamics(),
+    pi=lambda mdp: policies(mdp),
     g=discounts(),
-    x=returns,
-    y=returns,
+    x=lambda mdp: tables(distributions(), mdp),
+    y=lambda mdp: tables(distributions(), mdp),
 )
 def monotone(grid: Sequence[Real], mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Returns) -> bool:
-    r"""If each law of $x$ stochastically dominates that of $y$, the same holds after $T^\pi$, and after $\Pi_C$.
-
-    Here the policy's chain has two states, a law up to two atoms, and the grid up to three points.
-    """
-    assume(dominates(x, y))
+    r"""If each law of $x$ stochastically dominates that of $y$, the same holds after $T^\pi$, and after $\Pi_C$."""
+    y = Table({pair: lower_envelope(x[pair], y[pair]) for pair in x})  # random tables almost never dominate
     backup = bellman(mdp, pi, g)
     return dominates(backup(x), backup(y)) and dominates(*(categorical_projection(t, grid) for t in (x, y)))

@@ -2,27 +2,28 @@
 
 from fractions import Fraction
 
-from verify import Real, for_all, sqrt
-from verify.strategies import integers, levels, lists, rationals, tuples
+from verify import Real, assume, for_all, sqrt
+from verify.strategies import integers, lists, rationals, tuples
 
 from .catalogue import paper
 from .definitions import Function, Round, dimension, widths
 
-VALUES = rationals(0, 1)
+VALUES = rationals(0)
 CLASSES = lists(tuples(VALUES, VALUES), min_size=2, max_size=3)
-PLAYS = lists(tuples(integers(0, 1), VALUES), min_size=1, max_size=6)
+PLAYS = lists(tuples(integers(0, 1), rationals()), min_size=1, max_size=6)
 SETTING = [
     r"A round's confidence set holds the functions whose squared distance from the least-squares fit, summed over the "
     r"earlier points, is at most $\beta_t$. Its width $w_t$ is taken at the point played.",
-    r"The $\beta_t$ do not fall. A larger one only widens its set, so we give every round the last, $\beta_T \le 1$.",
-    "Up to 3 functions on 2 points, with values in $[0, 1]$, and up to 6 rounds with any points and rewards.",
+    r"The $\beta_t$ do not fall. A larger one only widens its set, so we give every round the last, $\beta_T$.",
+    "Up to 3 functions on 2 points, and up to 6 rounds, as the fits and the dimension are found by brute force.",
 ]
 
 
 @paper.claim(id="wide-rounds", expect="supported", source="Proposition 3", hypotheses=SETTING, budget=80, prove=False)
-@for_all(functions=CLASSES, rounds=PLAYS, beta=VALUES, epsilon=levels())
+@for_all(functions=CLASSES, rounds=PLAYS, beta=VALUES, epsilon=VALUES)
 def few_rounds_are_wide(functions: list[Function], rounds: list[Round], beta: Real, epsilon: Real) -> bool:
     r"""Of $T$ rounds, at most $(4 \beta_T / \epsilon^2 + 1) \dim(\epsilon)$ have $w_t > \epsilon$."""
+    assume(epsilon > 0)
     wide = sum(width > epsilon for width in widths(functions, rounds, beta))
     bound = (4 * beta / epsilon**2 + 1) * dimension(functions, epsilon)
     return wide <= bound
@@ -38,9 +39,10 @@ def few_rounds_are_wide(functions: list[Function], rounds: list[Round], beta: Re
     repair="bonus-sum.repaired",
     remark="The authors claim no such thing, and their proposition stands. In a batch, the 1 has to become $H$.",
 )
-@for_all(functions=CLASSES, rounds=PLAYS, beta=VALUES, epsilon=levels(), H=integers(1, 3))
+@for_all(functions=CLASSES, rounds=PLAYS, beta=VALUES, epsilon=VALUES, H=integers(1))
 def in_batches(functions: list[Function], rounds: list[Round], beta: Real, epsilon: Real, H: Real) -> bool:
     r"""The same count holds where the confidence set changes only after each batch of $H$ rounds."""
+    assume(epsilon > 0)
     wide = sum(width > epsilon for width in widths(functions, rounds, beta, batch=int(H)))
     bound = (4 * beta / epsilon**2 + 1) * dimension(functions, epsilon)
     return wide <= bound

@@ -12,6 +12,7 @@ from verify.theories.lemmas.arguments import encode
 from verify.theories.lemmas.counterexample import Counterexample
 from verify.theories.lemmas.functions import Function
 from verify.theories.lemmas.lemma import Ending, Lemma
+from verify.theories.lemmas.tables import Table
 
 Exact = Any
 """FLINT's rational."""
@@ -78,7 +79,7 @@ def tidied(lemma: Lemma, found: Counterexample) -> Counterexample:
 def _functions(value: Any) -> Iterator[Function]:
     if isinstance(value, Function):
         yield value
-    for entry in value if isinstance(value, list | tuple) else value.values() if hasattr(value, "states") else ():
+    for entry in value if isinstance(value, list | tuple) else value.values() if isinstance(value, Table) else ():
         yield from _functions(entry)
 
 
