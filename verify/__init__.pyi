@@ -40,6 +40,7 @@ from .learning.arena.plugins import bonus as bonus
 from .learning.arena.plugins import bound as bound
 from .learning.arena.plugins import monitor as monitor
 from .learning.arena.plugins import radius as radius
+from .reading.citations import use as use
 from .reading.functionals import functional as functional
 from .reading.lemmas import exists as exists
 from .reading.lemmas import for_all as for_all

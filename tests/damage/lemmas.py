@@ -5,7 +5,8 @@ from fractions import Fraction
 from functools import cache
 from itertools import combinations
 
-from verify import for_all, sqrt
+from verify import claim, for_all, sqrt, use
+from verify.claims.runner import run_claim
 from verify.kernel.budget import Budget
 from verify.search.lemmas.naming import named
 from verify.search.lemmas.proving import MAX_EFFORT, Attempt
@@ -58,6 +59,14 @@ def proof(name):
     return named(lemma, setting, attempt.steps, example)
 
 
+def citing():
+    """A statement that cites a lemma, and its proof."""
+    shrinks = claim(expect="proved", id="shrinks")(for_all(x=rationals(0, 1))(lambda x: x * x <= x))
+    cites = claim(expect="proved", id="cites")(for_all(x=rationals(0, 1))(lambda x: use(shrinks, x) or x * x <= 1))
+    (certificate,) = run_claim(cites).certificates
+    return certificate.statement, certificate.witness
+
+
 MEANINGS = {
     "+": operator.add,
     "*": operator.mul,
@@ -101,10 +110,23 @@ def members(domain, most):
     return [dict.fromkeys(some, Fraction(1, size)) for size in sizes for some in combinations(points, size)]
 
 
+def follows(formula, verdict):
+    """The cited lemma admits each argument and the conclusion holds, unless a lemma that is given is false."""
+    ((_, domain),), ((_, cited),) = formula.variables, formula.cited
+    match formula.body:
+        case ("or", ("use", _, str()), conclusion):
+            admitted = members(cited.variables[0][1], 0)
+            is_void = verdict == "conditional" and not all(value(cited.body, x) for x in admitted)
+            return is_void or all(x in admitted and value(conclusion, x) for x in members(domain, 0))
+    raise TooHuge
+
+
 def is_right(statement, witness, verdict):
     ((name, domain),), body = statement.formula.variables, statement.formula.body
     if witness.name == "counterexample":
         is_true = value(body, Fraction(witness.arguments[name]))
         return (statement.name, verdict) == (("exists", "proved") if is_true else ("predicate", "refuted"))
+    if witness.name == "citing_proof":
+        return verdict in ("proved", "conditional") and follows(statement.formula, verdict)
     most = 3 if verdict == "proved" else 0 if "open" in witness.steps else witness.setting.atoms
     return verdict in ("proved", "supported") and all(value(body, x) for x in members(domain, most))

@@ -32,7 +32,7 @@ from verify.theories.trials.rate import Rate
 from verify.theories.trials.rivals import RivalRun
 
 from . import orders
-from .lemmas import LEMMAS, SQUARES_GROW, proof
+from .lemmas import LEMMAS, SQUARES_GROW, citing, proof
 
 CONTEXT = Context(replay=replay)
 ZERO, ONE, COIN = {"0": "1"}, {"1": "1"}, {"0": "1/2", "1": "1/2"}
@@ -126,6 +126,7 @@ def about_sketches():
             by("instance", sketch="variance", order=2, facts=facts(kernel, biased)),
         ),
         **{f"lemma_proof-{name}": (LEMMAS[name].statement(name), proof(name)) for name in LEMMAS},
+        "citing_proof": citing(),
         "every_case": (
             that("inequality", text="n % 4 != 3 or n*n % 8 == 1", assume=["0 <= n <= 40"], integers=["n"]),
             by("every_case", cases=41),

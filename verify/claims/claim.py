@@ -44,6 +44,8 @@ class Run:
     accepted_figures: Sequence[Figure] = ()
     accepted: Certificate | None = None
     """One of the baseline's, which has been rechecked and decides its statement."""
+    obstacle: str = ""
+    """Why no proof of a lemma is to be sought, if none is."""
 
     def kept(self, *verdicts: Verdict) -> Witness | None:
         """A witness that earns the statement one of these verdicts, and so need not be searched for."""
@@ -143,6 +145,7 @@ def _searched(written: Written, own_budget: int | None, prove: bool, run: Run) -
 
     assert isinstance(run.statement, Predicate)
     lemma, budget = written.lemma(run.statement.formula), run.budget or run.size(quick=own_budget, full=None)
+    lemma.obstacle = lemma.obstacle or run.obstacle
     evidence: Evidence
     if case := run.kept(Verdict.PROVED if lemma.negated else Verdict.REFUTED):
         evidence = [case]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from verify.answers.figures import Figure
 from verify.claims.covering import covers
-from verify.claims.results import ClaimResult, Results
+from verify.claims.results import ClaimResult, Results, is_lifted
 from verify.kernel.errors import InvalidInput
 from verify.theories.lemmas.predicate import Exists
 
@@ -52,7 +52,7 @@ def compare(old: Results, new: Results) -> list[Change]:
 def _changes(old: ClaimResult, new: ClaimResult, same_seed: bool) -> Iterator[Change]:
     yield from _restatements(old, new)
     if (old.verdict, old.statistical) != (new.verdict, new.statistical):
-        lifted = (old.verdict, new.verdict) == ("supported", "proved")
+        lifted = is_lifted(old.verdict, new.verdict)
         strengthened = lifted or (old.verdict == new.verdict and old.statistical)
         before, after = (
             c.verdict + " (statistical)" * (c.statistical and old.verdict == new.verdict) for c in (old, new)
@@ -60,6 +60,10 @@ def _changes(old: ClaimResult, new: ClaimResult, same_seed: bool) -> Iterator[Ch
         yield Change(old.id, "verdict", before, after, not strengthened)
     if old.verdict != new.verdict:
         return  # the scope and figures of another verdict measure other things
+    if old.given != new.given:
+        yield Change(
+            old.id, "scope", ", ".join(old.given), ", ".join(new.given), not {*new.given} <= {*old.given}, "given"
+        )
     for name in {**old.scope.figures, **new.scope.figures}:
         was, now = old.scope.figures.get(name), new.scope.figures.get(name)
         if was != now:

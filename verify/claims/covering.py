@@ -21,7 +21,7 @@ def covers(new: Statement, old: Statement) -> bool:
             )
             defined = {name: term for name, term in theirs.definitions if name in _used(ours)}
             same = all(defined.get(name, term) == term for name, term in ours.definitions)
-            return fewer and same and _are_wider(_domains(ours), _domains(theirs))
+            return fewer and same and ours.cited == theirs.cited and _are_wider(_domains(ours), _domains(theirs))
         case Inequality(), Inequality():
             ours, theirs = ({term for text in each.assume for term, _ in parse(text)} for each in (new, old))  # type: ignore[assignment]
             shown = {term for term, _ in parse(old.text)} <= {term for term, _ in parse(new.text)}

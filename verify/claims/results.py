@@ -25,6 +25,12 @@ class CertifiedWitness(NamedTuple):
     finding: Finding
 
 
+def is_lifted(old: Verdict, new: Verdict) -> bool:
+    """Whether both say that a statement holds, and the new one on firmer ground."""
+    order = (Verdict.SUPPORTED, Verdict.CONDITIONAL, Verdict.PROVED)
+    return old in order and new in order and order.index(old) < order.index(new)
+
+
 @record
 class Step(NoTruthValue):
     """One `assert` of a lemma. Its verdict takes the asserts before it as hypotheses."""
@@ -67,6 +73,8 @@ class ClaimResult(NoTruthValue, Displayed):
     repair: str | None = None
     remark: str = ""
     rests_on: tuple[str, ...] = ()
+    given: tuple[str, ...] = ()
+    """The cited claims, only supported, from which a conditional proof follows."""
     steps: tuple[Step, ...] = ()
     load: tuple[str, ...] = ()
     """The user's files that `verify check` needs for these certificates."""
@@ -81,7 +89,7 @@ class ClaimResult(NoTruthValue, Displayed):
     @property
     def as_expected(self) -> bool:
         """A proof is more than was asked for, where support was expected."""
-        return self.verdict == self.expected or (self.expected, self.verdict) == (Verdict.SUPPORTED, Verdict.PROVED)
+        return self.verdict == self.expected or is_lifted(self.expected, self.verdict)
 
     @property
     def diagrams(self) -> list[Diagram]:
@@ -129,6 +137,8 @@ def verdict_line(result: ClaimResult, width: int = 0) -> str:
     line = f"{result.id:{width}}  {result.verdict:12}  {', '.join(filter(None, notes))}".rstrip()
     if result.verdict == Verdict.PROVED and result.formula:
         line += f"  {result.formula}"
+    if result.given:
+        line += f"  given {', '.join(result.given)}"
     return line if result.as_expected else f"{line}  UNEXPECTED, not {result.expected}: {result.scope.text}"
 
 

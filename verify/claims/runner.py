@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeVar
 
 from verify.answers.figures import Figure
 from verify.claims.catalogues import paper_of, with_full_ids
+from verify.claims.citing import evidence_for
 from verify.claims.claim import Claim, Profile, Run
 from verify.claims.loading import checked_as, context_of, topic, user_file
 from verify.claims.results import CertifiedResult, CertifiedWitness, ClaimResult, Step
@@ -102,7 +103,8 @@ def run_claim(
         seriousness=claim.seriousness,
         repair=claim.repair,
         remark=claim.remark,
-        rests_on=claim.rests_on,
+        rests_on=tuple(dict.fromkeys([*claim.rests_on, *getattr(claim.function, "cited", ())])),
+        given=found.finding.given,
         steps=tuple(found.steps),
         load=(*user_file(claim), *map(str, load)),
         catalogue=paper.title if paper else None,
@@ -119,6 +121,10 @@ def _searched(claim: Claim, run: Run, replayed: CertifiedWitness | None, known: 
     gathered = _gather(claim, run, known)
     if replayed and replayed not in gathered.sequence:
         gathered.sequence.insert(0, replayed)
+    return _concluded(gathered, run, known)
+
+
+def _concluded(gathered: _Gathered, run: Run, known: CertifiedWitness | None = None) -> _Found:
     kept = gathered.only(CertifiedWitness)
     finding = conclude([checked.finding for checked in kept], gathered.only(Searched), gathered.only(GaveUp))
     if finding.verdict == Verdict.REFUTED:  # the cases met on the way to a counterexample no longer matter
@@ -134,9 +140,13 @@ def _searched(claim: Claim, run: Run, replayed: CertifiedWitness | None, known: 
 
 def _with_steps(claim: Claim, run: Run, found: _Found) -> _Found:
     def settle(own: Run, witness: Witness | None) -> _Found:
-        return _searched(replace(claim, generate=lambda _: [witness]) if witness else claim, own, None, None)
+        if witness:
+            return _concluded(
+                _Gathered([CertifiedWitness(*certify(own.statement, witness, own.context, claim.id))]), own
+            )
+        return _searched(claim, own, None, None)
 
-    steps = steps_of(claim, run, found.settled, lambda own, witness: settle(own, witness).settled)
+    steps = steps_of(claim, run, found.settled, lambda own, witness: settle(own, witness).settled, run_claim)
     cases = [step.witness for step in steps if step.witness is not None]
     if cases and found.finding.verdict != Verdict.REFUTED:  # what refutes a step refutes the lemma
         found = settle(run, Counterexample(cases[0]))
@@ -170,7 +180,7 @@ def _replayed(claim: Claim, run: Run, earlier: Sequence[Certificate]) -> Certifi
 
 def _gather(claim: Claim, run: Run, known: CertifiedWitness | None) -> _Gathered:
     gathered = _Gathered()
-    evidence = claim.generate(run)
+    evidence = evidence_for(claim, run, run_claim)
     if not isinstance(evidence, Iterable):
         raise InvalidInput(f"the claim's function returned {evidence!r}. Return evidence, such as settle(run).")
     for item in evidence:

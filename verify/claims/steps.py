@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from verify.claims.citing import Runner, standings, why_void
 from verify.claims.claim import Claim, Run
 from verify.claims.results import Step
 from verify.exhibits.model import Table
@@ -24,9 +25,12 @@ Settled = tuple[Finding, Sequence[Witness]]
 SHARE = 1 / 2
 """Of a lemma's cases, for all its steps together."""
 FEWEST_CASES = 10
+_FOLLOWS = (Verdict.PROVED, Verdict.CONDITIONAL)
 
 
-def steps_of(claim: Claim, run: Run, whole: Settled, settle: Callable[[Run, Witness | None], Settled]) -> list[Step]:
+def steps_of(
+    claim: Claim, run: Run, whole: Settled, settle: Callable[[Run, Witness | None], Settled], runner: Runner
+) -> list[Step]:
     """`settle` checks the witness that it is given, or else searches."""
     written, statement = claim.function, run.statement
     if not isinstance(written, Written) or not isinstance(statement, Predicate) or written.negated:
@@ -51,12 +55,22 @@ def steps_of(claim: Claim, run: Run, whole: Settled, settle: Callable[[Run, Witn
         except (InvalidInput, InvalidCertificate) as error:
             return Finding(Verdict.INCONCLUSIVE, Scope(str(error).rstrip("."))), ()
 
+    def alone(number: int, assumes_others: bool = True) -> Settled:
+        cited = standings(claim, run, runner)
+        plain = step_alone(numbered.expanded(), number, assumes_others)
+        known = plain if why_void(cited) else step_alone(numbered.expanded(is_known=True), number, assumes_others)
+        finding, witnesses = settled(known)
+        given = [name for name, (verdict, _) in cited.items() if verdict != Verdict.PROVED]
+        if finding.verdict == Verdict.PROVED and known != plain and given:
+            return Finding(Verdict.CONDITIONAL, Scope(f"given {', '.join(given)}")), ()
+        return finding, witnesses
+
     steps = []
     for number, ((file, line, _), text) in enumerate(asserts.items()):
-        found = whole if whole[0].verdict == Verdict.PROVED else settled(step_alone(numbered, number))
+        found = whole if whole[0].verdict in _FOLLOWS else alone(number)
         if found[0].verdict == Verdict.INCONCLUSIVE and len(asserts) > 1:  # another step may never hold
-            unaided = settled(step_alone(numbered, number, assumes_others=False))
-            found = unaided if unaided[0].verdict == Verdict.PROVED else found
+            unaided = alone(number, assumes_others=False)
+            found = unaided if unaided[0].verdict in _FOLLOWS else found
         steps.append(_step(line, text, found, "" if file == written.source.file else Path(file).name))
     return sorted(steps, key=lambda step: (step.file, step.line))
 
@@ -66,7 +80,7 @@ def steps_table(steps: Sequence[Step]) -> Table:
         (
             f"{step.line} of {step.file}" if step.file else str(step.line),
             step.formula,
-            step.verdict + ("" if step.verdict in (Verdict.PROVED, Verdict.SUPPORTED) else f" ({step.scope})"),
+            step.verdict + ("" if step.verdict in (*_FOLLOWS, Verdict.SUPPORTED) else f" ({step.scope})"),
         )
         for step in steps
     )

@@ -16,7 +16,7 @@ STYLES = {
     **dict.fromkeys(("proved", "holds"), "green"),
     **dict.fromkeys(("refuted", "broken", "fails"), "red"),
     **dict.fromkeys(("inconclusive", "vacuous", "undecided"), "yellow"),
-    "supported": "cyan",
+    **dict.fromkeys(("supported", "conditional"), "cyan"),
 }
 FIGURES = ("left", "right", "slack", "mean", "least", "greatest")
 

@@ -20,6 +20,8 @@ def conclude(findings: Sequence[Finding], searches: Sequence[Searched], surrende
     searched = [Scope(s.text, {"cases": s.cases, **s.figures}) for s in searches if s.cases > 0]
     if proofs := earned[Verdict.PROVED]:
         return Finding(Verdict.PROVED, _joined([proofs[0].scope, *searched]), provisos=proofs[0].provisos)
+    if earned[Verdict.CONDITIONAL]:
+        return earned[Verdict.CONDITIONAL][0]
     reasons = [f.scope.text for f in earned[Verdict.INCONCLUSIVE]] + [note.reason for note in surrenders]
     instances = earned[Verdict.SUPPORTED]
     if not instances and not searched:

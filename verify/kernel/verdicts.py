@@ -18,6 +18,7 @@ class NoTruthValue:
 
 class Verdict(NoTruthValue, StrEnum):
     PROVED = "proved"
+    CONDITIONAL = "conditional"
     REFUTED = "refuted"
     SUPPORTED = "supported"
     INCONCLUSIVE = "inconclusive"
@@ -42,6 +43,8 @@ class Finding(NoTruthValue):
     """Rests on simulation, so that only its arithmetic is checked unless it is replayed."""
     provisos: tuple[str, ...] = ()
     """Further hypotheses of a proof, without which its formula would be undefined."""
+    given: tuple[str, ...] = ()
+    """The cited lemmas that a conditional proof takes on trust."""
 
 
 def if_also(provisos: tuple[str, ...]) -> str:

@@ -14,12 +14,14 @@ from types import FunctionType
 from typing import Any, NamedTuple
 
 from verify.kernel.distribution import Distribution
+from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import exact
 from verify.kernel.real import Constant, Real, differ, real
 from verify.kernel.terms.evaluation import Evaluator
 from verify.kernel.terms.printing import printed
 from verify.kernel.terms.term import Term
 from verify.reading import floats, records
+from verify.reading.citations import cited_formula
 from verify.reading.expressions import Outside, is_partial_generator
 from verify.reading.source import Source, Unread, definition, enclosed_by, is_users_function
 from verify.reading.statements import RESERVED, STEP, Statements
@@ -27,6 +29,7 @@ from verify.reading.vocabulary import word_for
 from verify.theories.lemmas.arguments import encode
 from verify.theories.lemmas.arrays import Array
 from verify.theories.lemmas.library import FUNCTIONS
+from verify.theories.lemmas.predicate import Formula
 from verify.theories.lemmas.spaces import Twins
 from verify.theories.lemmas.tables import Dynamics, Table
 from verify.theories.lemmas.variables import RandomVariable
@@ -60,6 +63,8 @@ class Definitions:
         """Whether the formula may have arrays, whose rows and slices are views, and which change in place."""
         self.terms: dict[str, Term] = {}
         """Each comes after the constants that it needs."""
+        self.cited: dict[str, tuple[Any, Formula]] = {}
+        """The claims that it uses, with their formulas, by their ids."""
         self._taken, self._names = {*taken, *RESERVED}, dict[tuple[str, int], tuple[str, object]]()
         self._uses: dict[int, Mapping[int | str, float]] = {}
         self._members: dict[str, Any] = {}
@@ -73,6 +78,15 @@ class Definitions:
             return test
         self.asserts.setdefault(place := (source.file, node.lineno, node.col_offset), printed(test))
         return "let", STEP, list(self.asserts).index(place), test
+
+    def cite(self, lemma: Any) -> Term:
+        try:
+            formula = cited_formula(lemma, anew=True)
+        except InvalidInput as error:
+            raise Unread(str(error).rstrip(".")) from None
+        if self.cited.setdefault(lemma.id, (lemma, formula))[1] != formula:
+            raise Unread(f"it cites two lemmas with the id {lemma.id}")
+        return "text", lemma.id
 
     def is_data(self, value: object) -> bool:
         return (

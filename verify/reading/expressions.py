@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, NoReturn, Protocol
 
 from verify.kernel.terms.syntax import SYMBOLS, Syntax
 from verify.kernel.terms.term import Term
+from verify.reading.citations import use
 from verify.reading.lowering.generators import must_be_drained
 from verify.reading.records import fields_of
 from verify.reading.scopes import KEPT, MEASURED, READ, Scope, Unset, rebound
@@ -43,6 +44,8 @@ class Definitions(Protocol):
     def name_for(self, outside: Outside, source: Source, node: ast.expr) -> Term: ...
 
     def conclusion(self, test: Term, source: Source, node: ast.Assert) -> Term: ...
+
+    def cite(self, lemma: Any) -> Term: ...
 
     def uses_of(self, function: object) -> Mapping[int | str, float]: ...
 
@@ -231,6 +234,10 @@ class Expressions(Syntax):
         match node:
             case ast.Call(_, [test], []) if called is assume or _is_hypothesis_assume(called):
                 return "assume", self.term(test, MEASURED), None if called is assume else True
+            case ast.Call(_, [lemma, *given], named) if called is use:
+                keywords = (("=", each.arg or self.refuse(node), self.term(each.value, MEASURED)) for each in named)
+                cited = self.definitions.cite(self.resolve(lemma))
+                return "use", cited, *(self.term(each, MEASURED) for each in given), *keywords
             case ast.Call(_, [ast.Constant("inf" | "-inf" as text)], []) if called is float:
                 return ("infinity",) if text == "inf" else ("negative", ("infinity",))
             case ast.Call(_, [x, base], []) if called is math.log:

@@ -62,6 +62,10 @@ class Written:
         home = function if isinstance(function, FunctionType) else lambda: None
         self.source = Source.of(home.__code__.co_filename, home.__globals__, anew=True)
         self.code = Code(self)
+        self.cited: dict[str, Any] = {}
+        """The claims that it used when it was last read, by their ids."""
+        self._as_cited: Formula | None = None
+        self._is_being_read = False
 
     def check(self, **_: object) -> NoReturn:
         raise InvalidInput('only a claim can be checked. Write @claim(expect="proved") above @for_all or @exists.')
@@ -72,6 +76,7 @@ class Written:
 
     def formula(self, restate: Callable[[Formula], Formula] | None = None) -> Formula | None:
         """None if it cannot be read, and then `code.obstacle` says why. `restate` may change the domains."""
+        self._is_being_read = True
         try:
             formula = self._read()
             formula = restate(formula) if restate else formula
@@ -79,7 +84,21 @@ class Written:
         except Unread as reason:
             self.code.obstacle = str(reason)
             return None
+        finally:
+            self._is_being_read = False
         return formula
+
+    def citable(self, claim: str, anew: bool) -> Formula:
+        """Its formula, for a lemma that uses it."""
+        if self._is_being_read:
+            raise InvalidInput(f"the citations go in a circle, back to {claim}.")
+        if self.negated:
+            raise InvalidInput(f"{claim} says that something exists, and only a `for_all` lemma can be cited.")
+        if anew or not self._as_cited:
+            self._as_cited = self.formula()
+        if not self._as_cited:
+            raise InvalidInput(f"{claim} cannot be cited, since {self.code.obstacle}.")
+        return self._as_cited
 
     def numbered(self) -> tuple[Formula, Asserts]:
         """Its formula with a number on each `assert`, and where those are written. No certificate holds this."""
@@ -129,7 +148,9 @@ class Written:
         try:
             variables = tuple((name, self._domain(name, definitions)) for name in self.strategies)
             body = self._body(definitions)
-            return Formula(variables, body, tuple(definitions.terms.items()))
+            self.cited = {name: claim for name, (claim, _) in definitions.cited.items()}
+            cited = tuple((name, formula) for name, (_, formula) in definitions.cited.items())
+            return Formula(variables, body, tuple(definitions.terms.items()), cited)
         except (InvalidInput, RecursionError) as error:
             raise Unread(f"its formula is refused: {str(error).rstrip('.')}") from None
 
@@ -148,7 +169,7 @@ class Written:
         is_test = isinstance(self.node, ast.FunctionDef) and not self.has(ast.Return)
         _, parameters, body = definitions.function(self.function, otherwise=is_test or None, owned=self.strategies)
         parts = (part for term in (body, *definitions.terms.values()) for part in subterms(term))
-        if is_test and not any(type(part) is tuple and part[0] == "assert" for part in parts):
+        if is_test and not any(type(part) is tuple and part[0] in ("assert", "use") for part in parts):
             raise Unread(f"{self.name} neither returns nor asserts anything")
         for form, name, *default in (each for each in parameters if type(each) is tuple):
             if name not in self.strategies:
@@ -212,7 +233,11 @@ class Code(Lemma):
             answer = self.exact_function(**{name: _copied(value) for name, value in arguments.items()})
         except Exception as error:
             raise self._understood(error)  # noqa: B904
-        if answer is None and not self.written.has(ast.Return) and (asserted.get() or self.written.has(ast.Assert)):
+        if (
+            answer is None
+            and not self.written.has(ast.Return)
+            and (asserted.get() or self.written.has(ast.Assert) or self.written.cited)
+        ):
             return True
         return answer.item() if type(answer).__module__ == "numpy" and answer.shape == () else answer
 
@@ -236,7 +261,7 @@ class Read(Lemma):
     def __init__(self, formula: Formula, code: Code) -> None:
         lemma = formula.lemma(code.negated)
         super().__init__(lemma.function, lemma.strategies, code.negated)
-        self.name, self.code, self.formula = code.name, code, formula
+        self.name, self.code, self.formula = code.name, code, formula.expanded()
 
     def at(self, arguments: Mapping[str, Any], guard: Guard | None = None) -> tuple[Ending, str]:
         try:

@@ -18,7 +18,7 @@ _FAILURES = {
     "typo": "Typos: the idea stands",
     None: "Other statements",
 }
-_SUCCESSES = {Verdict.PROVED: "Proved", Verdict.SUPPORTED: "Supported"}
+_SUCCESSES = {Verdict.PROVED: "Proved", Verdict.CONDITIONAL: "Conditional", Verdict.SUPPORTED: "Supported"}
 
 
 @dataclass(frozen=True)

@@ -26,12 +26,13 @@ from verify.report.pictures import lightened
 
 MEANINGS = {
     Verdict.PROVED: "a checked certificate covers the whole stated scope",
+    Verdict.CONDITIONAL: "a checked proof from cited claims that are only supported",
     Verdict.SUPPORTED: "a search or test of stated size found no counterexample",
     Verdict.REFUTED: "a checked counterexample meets every hypothesis",
     Verdict.INCONCLUSIVE: "the evidence decides nothing",
     Verdict.ERROR: "the claim crashed",
 }
-MARKS = dict(zip(MEANINGS, "✓~✗?!", strict=True))
+MARKS = dict(zip(MEANINGS, "✓⇒~✗?!", strict=True))
 
 UNFOLDED = 8
 """On a page with more claims, the evidence of each is folded until it is asked for."""

@@ -125,7 +125,7 @@ class _Working(Evaluator):
 
 
 def _worked(formula: Formula, arguments: dict[str, Any]) -> dict[str, Any]:
-    working = _Working()
+    working, formula = _Working(), formula.expanded()
     formula.lemma(evaluator=working).at(arguments)
     order = [part for part in subterms(formula.body) if type(part) is str and part in working.variables]
     found = {name: working.variables[name] for name in order} | working.sides

@@ -5,11 +5,26 @@ from verify.exhibits.model import Argument, Exhibit, Table, proof_in
 from verify.exhibits.words.telling import in_words
 from verify.kernel.rules import Context, Statement, about
 from verify.theories.lemmas.big_o import BigO, Constants, Escapes, Family
+from verify.theories.lemmas.citing_proof import CitingProof
 from verify.theories.lemmas.every_case import EveryCase
 from verify.theories.lemmas.lemma import AboutLemma
+from verify.theories.lemmas.predicate import Predicate
 from verify.theories.lemmas.proof import Proof
 
 TITLE = "The proof"
+
+
+@explain.register
+def _citing(witness: CitingProof, statement: Statement, context: Context) -> list[Exhibit]:
+    assert isinstance(statement, Predicate) and statement.formula
+    rows = tuple(
+        (name, formula.text(), "in the certificate" if name in witness.lemmas else "none: it is taken as given")
+        for name, formula in statement.formula.cited
+    )
+    known = Predicate(statement.claim, statement.formula.expanded(is_known=True))
+    opening = f"Use {', '.join(row[0] for row in rows)} where cited, as the hypotheses hold there."
+    lines = proof_in(explain(witness.proof, known, context)) or ()
+    return [Table("The cited lemmas", ("claim", "formula", "proof"), rows), Argument(TITLE, (opening, *lines))]
 
 
 @explain.register

@@ -101,6 +101,8 @@ class Printer:
                 return f" {word} ".join(text(part, own + 1) for part in parts), own
             case ("if", test, yes, no):
                 return f"{text(yes, OR)} if {text(test, OR)} else {text(no)}", CHOICE
+            case ("let", "_'", ("use", *_) as citation, body):
+                return f"{text(citation)}; {text(body, WORDS)}", WORDS
             case ("let", pattern, value, body):
                 return f"let {self.definition(pattern, value)}; {text(body, WORDS)}", WORDS
             case ("where", body, *definitions):

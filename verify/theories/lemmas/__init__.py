@@ -9,6 +9,7 @@ _GROWTH = "Every power of log(c) grows more slowly than c."
 THEORY = Theory(
     kinds=["predicate", "exists", "inequality", "big_o"],
     rules={
+        "citing_proof": (),
         "counterexample": (),
         "every_case": (),
         "lemma_proof": [_RICHTER],

@@ -10,6 +10,7 @@ from verify.kernel.rules import Context, require
 from verify.kernel.terms.evaluation import Closure, Evaluator
 from verify.kernel.terms.printing import WORDS, Printer
 from verify.kernel.terms.term import Term
+from verify.theories.lemmas.citations import citation, with_citations
 from verify.theories.lemmas.lemma import AboutLemma, Dependent, Lemma
 from verify.theories.lemmas.library import FUNCTIONS
 from verify.theories.lemmas.spaces import Space
@@ -23,9 +24,11 @@ class Formula:
     """Each with its domain, or with a lambda that gives the domain from earlier variables."""
     body: AnyTerm
     definitions: tuple[tuple[str, AnyTerm], ...] = ()
+    cited: tuple[tuple[str, "Formula"], ...] = ()
+    """The lemmas that it uses, by their claims' ids."""
 
     def __post_init__(self) -> None:
-        for names in (self.variables, self.definitions):
+        for names in (self.variables, self.definitions, self.cited):
             require(len(dict(names)) == len(names), "a formula defines a name twice.")
         try:
             self.text()
@@ -36,7 +39,21 @@ class Formula:
     def printer(self) -> Printer:
         return Printer([self.body, *(term for _, term in (*self.variables, *self.definitions))])
 
+    def expanded(self, is_known: bool = False) -> "Formula":
+        """With each cited lemma written out where it is used. If `is_known`, its conclusion is a hypothesis there."""
+        if not self.cited:
+            return self
+        citations = {name: formula.as_cited(is_known) for name, formula in self.cited}
+        definitions = tuple((name, with_citations(term, citations)) for name, term in self.definitions)
+        return Formula(self.variables, with_citations(self.body, citations), definitions)
+
+    def as_cited(self, is_known: bool) -> Term:
+        own = self.expanded()
+        return citation(own.variables, own.body, own.definitions, is_known)
+
     def lemma(self, negated: bool = False, evaluator: Evaluator | None = None) -> Lemma:
+        if self.cited:
+            return self.expanded().lemma(negated, evaluator)
         evaluator = evaluator or Evaluator(FUNCTIONS)
 
         def domain(term: Term) -> Space | Dependent:
@@ -64,6 +81,7 @@ class Formula:
             printer.name(name), printer.text(term)
         body = printer.text(self.body, WORDS)
         where = "".join(f"; where {printer.definition(*each)}" for each in self.definitions)
+        where += "".join(f"; where {name!r} says ({formula.text()})" for name, formula in self.cited)
         return quantified(self.lemma(negated), body, printer) + where
 
     def _dependent(self, domain: Term) -> str:
