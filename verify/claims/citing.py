@@ -21,7 +21,7 @@ Runner = Callable[[Claim, Profile, int], CertifiedResult]
 
 def standings(claim: Claim, run: Run, runner: Runner) -> dict[str, Standing]:
     """Of the claims that it cites. Each has its own budget, and runs once in a process."""
-    cited = claim.function.cited if isinstance(claim.function, Written) else {}
+    cited: dict[str, Claim] = claim.function.cited if isinstance(claim.function, Written) else {}
     return {name: _standing(each, each.says, run.profile, run.seed, runner) for name, each in cited.items()}
 
 
