@@ -120,3 +120,18 @@ def test_a_lemma_without_a_formula_still_names_the_line_that_fails():
         assert x < 1
 
     assert verdicts(unread.check()) == ["inconclusive", "refuted"]
+
+
+def test_a_counterexample_shows_the_violated_comparison_as_it_was_written():
+    @claim(expect="refuted")
+    @for_all(n=integers(3, 3))
+    def read(n):
+        return 2 * n + 1 >= n * n
+
+    @claim(expect="refuted", budget=20)
+    @for_all(n=integers(3, 3))
+    def unread(n):
+        return len(str(n)) + 6 >= n * n
+
+    assert read.check().exhibits[1].text == "The last comparison, 2*n + 1 >= n*n, is false: it reads 7 >= 9."
+    assert unread.check().exhibits[0].rows == (("n", "3"), ("len(str(n)) + 6", "7"), ("n * n", "9"))

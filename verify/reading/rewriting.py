@@ -40,6 +40,8 @@ from verify.theories.sketches.functional import Functional
 RUNTIME = "_exact_"
 asserted: ContextVar[bool] = ContextVar("asserted", default=False)
 """Set whenever an `assert` has run."""
+compared: ContextVar[list[tuple[tuple[str, ...], int, Any]] | None] = ContextVar("compared", default=None)
+"""If it is set, it gets each side that is compared: the words of all the sides, its place among them, and its value."""
 
 _NATIVE = {"*": operator.mul, "/": operator.truediv, "**": operator.pow, "//": operator.floordiv, "%": operator.mod}
 _NATIVE["@"] = operator.matmul
@@ -172,6 +174,7 @@ class _Rewriter(ast.NodeTransformer):
         loaded = copy.deepcopy(node.target) if isinstance(node, ast.AugAssign) else None
         container = ast.unparse(root(node)) if isinstance(node, ast.Subscript) else ""
         is_ignored = isinstance(node, ast.Expr) and isinstance(node.value, ast.Compare)
+        sides = list(map(ast.unparse, (node.left, *node.comparators))) if isinstance(node, ast.Compare) else []
         match self.generic_visit(node):
             case ast.Expr() if is_ignored:
                 node.value = _hook(node, "ignored", text, node.lineno)
@@ -193,7 +196,9 @@ class _Rewriter(ast.NodeTransformer):
                 update = _hook(node, "update", SYMBOLS[type(operation)], self.visit(loaded), value)
                 return ast.copy_location(ast.Assign([target], update), node)
             case ast.Compare(left, _, rest):
-                node.left, *node.comparators = (_hook(side, "side", side) for side in (left, *rest))
+                node.left, *node.comparators = (
+                    _hook(side, "side", side, tuple(sides), place) for place, side in enumerate((left, *rest))
+                )
             case ast.UnaryOp(ast.Not(), operand):
                 node.operand = _hook(operand, "truth", operand)
             case ast.BoolOp(_, parts):
@@ -279,7 +284,7 @@ class _Runtime:
         elif isinstance(value, float) or (_is_rounded(value) and not current_guard().unverified):
             advice = "Compute with Fraction, and verify's exp, log and sqrt."
             fail(Inexact(f"`{text}`, at {self.source.place(line)}, rounds through a float. {advice}"))
-        return self.side(value) if _kind(value) == "b" else as_writable(value)
+        return value.item() if _kind(value) == "b" and not value.shape else as_writable(value)
 
     def operate(self, symbol: str, a: Any, b: Any) -> Any:
         if isinstance(a, Array) or isinstance(b, Array) or (isinstance(a, Real) and _kind(b) and b.shape):
@@ -299,8 +304,10 @@ class _Runtime:
         a[...] = self.operate(symbol, a, b)  # type: ignore[index]
         return a
 
-    def side(self, value: Any) -> Any:
+    def side(self, value: Any, sides: tuple[str, ...], place: int) -> Any:
         """A `Fraction` would compare by itself, where the hunt could not trace it."""
+        if (seen := compared.get()) is not None:
+            seen.append((sides, place, real(value) if isinstance(value, Fraction) else value))
         if _kind(value) in ("b", "i") and not value.shape:
             return value.item()
         return real(value) if isinstance(value, Fraction) else value

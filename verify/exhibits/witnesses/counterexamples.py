@@ -6,17 +6,18 @@ from types import FrameType
 from typing import Any
 
 from verify.exhibits.explain import explain, explain_case
-from verify.exhibits.model import Diagram, Exhibit, Table
+from verify.exhibits.model import Diagram, Exhibit, Note, Table
 from verify.exhibits.numbers import cdf_plot
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import exact
-from verify.kernel.real import Real, listener
+from verify.kernel.real import Real
 from verify.kernel.rules import Context, Statement, about
 from verify.kernel.terms.evaluation import Evaluator, Names
 from verify.kernel.terms.printing import printed
 from verify.kernel.terms.term import Term, subterms
 from verify.reading.lemmas import Code
+from verify.reading.rewriting import compared
 from verify.theories.lemmas.counterexample import Counterexample
 from verify.theories.lemmas.inequality import Inequality, Notation, conditions
 from verify.theories.lemmas.lemma import AboutLemma
@@ -33,20 +34,24 @@ def _counterexample(witness: Counterexample, statement: Statement, context: Cont
     arguments = witness.decoded()
     if own := explain_case(statement, arguments, context):
         return own
+    failure = ""
     if isinstance(statement, Inequality):
         values = arguments | _formulas(statement, arguments, context)
     elif isinstance(statement, Predicate) and statement.formula:
-        values = arguments | _worked(statement.formula, arguments)
+        worked, failure = _worked(statement.formula, arguments)
+        values = arguments | worked
     elif isinstance(lemma := about(statement, AboutLemma).lemma(context), Code):
         values = arguments | {
             name: x for name, x in _working(lemma, arguments).items() if name not in arguments and _is_exact(x)
         }
-        values |= _sides(lemma, arguments, list(values.values()))
+        values |= _sides(lemma, arguments)
     else:
         values = arguments
     title = "The example" if isinstance(statement, Exists) else "The counterexample"
     rows = ((name, "below" if isinstance(value, MDP | Dynamics) else str(value)) for name, value in values.items())
     exhibits: list[Exhibit] = [Table(title, ("variable", "value"), tuple(rows))]
+    if failure and not isinstance(statement, Exists):
+        exhibits.append(Note(failure))
     dists: dict[str, Distribution] = {}
     for name, value in arguments.items():
         if isinstance(value, MDP | Dynamics):
@@ -99,6 +104,8 @@ class _Working(Evaluator):
         super().__init__(FUNCTIONS)
         self.variables: Names = {}
         self.sides: dict[str, Any] = {}
+        self.failure = ""
+        """That comparison with its values, if it was false."""
         self._own: set[str] = set()
         self._calls = self._expectations = 0
 
@@ -120,11 +127,19 @@ class _Working(Evaluator):
             with suppress(ArithmeticError, InvalidInput):
                 for side in term[1::2]:
                     sides[printed(side)] = plain.value(side, names)
-            self.sides = sides
+            self.sides, self.failure = sides, _failure(term, sides) if found is False else ""
         return found
 
 
-def _worked(formula: Formula, arguments: dict[str, Any]) -> dict[str, Any]:
+def _failure(comparison: Term, sides: dict[str, Any]) -> str:
+    values = [sides.get(printed(side)) for side in comparison[1::2]]
+    if not all(map(_is_exact, values)):
+        return ""
+    read = " ".join(f"{value} {relation}" for value, relation in zip(values, [*comparison[2::2], ""], strict=True))
+    return f"The last comparison, {printed(comparison)}, is false: it reads {read.strip()}."
+
+
+def _worked(formula: Formula, arguments: dict[str, Any]) -> tuple[dict[str, Any], str]:
     working, formula = _Working(), formula.expanded()
     formula.lemma(evaluator=working).at(arguments)
     order = [part for part in subterms(formula.body) if type(part) is str and part in working.variables]
@@ -133,7 +148,7 @@ def _worked(formula: Formula, arguments: dict[str, Any]) -> dict[str, Any]:
         text: x
         for text, x in found.items()
         if text not in arguments and text != str(x) and "'" not in text[-1:] and _is_exact(x)
-    }
+    }, working.failure
 
 
 def _working(lemma: Code, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -154,25 +169,19 @@ def _working(lemma: Code, arguments: dict[str, Any]) -> dict[str, Any]:
     return variables
 
 
-def _sides(lemma: Code, arguments: dict[str, Any], named: list[Any]) -> dict[str, Real]:
-    """The two sides of the last comparison that the function wrote, unless it has names for both."""
-    file = lemma.written.source.file
-    last: list[tuple[Real, str, Real]] = []
-
-    def trace(left: Real, relation: str, right: Real) -> None:
-        # Above this frame are `relates`, the operator, and whoever wrote it.
-        if sys._getframe(3).f_code.co_filename == file:
-            last[:] = [(left, relation, right)]
-
-    token = listener.set(trace)
+def _sides(lemma: Code, arguments: dict[str, Any]) -> dict[str, Any]:
+    """The sides of the last comparison that the function made, under its own words for them."""
+    seen: list[tuple[tuple[str, ...], int, Any]] = []
+    token = compared.set(seen)
     try:
         lemma.at(arguments)
     finally:
-        listener.reset(token)
-    for left, relation, right in last:
-        if not {repr(left), repr(right)} <= set(map(repr, named)):
-            return {f"left of the last {relation}": left, f"right of the last {relation}": right}
-    return {}
+        compared.reset(token)
+    if not seen:
+        return {}
+    last, reached, _ = seen[-1]
+    values = {last[place]: value for sides, place, value in seen if sides == last and place <= reached}
+    return {text: value for text, value in values.items() if text not in (*arguments, str(value)) and _is_exact(value)}
 
 
 def _is_exact(value: object) -> bool:
