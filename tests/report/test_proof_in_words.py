@@ -13,7 +13,7 @@ from verify.claims.results import ClaimResult
 from verify.exhibits.model import Argument
 from verify.exhibits.witnesses import worked
 from verify.exhibits.words import outline
-from verify.exhibits.words.notation import Notation
+from verify.exhibits.words.notation import Notation, two_sided
 from verify.kernel.records import load
 from verify.report.latex import proof
 from verify.report.notebook import cell
@@ -64,6 +64,18 @@ def test_a_written_comparison_means_the_same(text, relation):
     for a, b in product(map(Fraction, range(-2, 4)), repeat=2):
         expected = eval(f"{text} {relation} 0".replace("^", "**"), {"x3": a, "x4": b})
         assert eval(written.replace("^", "**"), {"a": a, "b": b}) == expected
+
+
+@pytest.mark.parametrize(
+    ("claim", "written"),
+    [
+        ("-1*S(k - 1) + -(-1)*a^1 - 2*(b + c) <= 0", "a <= S(k - 1) + 2*(b + c)"),
+        ("-S(k) == 0", "0 = S(k)"),
+        ("a - b <= 0 or b - 1 <= 0", "a - b <= 0 or b - 1 <= 0"),
+    ],
+)
+def test_the_claim_of_an_induction_has_two_sides(claim, written):
+    assert two_sided(claim) == written
 
 
 def test_a_tree_past_the_limit_says_that_it_is_cut(monkeypatch):

@@ -58,14 +58,14 @@ class Notation:
         if " " not in outside and len(meaning) <= LONGEST_NAME and not earlier:
             return meaning
         letter = next((letter for start, letter in _POINTS.items() if meaning.startswith(start)), "u")
-        return self._letter(meaning + ", another" * earlier, letter)
+        return self._letter(meaning + f" (no. {earlier + 1})" * bool(earlier), letter)
 
     def state(self, number: int, path: ProofPath) -> str:
         """The name of a loop's state, as a function of the number of steps."""
         own, (words, _) = path.applications[number], path.meanings[number]
         alike = [each.function for n, each in path.applications.items() if path.meanings[n][0] == words]
         rank = list(dict.fromkeys(alike)).index(own.function)
-        return self._letter(words.format("so many steps") + ", another" * rank, "S")
+        return self._letter(words.format("so many steps") + f" (no. {rank + 1})" * bool(rank), "S")
 
     def measure(self, number: int, path: ProofPath) -> str:
         moments = ", ".join(self.expanded(each, path) for each in path.measures[number])
@@ -161,6 +161,22 @@ class Notation:
 
 def cut(text: str) -> str:
     return shorten(text, WIDTH, placeholder=" …") if len(text) > WIDTH else text
+
+
+def two_sided(claim: str) -> str:
+    """A sum that is compared with 0, with what it subtracts on the other side. Any other text stays as it is."""
+    outside = claim
+    while _BRACKETS.search(outside):
+        outside = _BRACKETS.sub(lambda found: "_" * len(found[0]), outside)
+    if not (whole := re.fullmatch(r"(\S+(?: [-+] \S+)*) ([<>]=?|==) 0", outside)):
+        return claim
+    sides: tuple[list[str], list[str]] = [], []
+    for found in re.finditer(r"(?:([-+]) )?(\S+)", whole[1]):
+        summand, is_negative = claim[found.start(2) : found.end(2)], found[1] == "-"
+        while unit := re.match(r"-|\(-1\)\*|1\*", summand):
+            summand, is_negative = summand[unit.end() :], is_negative != ("-" in unit[0])
+        sides[is_negative].append(summand.removesuffix("^1"))
+    return f" {whole[2].replace('==', '=')} ".join(" + ".join(side) or "0" for side in sides)
 
 
 def _part(found: re.Match[str]) -> str:

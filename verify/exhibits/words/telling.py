@@ -7,7 +7,7 @@ from fractions import Fraction
 from math import prod
 
 from verify.exhibits.model import INDENT
-from verify.exhibits.words.notation import WIDTH, Notation
+from verify.exhibits.words.notation import WIDTH, Notation, two_sided
 from verify.exhibits.words.outline import LOOPS, OPPOSITES, Fact, Node, Use, outline
 from verify.theories.lemmas.lemma import Ending, Lemma
 from verify.theories.lemmas.path import ProofPath
@@ -33,6 +33,7 @@ _REASONS = {
     "whole": "As {0} is a whole number",
 }
 _NOT_NEGATIVE = ("exp_tangent", "exp_cubic", "log_tangent")
+_MOVED = re.compile(r"at\(x(\d+), _1\)")
 _STATED, _CITED = re.compile("\0(\\d+)\0"), re.compile("\1(\\d+)\1")
 """Marks for where a fact is stated and where it is cited. It gets a number only if it has both."""
 
@@ -97,7 +98,7 @@ class _Teller:
         if kind == "use":
             found = self.told((*route, 0))
             if rest.startswith("induction("):
-                found.lines = [self._induction(rest, node), *(found.lines or ["Base and step are immediate."])]
+                found.lines = [self._induction(rest, node, not found.lines), *found.lines]
             return found
         if kind in ("choose", "either"):
             return self._choice(route, node)
@@ -160,13 +161,18 @@ class _Teller:
             return found
         found.needs |= why.needs
         if why.lines and n == 0:
-            found.lines.insert(0, f"We have {self._branch(route, n)}, or else {why.lines[0]}")
+            rest = "" if found.lines or not node.ending else " The rest is immediate."
+            found.lines.insert(0, f"We have {self._branch(route, n)}, or else {why.lines[0]}{rest}")
+        elif after and after.branch and _is_absurd(after.branch):  # what it supposes was known
+            found.lines[:0] = why.lines
         elif why.lines:
             claim, (first, *more) = self._branch(route, n), why.lines
             contrary = self.nodes.get((*route, 0))
             mark = self._mark(contrary.branch, node.path) if contrary and contrary.branch else None
             lines = [line.replace(f"\1{mark}\1", "its opposite") for line in why.lines]
-            if more or not first.endswith("contradiction."):
+            if not more and first.startswith(("Term by term", "By induction")):
+                found.lines.insert(0, f"{first.removesuffix('.')}, so {claim}.")
+            elif more or not first.endswith("contradiction."):
                 found.lines[:0] = _under(f"We have {claim}. For suppose that {self._branch(route, 0)}:", why.lines)
             else:
                 reason = lines[0].replace(": a contradiction", "").removeprefix("Then ")
@@ -256,11 +262,14 @@ class _Teller:
             said = [f"{alike}, so {_listed(said)}" if said else alike]
         return f"{reason}, {_listed(said or ['this cannot be'])}{': a contradiction' * is_absurd}."
 
-    def _induction(self, text: str, node: Node) -> str:
-        variable, path = self.notation.symbol(*node.point) if node.point else self.notation.unused("k"), node.path
-        claim, start, end = self.notation.arguments(text, path, variable)
-        how = "Term by term" if "_1" not in re.sub(r"at\(x\d+, _1\)", "", text) else f"By induction on {variable}"
-        return f"{how}, {claim} from {start} to {end}. If not, let it hold at {variable} and fail at {variable} + 1."
+    def _induction(self, text: str, node: Node, is_immediate: bool) -> str:
+        k, path = self.notation.symbol(*node.point) if node.point else self.notation.unused("k"), node.path
+        claim, start, end = self.notation.arguments(text, path, k)
+        moved = [path.meanings[int(n)][0] for n in _MOVED.findall(text)]
+        is_termwise = "_1" not in _MOVED.sub("", text) and all(words.startswith("sum(") for words in moved)
+        how = "Term by term" if is_termwise else f"By induction on {k}"
+        step = "" if is_immediate else f" If not, let it hold at {k} and fail at {k} + 1."
+        return f"{how}, {two_sided(claim)} for {k} from {start} to {end}.{step}"
 
     def at_sight(self) -> str:
         """Of a proof without any identity."""
