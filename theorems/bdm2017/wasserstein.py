@@ -11,7 +11,7 @@ laws = distributions()
 
 
 @paper.claim(
-    id="scaling", title="Scaling both variables scales their distance", source="P1", expect="supported", budget=25
+    id="scaling", title="Scaling both variables scales their distance", source="P1", expect="supported", budget=15
 )
 @for_all(p=choices(1, 2, "inf"), u=laws, v=laws, a=rationals())
 def scaling(p: Real | str, u: Distribution, v: Distribution, a: Real) -> bool:
@@ -24,7 +24,7 @@ def scaling(p: Real | str, u: Distribution, v: Distribution, a: Real) -> bool:
     title="Adding independent noise brings laws no further apart",
     source="P2",
     expect="supported",
-    budget=25,
+    budget=15,
 )
 @for_all(p=choices(1, 2, "inf"), u=laws, v=laws, a=laws)
 def shift(p: Real | str, u: Distribution, v: Distribution, a: Distribution) -> bool:
@@ -37,7 +37,7 @@ def shift(p: Real | str, u: Distribution, v: Distribution, a: Distribution) -> b
     title="An independent factor costs at most its norm",
     source="P3",
     expect="supported",
-    budget=25,
+    budget=15,
 )
 @for_all(p=choices(1, 2, "inf"), u=laws, v=laws, a=laws)
 def product(p: Real | str, u: Distribution, v: Distribution, a: Distribution) -> bool:

@@ -21,6 +21,7 @@ Successors = list[tuple[Real, Distribution]]
 def nonlinear_and_closed(extreme: Literal["max", "min"]) -> AllOf:
     return AllOf(
         (
+            HasExtremeOperator(extreme, extreme, successors=3, atoms=2),
             Closed(extreme),
             Not(Linear(extreme)),
             Not(HasExtremeOperator(extreme, extreme, successors=3, atoms=2, over="all")),

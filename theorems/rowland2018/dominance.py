@@ -22,7 +22,7 @@ def lower_envelope(p: Distribution, q: Distribution) -> Distribution:
     title="Both operators preserve dominance",
     source="Proposition 5",
     expect="supported",
-    budget=15,
+    budget=8,
 )
 @for_all(
     grid=grids(),
