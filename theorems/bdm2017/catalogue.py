@@ -6,8 +6,8 @@ paper = Catalogue(
     "A Distributional Perspective on Reinforcement Learning, checked",
     source=(
         "Bellemare, Dabney and Munos, ICML 2017 (arXiv 1707.06887v1). The statements are in our words, for finitely "
-        "supported laws and finite MDPs of any size, whose reward is a function of the transition. Of the "
-        "Wasserstein orders, only those that a claim names are tried."
+        "supported laws and finite MDPs, of any size unless one is named, whose reward is a "
+        "function of the transition. Of the Wasserstein orders, only those that a claim names are tried."
     ),
     prefix="bdm2017",
     statements={

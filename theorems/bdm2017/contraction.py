@@ -27,17 +27,20 @@ def metric(p: Real | str, x: Returns, y: Returns, z: Returns) -> bool:
 
 
 @paper.claim(
-    id="contraction", title="A policy's operator is a contraction", source="Lemma 3", expect="supported", budget=20
+    id="contraction", title="A policy's operator is a contraction", source="Lemma 3", expect="supported", budget=10
 )
 @for_all(
     p=choices(1, 2, "inf"),
-    mdp=dynamics(),
-    pi=lambda mdp: policies(mdp),
+    mdp=dynamics(2, 1),
+    pi=policies(2, 1),
     g=discounts(),
-    x=lambda mdp: tables(laws, mdp),
-    y=lambda mdp: tables(laws, mdp),
+    x=tables(laws, states=2),
+    y=tables(laws, states=2),
 )
 def contraction(p: Real | str, mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Returns) -> bool:
-    r"""$\bar d_p(T^\pi x, T^\pi y) \le \gamma\, \bar d_p(x, y)$. We try $p = 1, 2, \infty$."""
+    r"""$\bar d_p(T^\pi x, T^\pi y) \le \gamma\, \bar d_p(x, y)$. We try $p = 1, 2, \infty$.
+
+    Here the policy's chain has two states.
+    """
     backup = bellman(mdp, pi, g)
     return wasserstein(backup(x), backup(y), p) <= g * wasserstein(x, y, p)

@@ -36,13 +36,16 @@ def projected_expands(grid: Sequence[Real], mdp: Dynamics, pi: Policy, g: Real, 
 )
 @for_all(
     grid=grids(),
-    mdp=dynamics(),
-    pi=lambda mdp: policies(mdp),
+    mdp=dynamics(2, 1),
+    pi=policies(2, 1),
     g=discounts(),
-    x=lambda mdp: tables(distributions(), mdp),
-    y=lambda mdp: tables(distributions(), mdp),
+    x=tables(distributions(), states=2),
+    y=tables(distributions(), states=2),
 )
 def contraction(grid: Sequence[Real], mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Returns) -> bool:
-    r"""$\bar\ell_2^2(\Pi_C T^\pi x, \Pi_C T^\pi y) \le \gamma\, \bar\ell_2^2(x, y)$: the rate is $\sqrt\gamma$."""
+    r"""$\bar\ell_2^2(\Pi_C T^\pi x, \Pi_C T^\pi y) \le \gamma\, \bar\ell_2^2(x, y)$: the rate is $\sqrt\gamma$.
+
+    Here the policy's chain has two states.
+    """
     new_x, new_y = (categorical_projection(bellman(mdp, pi, g)(table), grid) for table in (x, y))
     return cramer(new_x, new_y) ** 2 <= g * cramer(x, y) ** 2

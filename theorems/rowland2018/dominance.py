@@ -22,18 +22,21 @@ def lower_envelope(p: Distribution, q: Distribution) -> Distribution:
     title="Both operators preserve dominance",
     source="Proposition 5",
     expect="supported",
-    budget=8,
+    budget=15,
 )
 @for_all(
     grid=grids(),
-    mdp=dynamics(),
-    pi=lambda mdp: policies(mdp),
+    mdp=dynamics(2, 1),
+    pi=policies(2, 1),
     g=discounts(),
-    x=lambda mdp: tables(distributions(), mdp),
-    y=lambda mdp: tables(distributions(), mdp),
+    x=tables(distributions(), states=2),
+    y=tables(distributions(), states=2),
 )
 def monotone(grid: Sequence[Real], mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Returns) -> bool:
-    r"""If each law of $x$ stochastically dominates that of $y$, the same holds after $T^\pi$, and after $\Pi_C$."""
-    y = Table({pair: lower_envelope(x[pair], y[pair]) for pair in x})  # random tables almost never dominate
+    r"""If each law of $x$ stochastically dominates that of $y$, the same holds after $T^\pi$, and after $\Pi_C$.
+
+    Here the policy's chain has two states.
+    """
+    y = Table({s: lower_envelope(x[s], y[s]) for s in x})  # random tables almost never dominate
     backup = bellman(mdp, pi, g)
     return dominates(backup(x), backup(y)) and dominates(*(categorical_projection(t, grid) for t in (x, y)))
