@@ -14,7 +14,7 @@ from verify.kernel.errors import InvalidCertificate, InvalidInput
 from verify.kernel.rules import Witness
 from verify.kernel.verdicts import Finding, Scope, Verdict
 from verify.reading.lemmas import Written
-from verify.reading.source import own_nodes
+from verify.reading.source import Unread, own_nodes
 from verify.reading.steps import step_alone
 from verify.theories.lemmas.counterexample import Counterexample
 from verify.theories.lemmas.predicate import Formula, Predicate
@@ -37,7 +37,10 @@ def steps_of(
         return []
     if not statement.formula:
         return _of_code(written, whole)
-    numbered, asserts = written.numbered()
+    try:
+        numbered, asserts = written.numbered()
+    except Unread:  # the numbers took it past the limit on nesting
+        return _of_code(written, whole)
 
     def settled(formula: Formula) -> Settled:
         from verify.search.lemmas.sampling import CASES
