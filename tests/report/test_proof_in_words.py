@@ -36,6 +36,7 @@ def test_a_short_proof_is_whole_and_in_the_users_names():
     ("text", "options", "phrase"),
     [
         ("2*x4*x3 <= x3**2 + x4**2", {}, "(x3 - x4)^2 >= 0"),
+        ("y**4 <= y", {"assume": "0 <= y <= 1"}, "It comes down to y*(y - 1)*(y^2 + y + 1) <= 0"),
         ("log(x) <= x - 1", {"assume": "x > 0"}, "log lies below its tangent at 1, x >= log(x) + 1"),
         ("log(1 + x) >= 2*x/(2 + x)", {"assume": "x >= 0"}, "By the mean value theorem"),
         ("log(a) + log(b) <= 2*log((a + b)/2)", {"assume": "a > 0, b > 0"}, "log(a + b)"),

@@ -11,7 +11,7 @@ from verify.exhibits.words.notation import WIDTH, Notation, two_sided
 from verify.exhibits.words.outline import LOOPS, OPPOSITES, Fact, Node, Use, outline
 from verify.theories.lemmas.lemma import Ending, Lemma
 from verify.theories.lemmas.path import ProofPath
-from verify.theories.lemmas.polynomials import _PART, _TERM, Polynomial, monic, read_polynomial
+from verify.theories.lemmas.polynomials import _PART, _TERM, Polynomial, factors, monic, read_polynomial
 from verify.theories.lemmas.proof import Proof
 from verify.theories.lemmas.tree import BRANCHING, Route
 
@@ -162,6 +162,9 @@ class _Teller:
         found.needs |= why.needs
         if why.lines and n == 0:
             rest = "" if found.lines or not node.ending else " The rest is immediate."
+            asked = after.asked if after and after.step == "end true" and not (found.lines or node.ending) else None
+            if after and asked and asked[0] and len(factors(str(asked[0]))) > 1:
+                found.lines = [self._by_signs(asked, after.path)]
             found.lines.insert(0, f"We have {self._branch(route, n)}, or else {why.lines[0]}{rest}")
         elif after and after.branch and _is_absurd(after.branch):  # what it supposes was known
             found.lines[:0] = why.lines
@@ -212,17 +215,17 @@ class _Teller:
                 equal = [self._cite(f, path) for f in facts if f.constraint.relation == "==" and not f.is_definition]
                 equations += equal if any(f.constraint.relation == "==" for f in facts) else ["its opposite"]
                 continue
-            factors = []
+            pieces = []
             for _, _, index, power, polynomial, _ in parts:
                 if index:
                     is_known = int(index) < len(node.facts)
                     cited.append(self._cite(node.facts[int(index)], path) if is_known else "its opposite")
-                    factors.append(cited[-1] + f"^{power}" * (int(power or 1) > 1))
+                    pieces.append(cited[-1] + f"^{power}" * (int(power or 1) > 1))
                 elif polynomial and not read_polynomial(polynomial).is_one():
-                    factors.append(self.notation.square(read_polynomial(polynomial), path))
+                    pieces.append(self.notation.square(read_polynomial(polynomial), path))
                     has_square = True
             c = prod(Fraction(p[0]) for p in parts if p[0])
-            text = " × ".join([str(c)] * (c != 1 or not factors) + factors)
+            text = " × ".join([str(c)] * (c != 1 or not pieces) + pieces)
             for measure in (int(p[1]) for p in parts if p[1]):
                 if "x0" in term or not path.measures[measure][0].is_one():
                     text = f"∫ {text} d{self.notation.measure(measure, path)}"
@@ -271,12 +274,14 @@ class _Teller:
         step = "" if is_immediate else f" If not, let it hold at {k} and fail at {k} + 1."
         return f"{how}, {two_sided(claim)} for {k} from {start} to {end}.{step}"
 
+    def _by_signs(self, asked: tuple[Polynomial, str], path: ProofPath) -> str:
+        return f"It comes down to {self.notation.comparison(*asked, path)}, which follows from the sign of each factor."
+
     def at_sight(self) -> str:
         """Of a proof without any identity."""
         ends = [node for node in self.nodes.values() if node.step == "end true"]
         if len(ends) == 1 and ends[0].asked and ends[0].asked[0]:
-            comparison = self.notation.comparison(*ends[0].asked, ends[0].path)
-            return f"It comes down to {comparison}, which follows from the sign of each factor."
+            return self._by_signs(ends[0].asked, ends[0].path)
         cases = f"In each of the {len(ends)} cases of its shapes and comparisons, it" if len(ends) > 1 else "It"
         return f"{cases} is immediate once both sides are expanded and their difference is factored."
 
