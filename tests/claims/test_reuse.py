@@ -82,8 +82,7 @@ def test_a_rerun_skips_the_search_for_what_is_decided_and_changes_nothing(cli, r
         again = run()
     assert [name for name, each in again.items() if each["reused"]] == ["mean", "small", "square", "line"]
     for name, first in run.first.items():
-        exhibits = [each for each in again[name]["exhibits"] if not each.get("text", "").startswith("Reused")]
-        assert again[name] | {"seconds": first["seconds"], "reused": False, "exhibits": exhibits} == first
+        assert again[name] | {"seconds": first["seconds"], "reused": False} == first
     assert cli("check", "reports/latest", "--load", "mine.py")[1]["accepted"] == 5
     cli("accept")
     assert (len(kept), kept) == (4, {file: file.read_bytes() for file in Path("reports").glob("baseline*/*")})
@@ -95,7 +94,7 @@ def test_what_is_shown_with_a_reused_certificate_is_new(run):
     set_up(effort=7)
     result = run("-k", "mean")["mean"]
     assert (result["reused"], result["figures"][0]["value"]) == (True, 7)
-    assert result["exhibits"][1]["text"] == "The effort is 7."
+    assert result["exhibits"][0]["text"] == "The effort is 7."
     set_up(most=2)
     result = run("-k", "mean")["mean"]
     assert (result["verdict"], "cross-check" in result["scope"]["text"]) == ("error", True)

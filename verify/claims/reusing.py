@@ -7,13 +7,10 @@ import sys
 from collections.abc import Iterable
 
 from verify.claims.results import CertifiedWitness, ClaimResult
-from verify.exhibits.model import Note
 from verify.kernel.checker import Certificate, certify
 from verify.kernel.errors import InvalidCertificate
 from verify.kernel.rules import Context, Statement
 from verify.kernel.verdicts import Finding, Verdict
-
-REUSED = Note("Reused: the baseline's certificate was rechecked against the statement, in place of a search for one.")
 
 
 def is_decided(found: ClaimResult | Finding) -> bool:

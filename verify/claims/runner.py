@@ -16,7 +16,7 @@ from verify.claims.citing import evidence_for
 from verify.claims.claim import Claim, Profile, Run
 from verify.claims.loading import checked_as, context_of, topic, user_file
 from verify.claims.results import CertifiedResult, CertifiedWitness, ClaimResult, Step
-from verify.claims.reusing import REUSED, rechecked
+from verify.claims.reusing import rechecked
 from verify.claims.steps import Settled, steps_of, steps_table
 from verify.exhibits.model import Diagram, Exhibit, Group, Note, Table, proof_in
 from verify.exhibits.witnesses import explain, key_figures
@@ -133,9 +133,7 @@ def _concluded(gathered: _Gathered, run: Run, known: CertifiedWitness | None = N
     certificates = [checked.certificate for checked in kept]
     figures = [*gathered.only(Figure), *_key_figures(certificates)]
     exhibits = list(_exhibits(gathered.sequence, kept, run.context))
-    if any(checked is known for checked in kept):
-        return _Found(finding, certificates, figures, [REUSED, *exhibits], reused=True)
-    return _Found(finding, certificates, figures, exhibits)
+    return _Found(finding, certificates, figures, exhibits, reused=any(checked is known for checked in kept))
 
 
 def _with_steps(claim: Claim, run: Run, found: _Found) -> _Found:
