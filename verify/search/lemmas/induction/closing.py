@@ -173,7 +173,7 @@ class Inductive(Reasoner):
     def _signs(self, depth: int) -> None:
         path = self.path
         for goal in self.goals()[:MAX_GOALS] if depth else ():
-            polynomial = path.constraints[goal].polynomial
+            polynomial = claims.unfactored(path, path.constraints[goal])[0].raw
             inside = support(
                 path,
                 (

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import combinations
 
+from verify.kernel.real import ZERO
 from verify.search.lemmas.analysis.symbols import support, symbols_of, variables_of, written
 from verify.search.lemmas.induction.reasoning import Reasoner
 from verify.search.lemmas.induction.summands import Terms, is_sum, steps_of, with_terms
@@ -53,12 +54,13 @@ def instances(work: Reasoner) -> Iterator[str]:
         earlier = (
             [path.lift(x - 1) for x in indices] if re.search(r"[-+] 1\b[\])]", loop.words.split(" for ")[0]) else []
         )
-        for index in (*indices, *earlier, *last) if says_something(loop) and _is_wanted(work, loop) else ():
+        first = [path.lift(ZERO)] * loop.words.startswith("any(")
+        for index in (*indices, *earlier, *first, *last) if says_something(loop) and _is_wanted(work, loop) else ():
             step = f"step({run}, {written(index)})"
             if step in done or ("useless", step, path.size) in work.notes:
                 continue
             if work.follows(index, ">=") and work.follows(steps - index, ">"):
-                if _is_useful(work, step, index):
+                if _is_useful(work, loop, step, index):
                     yield step
                 else:
                     work.notes["useless", step, path.size] = True
@@ -98,7 +100,7 @@ def _indices(path: ProofPath, limit: int) -> list[Quotient]:
     return list({x.key: x for x in found[::-1] if path.is_whole(x)}.values())
 
 
-def _is_useful(work: Reasoner, step: str, index: Quotient) -> bool:
+def _is_useful(work: Reasoner, loop: Loop, step: str, index: Quotient) -> bool:
     """Whether the instance speaks of what is there already."""
     path, size, count, own = work.path, work.path.size, len(work.path.constraints), symbols_of(index)
     at_extreme = any(n in path.applications and path.applications[n].function[0] in ("max", "min") for n in own)
@@ -110,8 +112,10 @@ def _is_useful(work: Reasoner, step: str, index: Quotient) -> bool:
     def read(_: object) -> bool:
         symbols = {n for polynomial, _ in path.constraints[count:] for n in variables_of(path, polynomial)}
         old = {n for n in symbols - path.wholes if n < size and n in path.applications}
-        if not old and any(says_something(loop) for loop, _ in list(path.runs.values())[runs:]):
-            return any(is_at_index(n) for n in path.applications if n < size and n not in path.wholes)
+        if not old and any(says_something(each) for each, _ in list(path.runs.values())[runs:]):
+            return _best_of(loop.step) is None and any(
+                is_at_index(n) for n in path.applications if n < size and n not in path.wholes
+            )
         is_close = any(map(is_at_index, old)) or (at_extreme and bool(old) and max(path.wholes) < size)
         return bool(symbols - path.wholes) and (is_close or not (symbols - path.wholes) & path.applications.keys())
 
