@@ -221,7 +221,10 @@ class Evaluator:
         state, items = self.value(start, names), self.value(source, names)
         if isinstance(items, Unlisted):
             can_stop = any(part[:1] == ("stop",) for part in subterms(step) if type(part) is tuple)
-            state = items.items_of.folded(state, self._taking([pattern, target], step, names), _words(term), can_stop)
+            ending = _last_assertions(step, pattern)
+            invariant = ending and self._taking([pattern, target], ending, names)
+            body = self._taking([pattern, target], step, names)
+            state = items.items_of.folded(state, body, _words(term), can_stop, invariant)
             return state.value if type(state) is Stop else state
         for item in counted(items):
             state = self.value(step, _bind(target, item, _bind(pattern, state, dict(names))))
@@ -231,6 +234,19 @@ class Evaluator:
 
     def _stop(self, term: Term, names: Names) -> Stop:
         return Stop(self.value(term[1], names))
+
+
+def _last_assertions(step: Term, state: Term) -> Term:
+    """Those that end a loop's step, if of the names that the step defines they use only the state's."""
+    defined: set[Term] = set()
+    while type(step) is tuple and step[0] in ("let", "assume", "assert"):
+        rest = step
+        while type(rest) is tuple and rest[0] == "assert":
+            rest = rest[2]
+        if step[0] == "assert" and rest == state and not (defined - {*subterms(state)}) & {*subterms(step)}:
+            return step
+        defined, step = defined | ({*subterms(step[1])} if step[0] == "let" else set()), step[-1]
+    return None
 
 
 @lru_cache(maxsize=1024)

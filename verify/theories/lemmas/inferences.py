@@ -192,7 +192,7 @@ def _step(path: ProofPath, run: Term, index: Term) -> Conclusion:
     require(type(run) is int and 0 <= run < len(path.runs), "a step names a loop that the path has not run.")
     loop, steps = list(path.runs.values())[run]
     if (k := path.whole(value(path, index))) >= 0 and k < steps:
-        loop.replayed(k + 1)
+        surely(path, loop.invariant, loop.state(k + 1), k) if loop.invariant else loop.replayed(k + 1)
     return ()
 
 

@@ -213,7 +213,7 @@ def termwise(work: Reasoner, x: Quotient, relation: str) -> Iterator[Claim]:
         masses = masses_of(work, group)[:2]
         extras: list[dict[int, Real]] = [{mass: rest} for mass in masses if rest.raw]
         extras += [{COUNT: rest * end.power(-1)} if rest.raw else {}] * (not extras)
-        extras += [{a: rest + 1, b: -ONE} for a, b in permutations(masses, 2) if len(group) == 1]
+        extras += [{a: rest + 1, b: -ONE} for a, b in permutations(masses, 2) if not rest.raw]
         for extra in extras:
             yield _linear(path, slopes | {n: slopes.get(n, ZERO) + c for n, c in extra.items()}, relation, end, start)
 

@@ -13,7 +13,7 @@ from verify.search.lemmas.analysis.deduction import PLAIN
 from verify.search.lemmas.analysis.symbols import support, symbols_of, variables_of
 from verify.search.lemmas.induction import claims, integers
 from verify.search.lemmas.induction.claims import Claim
-from verify.search.lemmas.induction.instances import depends_on, equalities, inner_constants, instances
+from verify.search.lemmas.induction.instances import depends_on, equalities, inner_constants, instances, unstarted
 from verify.search.lemmas.induction.reasoning import Reasoner
 from verify.search.lemmas.induction.summands import by_length, is_sum, mass_beside, relations, steps_of, sums_beside
 from verify.theories.lemmas.inferences import value
@@ -22,7 +22,7 @@ from verify.theories.lemmas.polynomials import SYMBOLS, Constraint, Polynomial, 
 
 MAX_DEPTH = 5
 """Of inductions inside each other."""
-MAX_INSTANCES = 14
+MAX_INSTANCES = 24
 MAX_GOALS = 4
 SCALAR = 150_000
 """The most work for the scalar prover on a branch that may need more facts."""
@@ -44,6 +44,8 @@ class Inductive(Reasoner):
         self.budget.spend(100)
         if self.linearly():
             return True
+        if (steps := unstarted(self)) is not None:
+            return self.cases(steps.raw, ">", partial(self.settle, depth, count))
         self.notes.setdefault("fresh", self.path.size)
         if count < MAX_INSTANCES and (
             step := next(chain(equalities(self), instances(self), inner_constants(self)), None)
@@ -210,7 +212,10 @@ class Inductive(Reasoner):
             for goal in with_states
             if not any(path.applications[n].function in current for n in self.states_in(goal.polynomial))
         ]
-        chosen = self._combined(with_states)
+        linked = [
+            goal for goal in goals if goal.relation == ">" and goal not in with_states and len(goal.polynomial) > 1
+        ]
+        chosen = self._combined(with_states, linked[:1] if with_states else [])
         is_top = not self.notes.get("index")
         if not chosen and is_top:
             chosen = [goal for goal in goals if self._counts(goal.polynomial)][:2]
@@ -263,9 +268,13 @@ class Inductive(Reasoner):
         inside += [x for n in symbols & path.applications.keys() - path.wholes for x in path.applications[n].arguments]
         return any(symbols_of(x) & path.wholes for x in inside)
 
-    def _combined(self, goals: list[Constraint]) -> list[Constraint]:
+    def _combined(self, goals: list[Constraint], others: list[Constraint]) -> list[Constraint]:
         """Sums of goals in which a state cancels, so that the others can be compared term by term."""
-        path, found, level = self.path, goals[:MAX_GOALS], [goal for goal in goals if goal.relation == ">"][:2]
+        path, found, level = (
+            self.path,
+            goals[:MAX_GOALS],
+            [*others, *(goal for goal in goals if goal.relation == ">")][:2],
+        )
         for _ in range(3):
             level = [each for goal in level for other in goals for each in _cancelling(self, goal, other)][:12]
             found += [goal for goal in level if self.states_in(goal.polynomial) and goal not in found]
@@ -275,6 +284,9 @@ class Inductive(Reasoner):
             states = self.states_in(goal.polynomial)
             places = {(steps_of(path, n).key, frozenset(depends_on(path, n) & path.wholes)) for n in states}
             is_sign = len(goal.polynomial) == 1 and goal != goals[0]
+            is_sign |= bool(others) and bool(
+                symbols_of(goal.polynomial) & path.applications.keys() - path.wholes - set(states)
+            )
             return is_sign, max(Counter(steps for steps, _ in places).values()), goal.relation != ">", len(states) < 2
 
         return sorted(found, key=disorder)[:MAX_GOALS]
@@ -348,7 +360,10 @@ class Inductive(Reasoner):
 
 def _cancelling(work: Reasoner, goal: Constraint, other: Constraint) -> list[Constraint]:
     found: list[Constraint] = []
-    for number in set(work.states_in(goal.polynomial)) & symbols_of(goal.polynomial) & symbols_of(other.polynomial):
+    shared = symbols_of(goal.polynomial) & symbols_of(other.polynomial) & work.path.applications.keys()
+    for number in (
+        shared - work.path.wholes if other.relation == "==" else shared & set(work.states_in(goal.polynomial))
+    ):
         ours, theirs = goal.polynomial.derivative(number), other.polynomial.derivative(number)
         if ours.degrees()[number] > 0 or theirs.degrees()[number] > 0:
             continue

@@ -6,6 +6,8 @@ from functools import partial
 from itertools import combinations
 
 from verify.kernel.real import ZERO
+from verify.kernel.terms.evaluation import Closure
+from verify.kernel.terms.term import subterms
 from verify.search.lemmas.analysis.symbols import support, symbols_of, variables_of, written
 from verify.search.lemmas.induction.reasoning import Reasoner
 from verify.search.lemmas.induction.summands import Terms, is_sum, steps_of, with_terms
@@ -16,13 +18,20 @@ from verify.theories.lemmas.unlisted.loops import Loop
 
 SHORT = 4
 """A loop of at most so many steps is unfolded."""
+_OFFSET = re.compile(r"[-+] 1\b[\]),]")
 _CAPTURED = re.compile(r"\('number', '([^']*)'\)")
 
 
 def says_something(loop: Loop) -> bool:
     """Whether a step that ends normally tells more than that it is defined."""
     is_quantifier = loop.words.startswith(("all(", "any(", "max(", "min("))
-    return is_quantifier or any(word in loop.words for word in ("assert", "assume"))
+    return is_quantifier or (not loop.words.startswith(("sum(", "prod(")) and _asserts(loop.step))
+
+
+def _asserts(step: object) -> bool:
+    if isinstance(step, Closure):
+        return any(type(part) is tuple and part[:1] in (("assert",), ("assume",)) for part in subterms(step.body))
+    return isinstance(step, partial) and any(map(_asserts, step.args))
 
 
 def equalities(work: Reasoner) -> Iterator[str]:
@@ -32,7 +41,9 @@ def equalities(work: Reasoner) -> Iterator[str]:
     for number, (_, arguments, loop, *_) in applications.items():
         if loop and (step := f"unfold(x{number})") not in done:
             is_short = work.follows(arguments[0] - SHORT * (not symbols_of(arguments[0])), "<=")
-            if is_short or (says_something(loop) and number not in work.notes.get("earlier", ())):
+            if is_short or (
+                says_something(loop) and not loop.invariant and number not in work.notes.get("earlier", ())
+            ):
                 yield step
     for (a, ours), (b, theirs) in combinations(applications.items(), 2):
         if ours.function == theirs.function and (step := f"same(x{a}, x{b})") not in done:
@@ -50,12 +61,14 @@ def instances(work: Reasoner) -> Iterator[str]:
     path, done = work.path, work.notes.get("done", frozenset())
     indices = _indices(path, work.notes.get("fresh", path.size))
     for run, (loop, steps) in reversed(list(enumerate(path.runs.values()))):
-        last = [path.lift(steps - 1)] if loop.start is not None and symbols_of(steps) else []
-        earlier = (
-            [path.lift(x - 1) for x in indices] if re.search(r"[-+] 1\b[\])]", loop.words.split(" for ")[0]) else []
-        )
+        last = [path.lift(steps - 1)] if _has_a_last_step(path, loop, steps) else []
+        earlier = [path.lift(x - 1) for x in indices] if _has_offsets(path) else []
         first = [path.lift(ZERO)] * loop.words.startswith("any(")
-        for index in (*indices, *earlier, *first, *last) if says_something(loop) and _is_wanted(work, loop) else ():
+        for index in (
+            (last if loop.invariant else (*indices, *earlier, *first, *last))
+            if says_something(loop) and _is_wanted(work, loop)
+            else ()
+        ):
             step = f"step({run}, {written(index)})"
             if step in done or ("useless", step, path.size) in work.notes:
                 continue
@@ -64,6 +77,27 @@ def instances(work: Reasoner) -> Iterator[str]:
                     yield step
                 else:
                     work.notes["useless", step, path.size] = True
+
+
+def _has_a_last_step(path: ProofPath, loop: Loop, steps: Quotient) -> bool:
+    """Whether the last step matters most: it made the state, or it comes just before the first that fails."""
+    is_failing = any(n in path.applications and path.applications[n].function[0] == "first" for n in symbols_of(steps))
+    return bool(symbols_of(steps)) and (loop.start is not None or is_failing)
+
+
+def unstarted(work: Reasoner) -> Quotient | None:
+    """The number of steps of a loop whose last step would help, if that may be 0."""
+    for loop, steps in reversed(work.path.runs.values()):
+        is_wanted = says_something(loop) and _has_a_last_step(work.path, loop, steps)
+        indexes = _has_offsets(work.path)
+        if is_wanted and (loop.invariant or indexes) and not (work.follows(steps, ">") or work.follows(steps, "<=")):
+            return steps
+    return None
+
+
+def _has_offsets(path: ProofPath) -> bool:
+    """Whether some hypothesis relates an entry to the next."""
+    return any(says_something(loop) and _OFFSET.search(loop.words.split(" for ")[0]) for loop, _ in path.runs.values())
 
 
 def inner_constants(work: Reasoner) -> Iterator[str]:
@@ -119,7 +153,13 @@ def _is_useful(work: Reasoner, loop: Loop, step: str, index: Quotient) -> bool:
         is_close = any(map(is_at_index, old)) or (at_extreme and bool(old) and max(path.wholes) < size)
         return bool(symbols - path.wholes) and (is_close or not (symbols - path.wholes) & path.applications.keys())
 
-    return index.key == work.notes.get("index") or bool(work.probe(partial(infer, path, step), read, True))
+    at_failure = bool(own) and all(n in path.applications and path.applications[n].function[0] == "first" for n in own)
+    is_sure = (
+        (at_failure and _has_offsets(path) and _best_of(loop.step) is None)
+        or index.key == work.notes.get("index")
+        or loop.invariant is not None
+    )
+    return is_sure or bool(work.probe(partial(infer, path, step), read, True))
 
 
 def _is_wanted(work: Reasoner, loop: Loop) -> bool:

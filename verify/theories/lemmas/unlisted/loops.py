@@ -57,6 +57,9 @@ class Loop:
     A state is None, a truth value, a finite number, an array, or a tuple or a list of states. It keeps its kind.
     """
 
+    invariant: Callable[[Any, Real], Any] | None = None
+    """The assertions with which step k ends, as a function of the state that it makes, and of k."""
+
     def __init__(self, path: ProofPath, words: str, start: Any, step: Callable[[Any, Real], Any]) -> None:
         self.path, self.words, self.start, self.step = path, words, start, step
         self.key, self.kind = identity((start, step)), _kind(start)

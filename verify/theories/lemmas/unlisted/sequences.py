@@ -36,9 +36,13 @@ class Items(Unlisted, Composite):
             self.path, words or self.words, self.length, partial(_after, inner, self.entry), nested or self.nested
         )
 
-    def folded(self, start: Any, step: Callable[[Any, Any], Any], words: str, can_stop: bool) -> Any:
+    def folded(
+        self, start: Any, step: Callable[[Any, Any], Any], words: str, can_stop: bool, invariant: Any = None
+    ) -> Any:
         inner = partial(_fold_part, step, words, can_stop) if self.nested else step
-        return Loop(self.path, words, start, partial(_step, inner, self.entry)).run(self.length, can_stop)
+        loop = Loop(self.path, words, start, partial(_step, inner, self.entry))
+        loop.invariant = None if self.nested or not invariant else partial(_step, invariant, self.entry)
+        return loop.run(self.length, can_stop)
 
     def listed(self) -> "Items":
         """A list computes its entries when it is made."""
