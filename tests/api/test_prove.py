@@ -111,7 +111,7 @@ def test_a_lemma_may_rest_only_on_a_certified_answer():
         return Lemma(lambda: verify.prove(text, budget=2).verdict == "refuted", {}).at({})[0]
 
     assert ending("mean <= max") == Ending.FALSE
-    assert ending("E[exp(z)] > 0") == Ending.UNDECIDED
+    assert ending("E[sin(z)] <= 1") == Ending.UNDECIDED
 
 
 def test_hypotheses_and_ranges_bind_a_counterexample():

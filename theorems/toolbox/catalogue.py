@@ -46,5 +46,27 @@ toolbox = Catalogue(
             "self-bounding",
             "effective-horizon",
         ],
+        "Sums of any length": [
+            "sum-of-inverse-roots",
+            "harmonic-sum",
+            "self-normalised-sum",
+            "sum-of-roots",
+            "learning-rates-of-roots",
+            "learning-rates-are-small",
+            "elliptical-potential-on-a-line",
+        ],
+        "Laws with any number of atoms": [
+            "jensen-for-exp",
+            "hoeffding-lemma",
+            "bennett-lemma",
+            "bernstein-lemma",
+            "pinsker",
+        ],
+        "Any number of states and actions": [
+            "optimality-operator-is-monotone",
+            "optimality-operator-contracts",
+            "greedy-step-keeps-optimism",
+            "total-variance",
+        ],
     },
 )

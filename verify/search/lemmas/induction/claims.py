@@ -195,12 +195,15 @@ def _linear(
     return Claim(f"{' + '.join(terms)} {relation} 0", str(start), written(end), True)
 
 
-def identity(work: Reasoner, number: int, multiples: Mapping[int, Real]) -> Claim:
+def identity(work: Reasoner, number: int, multiples: Mapping[int, Real], size: int) -> Claim | None:
     """That a sum is a combination of others, as far as the shortest of them goes."""
     path = work.path
     ends = [steps_of(path, n) for n in (number, *multiples) if n != COUNT]
     end = next((a for a in ends if all(work.follows(b - a, ">=") for b in ends)), ends[0])
-    return _linear(path, {number: -ONE, **multiples}, "==", end)
+    is_one_loop = [path.applications[n].function for n in multiples if n != COUNT] == [
+        path.applications[number].function
+    ]
+    return None if is_one_loop else _linear(path, {number: -ONE, **multiples}, "==", end, 0, size)
 
 
 def termwise(work: Reasoner, x: Quotient, relation: str) -> Iterator[Claim]:

@@ -10,7 +10,7 @@ from verify.kernel.budget import Budget
 from verify.kernel.formula import parse_one
 from verify.kernel.real import ONE
 from verify.search.lemmas.analysis.deduction import PLAIN
-from verify.search.lemmas.analysis.symbols import support, symbols_of, variables_of
+from verify.search.lemmas.analysis.symbols import support, symbols_of, transcendentals, variables_of
 from verify.search.lemmas.induction import claims, integers
 from verify.search.lemmas.induction.claims import Claim
 from verify.search.lemmas.induction.instances import depends_on, equalities, inner_constants, instances, unstarted
@@ -72,8 +72,11 @@ class Inductive(Reasoner):
     def _as_scalar(self, depth: int) -> bool:
         """Each part of the constraints in turn, unless real numbers in place of all the symbols meet it."""
         self._substitute_constants()
+        self._vanishing_roots()
         path, seen = self.path, list[set[int]]()
-        first = [self.notes["goal"]] if self.notes.get("goal") in self.goals() else []
+        strict = (n for n in self.goals() if path.constraints[n].relation == ">")
+        analytic = [n for n in strict if transcendentals(path, path.constraints[n].polynomial)]
+        first = [self.notes["goal"]] if self.notes.get("goal") in self.goals() else analytic[:1]
         for number in (*first, *self.goals(), len(path.constraints) - 1):
             if any(number in part for part in seen) or len(seen) == 3:
                 continue
@@ -110,6 +113,12 @@ class Inductive(Reasoner):
                 self._supersede(number)
                 if self.notes.get("goal") == number:
                     self.notes["goal"] = self.constraint_on(simple)
+
+    def _vanishing_roots(self) -> None:
+        """A root of a sum that is 0 is a goal about that sum."""
+        for number, (order, radicand) in list(self.path.definitions.items()):
+            if isinstance(order, int) and self.states_in(radicand) and self.knows(SYMBOLS[number], "=="):
+                self.have(radicand.raw, "<=", lambda: self._quickly(self.around(len(self.path.constraints) - 1)))
 
     def _supersede(self, *numbers: int) -> None:
         """Later constraints say all that is needed of these, so the scalar prover does not see them."""
@@ -149,15 +158,12 @@ class Inductive(Reasoner):
         return list(dict.fromkeys([*masses, *sums, *sorted(captured)]))
 
     def _identities(self, depth: int) -> None:
-        path = self.path
         if not depth or (sums := tuple(self._sums())) == self.notes.get("related"):
             return
         self.notes["related"] = sums
         for group in by_length(self, sums, nested=True):
-            for number, multiples in relations(self, group):
-                loops = {path.applications[n].function for n in (number, *multiples) if n in path.applications}
-                is_trivial = len(loops) == 1 and len(multiples) == 1 and min(multiples) >= 0
-                if not is_trivial and (claim := claims.identity(self, number, multiples)) not in self.notes:
+            for claim in relations(self, group, partial(claims.identity, self)):
+                if claim and claim not in self.notes:
                     self.notes[claim] = self._lemma(claim, depth - 1)
         self._inner_means(depth)
 
@@ -168,8 +174,8 @@ class Inductive(Reasoner):
             states = self.states_in(path.constraints[goal].polynomial)
             inside = {n for k in states for n in depends_on(path, k) if is_sum(path, n)}
             for a, b in combinations(sorted(n for n in inside if self.states_in(SYMBOLS[n])), 2):
-                claim = claims.identity(self, a, {b: ONE})
-                if steps_of(path, a).key == steps_of(path, b).key and claim not in self.notes:
+                claim = claims.identity(self, a, {b: ONE}, path.size)
+                if claim and steps_of(path, a).key == steps_of(path, b).key and claim not in self.notes:
                     self.notes[claim] = claims.is_plausible(self, claim) and self._lemma(claim, depth - 1)
 
     def _signs(self, depth: int) -> None:

@@ -221,10 +221,10 @@ class Reasoner(Prover):
 
         for number in of_kind(path, symbols_of(goal.polynomial), "log"):
             for state in self.states_in(argument := path.definitions[number][1]):
-                for known in (path.constraints[n].polynomial for n in self.hypotheses()):
+                for known, relation in (path.constraints[n] for n in self.hypotheses()):
                     if argument.raw == SYMBOLS[state] and len(parts := coefficients(known, state)) == 2 and parts[0]:
                         signs = self.samples().signs(goal.polynomial.derivative(number))
-                        if len(signs) == 1 and self.samples().signs(-parts[1]) == signs:
+                        if len(signs) == 1 and (relation == "==" or self.samples().signs(-parts[1]) == signs):
                             yield Move(-5, partial(closer, number, Quotient(path, -parts[0], parts[1]), *signs))
 
     def _eliminations(self, goal: Goal) -> Iterator[Move]:

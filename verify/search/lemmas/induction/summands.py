@@ -70,7 +70,10 @@ def with_terms(work: Reasoner, sums: Sequence[int], read: Callable[[Terms], T], 
         values: dict[int, Real] = {}
         for group in by_length(work, inner):
             masses = mass_beside(path, group)
-            for number, multiples in relations(work, [*masses, *(n for n in group if n not in masses)]):
+            ordered = [*masses, *(n for n in group if n not in masses)]
+            for number, multiples, end in relations(work, ordered, lambda *found: found):
+                if any(n >= end for c in multiples.values() for n in symbols_of(path.lift(c))):
+                    continue
                 known = {n: ONE if n in masses else Quotient(path, SYMBOLS[n]) for n in multiples if n != COUNT}
                 values[number] = total(c * known.get(n, steps_of(path, number)) for n, c in multiples.items())
         return read(terms._replace(of={n: path.lift(with_values(x, values)) for n, x in terms.of.items()}))
@@ -94,16 +97,16 @@ def by_length(work: Reasoner, sums: Sequence[int], nested: bool = False) -> list
     return groups
 
 
-def relations(work: Reasoner, sums: Sequence[int]) -> list[tuple[int, dict[int, Real]]]:
-    """The sums whose terms are combinations of the terms of earlier ones, each with its multiples of those."""
+def relations(work: Reasoner, sums: Sequence[int], make: Callable[[int, dict[int, Real], int], T]) -> list[T]:
+    """For each sum whose terms are a combination of simpler ones: `make(sum, multiples, the first passing symbol)`."""
 
-    def read(terms: Terms) -> list[tuple[int, dict[int, Real]]]:
+    def read(terms: Terms) -> list[T]:
         basis, found, order = {COUNT: terms.of[COUNT]}, [], list(terms.of).index
         for number in sorted(terms.of.keys() - {COUNT}, key=lambda n: (terms.of[n].raw.total_degree(), order(n))):
             if (multiples := combination(terms.of[number], basis, terms.size)) is None:
                 basis[number] = terms.of[number]
-            elif all(max(symbols_of(work.path.lift(c)), default=0) < terms.size for c in multiples.values()):
-                found.append((number, multiples))
+            else:
+                found.append(make(number, multiples, terms.size))
         return found
 
     return with_terms(work, list(islice(sums, MAX_SUMS)), read) or []
