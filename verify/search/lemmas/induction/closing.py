@@ -24,6 +24,7 @@ MAX_DEPTH = 5
 """Of inductions inside each other."""
 MAX_INSTANCES = 24
 MAX_GOALS = 4
+MAX_LINKS = 10
 SCALAR = 150_000
 """The most work for the scalar prover on a branch that may need more facts."""
 
@@ -218,10 +219,7 @@ class Inductive(Reasoner):
             for goal in with_states
             if not any(path.applications[n].function in current for n in self.states_in(goal.polynomial))
         ]
-        linked = [
-            goal for goal in goals if goal.relation == ">" and goal not in with_states and len(goal.polynomial) > 1
-        ]
-        chosen = self._combined(with_states, linked[:1] if with_states else [])
+        chosen = self._combined(with_states, [goal for goal in goals if len(goal.polynomial) > 1][:MAX_LINKS])
         is_top = not self.notes.get("index")
         if not chosen and is_top:
             chosen = [goal for goal in goals if self._counts(goal.polynomial)][:2]
@@ -274,15 +272,12 @@ class Inductive(Reasoner):
         inside += [x for n in symbols & path.applications.keys() - path.wholes for x in path.applications[n].arguments]
         return any(symbols_of(x) & path.wholes for x in inside)
 
-    def _combined(self, goals: list[Constraint], others: list[Constraint]) -> list[Constraint]:
-        """Sums of goals in which a state cancels, so that the others can be compared term by term."""
-        path, found, level = (
-            self.path,
-            goals[:MAX_GOALS],
-            [*others, *(goal for goal in goals if goal.relation == ">")][:2],
-        )
+    def _combined(self, goals: list[Constraint], links: list[Constraint]) -> list[Constraint]:
+        """Sums of constraints in which a state or an entry cancels, so that sums can be compared term by term."""
+        path, found = self.path, goals[:MAX_GOALS]
+        level = [goal for goal in (*goals, *links) if goal.relation == ">"][:2] if goals else []
         for _ in range(3):
-            level = [each for goal in level for other in goals for each in _cancelling(self, goal, other)][:12]
+            level = [each for goal in level for other in links for each in _cancelling(self, goal, other)][:12]
             found += [goal for goal in level if self.states_in(goal.polynomial) and goal not in found]
 
         def disorder(goal: Constraint) -> tuple[bool, int, bool, bool]:
@@ -290,10 +285,8 @@ class Inductive(Reasoner):
             states = self.states_in(goal.polynomial)
             places = {(steps_of(path, n).key, frozenset(depends_on(path, n) & path.wholes)) for n in states}
             is_sign = len(goal.polynomial) == 1 and goal != goals[0]
-            is_sign |= bool(others) and bool(
-                symbols_of(goal.polynomial) & path.applications.keys() - path.wholes - set(states)
-            )
-            return is_sign, max(Counter(steps for steps, _ in places).values()), goal.relation != ">", len(states) < 2
+            spread = max(Counter(steps for steps, _ in places).values())
+            return is_sign, spread, goal.relation != ">", len(states) < 2
 
         return sorted(found, key=disorder)[:MAX_GOALS]
 
@@ -307,7 +300,7 @@ class Inductive(Reasoner):
                     lambda: bool(value(path, parse_one(claim.text), value(path, parse_one(claim.end))))
                 )
                 return self.settle(0 if holds else depth + (depth > 1))
-            self.set_aside(*range(count))
+            self.set_aside(*(n for n, (p, _) in enumerate(path.constraints) if max(symbols_of(p), default=0) < index))
             moving = {path.applications[int(n)].function for n in re.findall(r"at\(x(\d+)", claim.text)}
             self.notes["loops"] = {*self.notes.get("loops", ()), *moving}
             self.notes |= {
@@ -367,9 +360,7 @@ class Inductive(Reasoner):
 def _cancelling(work: Reasoner, goal: Constraint, other: Constraint) -> list[Constraint]:
     found: list[Constraint] = []
     shared = symbols_of(goal.polynomial) & symbols_of(other.polynomial) & work.path.applications.keys()
-    for number in (
-        shared - work.path.wholes if other.relation == "==" else shared & set(work.states_in(goal.polynomial))
-    ):
+    for number in shared - work.path.wholes:
         ours, theirs = goal.polynomial.derivative(number), other.polynomial.derivative(number)
         if ours.degrees()[number] > 0 or theirs.degrees()[number] > 0:
             continue
