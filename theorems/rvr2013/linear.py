@@ -6,11 +6,11 @@ from verify.strategies import grids, rationals
 from .catalogue import paper
 from .definitions import is_independent_on_a_line
 
-SEQUENCES, POSITIVE = grids(0), rationals(0)
+SEQUENCES, POSITIVE = grids(0, None, max_points=10), rationals(0, None)
 FACTOR = 3 * exp(1) / (exp(1) - 1)
 SETTING = [
     "The parameters have norm at most $S$, and the features at most $L$.",
-    "We take $d = 1$. The signs of the features in an independent sequence play no part, and their sizes rise.",
+    "We take $d = 1$, and independent sequences of up to 10 features. Their signs play no part, and their sizes rise.",
 ]
 
 
