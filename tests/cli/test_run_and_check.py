@@ -10,7 +10,9 @@ from verify.statements import Closed
 @functional
 def mean(dist):
     print("chatter")
-    return dist.max - dist.min
+    match dist.max - dist.min:  # which is not read
+        case width:
+            return width
 
 @claim(expect="refuted", says=Closed("mean"))
 def my_mean_is_closed(run):

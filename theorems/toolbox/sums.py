@@ -1,5 +1,7 @@
 """Sums and recursions, of any length."""
 
+from typing import Any
+
 from verify import Real, assume, for_all, log, sqrt
 from verify.strategies import integers, lists, rationals
 
@@ -64,7 +66,7 @@ def sum_of_roots(counts: list[Real]) -> bool:
 @for_all(H=integers(1), n=integers(1))
 def learning_rates_of_roots(H: int, n: int) -> bool:
     r"""$1/\sqrt n \le \sum_{t=1}^n \alpha_n^t / \sqrt t \le 2/\sqrt n$."""
-    average = 0
+    average: Any = 0
     for t in range(1, n + 1):
         rate = (H + 1) / (H + t)
         average = (1 - rate) * average + rate / sqrt(t)
@@ -80,7 +82,8 @@ def learning_rates_of_roots(H: int, n: int) -> bool:
 @for_all(H=integers(1), n=integers(1))
 def learning_rates_are_small(H: int, n: int) -> bool:
     r"""$\max_t \alpha_n^t \le 2H/n$ and $\sum_t (\alpha_n^t)^2 \le 2H/n$."""
-    largest, squares = 0, 0
+    largest: Any = 0
+    squares: Any = 0
     for t in range(1, n + 1):
         rate = (H + 1) / (H + t)
         largest = max((1 - rate) * largest, rate)
@@ -97,7 +100,8 @@ def learning_rates_are_small(H: int, n: int) -> bool:
 @for_all(xs=lists(rationals()))
 def elliptical_potential_on_a_line(xs: list[Real]) -> bool:
     r"""$\sum_t \min(1, x_t^2 / V_{t-1}) \le 2 \ln V_n$, where $V_t = 1 + x_1^2 + \dots + x_t^2$."""
-    V, widths = 1, 0
+    V: Any = 1
+    widths: Any = 0
     for x in xs:
         widths += min(1, x * x / V)
         V += x * x
