@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 from verify import Distribution, Real, for_all
 from verify.operators import Dynamics, Policy, Returns, Table, bellman, categorical_projection, dominates
@@ -13,7 +14,7 @@ from .catalogue import paper
 def lower_envelope(p: Distribution, q: Distribution) -> Distribution:
     """The greatest law that both dominate. It is q itself if p dominates q."""
     points = sorted([*p.support, *q.support])
-    heights = [0, *(max(p.cdf(z), q.cdf(z)) for z in points)]
+    heights: list[Any] = [0, *(max(p.cdf(z), q.cdf(z)) for z in points)]
     return Distribution([(z, high - low) for z, (low, high) in zip(points, pairwise(heights), strict=True)])
 
 

@@ -35,7 +35,12 @@ def _every_case(witness: EveryCase, statement: Statement, context: Context) -> l
 
 @explain.register
 def _proof(witness: Proof, statement: Statement, context: Context) -> list[Exhibit]:
-    return [Argument(TITLE, tuple(in_words(witness, about(statement, AboutLemma).lemma(context))))]
+    lemma = about(statement, AboutLemma).lemma(context)
+    try:
+        lines = in_words(witness, lemma)
+    except Exception as error:  # the words decide nothing, so a fault in them must not cost the verdict
+        lines = [f"The certificate has the proof. Putting it into words failed ({type(error).__name__}: {error})."]
+    return [Argument(TITLE, tuple(lines))]
 
 
 @explain.register
