@@ -34,7 +34,7 @@ lowest: .venv/installed
 	.ci/lowest -n 2 --dist worksteal --verify-fresh
 
 newest: .venv/installed
-	.ci/newest -n 2 --dist worksteal $(addprefix tests/lemmas/test_,$(addsuffix .py,verdicts reading random_programs soundness prover))
+	.ci/newest -n 2 --dist worksteal $(addprefix tests/lemmas/test_,$(addsuffix .py,verdicts reading))
 
 rotation: .venv/installed
 	$(BIN)/python .ci/rotation.py

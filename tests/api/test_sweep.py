@@ -138,6 +138,7 @@ def _dask_thread_ends():
 
 
 @pytest.mark.usefixtures("_dask_thread_ends")
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_table_though_a_worker_is_killed(own):
     from distributed import LocalCluster
 

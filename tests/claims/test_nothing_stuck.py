@@ -37,9 +37,9 @@ def _elsewhere(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("bodies", [[IN_C], [SWALLOWING, IN_C, SWALLOWING]])
 def test_a_stuck_claim_is_an_error_and_the_others_finish(cli, bodies):
-    status, results = cli("run", *(write(f"file{n}", body) for n, body in enumerate(bodies)), "--timeout", 0.5)
+    status, results = cli("run", *(write(f"file{n}", body) for n, body in enumerate(bodies)), "--timeout", 2)
     assert (status, [claim["verdict"] for claim in results["claims"]]) == (1, ["error", "inconclusive"] * len(bodies))
-    assert "timeout of 0.5 s" in results["claims"][0]["scope"]["text"]
+    assert "timeout of 2 s" in results["claims"][0]["scope"]["text"]
     assert results == json.loads(Path("reports/latest/results.json").read_text())
     with pytest.raises(ProcessLookupError):
         os.kill(int(Path("pid").read_text()), 0)

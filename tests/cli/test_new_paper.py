@@ -9,6 +9,7 @@ import sys
 from verify.cli import main
 
 
+@pytest.mark.slow
 def test_the_recipe_installs_and_passes(cli, tmp_path):
     folder, installed = tmp_path / "my paper", tmp_path / "installed"
     assert cli("new", "--paper", folder)[0] == 0

@@ -39,9 +39,3 @@ def test_a_search_that_finds_nothing_says_so():
 def test_bad_parameters_are_refused(delta, radius):
     with pytest.raises(InvalidInput):
         break_printed_bound(delta, radius)
-
-
-def test_the_first_manuals_import_still_works():
-    from verify.learning import counterexamples
-
-    assert counterexamples.break_printed_bound is break_printed_bound

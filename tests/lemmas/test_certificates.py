@@ -142,7 +142,9 @@ HAND_WRITTEN = {
 
 
 @pytest.mark.parametrize("place", ["body", "definitions"])
-@pytest.mark.parametrize("name", HAND_WRITTEN)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * (name == "branching recursion")) for name in HAND_WRITTEN]
+)
 def test_a_hand_written_formula_is_rejected_and_neither_runs_code_nor_hangs(name, place, monkeypatch):
     # The real limit on items takes seconds to reach.
     monkeypatch.setattr(Guard.__init__, "__defaults__", (*Guard.__init__.__defaults__[:-1], 10_000))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from verify import Distribution, claim, for_all
+from verify import Distribution, claim, for_all, sin
 from verify.claims.runner import run_claim
 from verify.kernel.checker import examine
 from verify.search.lemmas.proving import prove
@@ -61,10 +61,10 @@ def test_a_path_that_will_not_close_leads_to_its_counterexample():
 
 
 def test_the_scope_says_why_there_is_no_proof():
-    rounded = for_all(p=distributions(-10, 10, max_atoms=2))(lambda p: int(mean(p)) < mean(p) + 2)
-    result = run_claim(claim(expect="supported", id="rounded")(rounded), budget=15).result
+    wavy = for_all(p=distributions(-10, 10, max_atoms=2))(lambda p: sin(mean(p)) < 2)
+    result = run_claim(claim(expect="supported", id="wavy")(wavy), budget=15).result
     assert result.verdict == "supported"
-    assert "least slack" in result.scope.text and "since it rounds a number" in result.scope.text
+    assert "least slack" in result.scope.text and "since it takes the sin" in result.scope.text
 
 
 def test_the_tightness_of_a_loose_bound_is_a_key_figure():

@@ -76,6 +76,7 @@ def test_a_users_file_with_our_format_number_is_left_alone(cli, name, planned_be
     assert (status, answer["error"].split()[0], held()) == (2, str(Path("out", name)), before)
 
 
+@pytest.mark.slow
 def test_each_answer_takes_the_place_of_any_other(cli):
     commands = [
         PLAN,

@@ -2,8 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import islice
 from math import inf
 from typing import Any
 
@@ -29,6 +31,7 @@ LISTED = 2
 """In a proof for any size, what has at most so many entries is still listed."""
 MAX_DEGREE = 12
 MAX_OPEN = 500
+FIRST_WALKS = 12
 
 
 class Shortfall(StrEnum):
@@ -212,6 +215,19 @@ def prove(
     return found
 
 
+def _has_exponentials(lemma: Lemma) -> bool:
+    """On a first path with two atoms. On one atom they may vanish, as in exp(z - mean)."""
+
+    def onward(walk: Walk) -> str:
+        return Stepper(Budget(WORK / 100), 0).next_step(walk) if walk.path.question else "open"
+
+    with suppress(Undecided, OverBudget, InvalidCertificate):
+        for walk in islice(Tree(lemma, Setting(atoms=2), onward).walks(), FIRST_WALKS):
+            if any(isinstance(kind, str) for kind, _ in walk.path.definitions.values()):
+                return True
+    return False
+
+
 def _attempts(
     lemma: Lemma, budget: Budget, progress: Callable[[float, float], None], discarded: Collection[str]
 ) -> Iterator[Attempt]:
@@ -236,8 +252,9 @@ def _attempts(
     yield (found := attempt(Setting(atoms=1), 1 / 200))
     cut_short = found.is_analytic or Shortfall.NO_BUDGET in found.failed.values()
     general = Setting(atoms=LISTED, general=True)
-    if is_general := found.partial or (found.capped and (found.is_analytic or found.expectations_used == inf)):
-        yield attempt(general, 3 / 4)
+    is_general = found.partial or (found.capped and (found.is_analytic or found.expectations_used == inf))
+    if is_general := is_general or (found.capped and _has_exponentials(lemma)):
+        yield attempt(general, 7 / 8 if found.capped and not found.partial else 3 / 4)
     elif cut_short and not found.capped:
         yield attempt(general, 1 / 4)
     if found.partial:

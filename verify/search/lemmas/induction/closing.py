@@ -62,7 +62,9 @@ class Inductive(Reasoner):
         self._signs(depth)
         if len(self.path.constraints) > known:
             return self.settle(depth, count)
-        if depth and any(self._induct(claim, depth - 1) for claim in self._claims(depth)):
+        if depth and any(
+            self._induct(claim, depth - 1, 3 / 4 if claim.is_termwise else 1 / 2) for claim in self._claims(depth)
+        ):
             return True
         return self.attempt(partial(integers.by_remainder, self, partial(self.settle, 0)))
 
@@ -290,7 +292,7 @@ class Inductive(Reasoner):
 
         return sorted(found, key=disorder)[:MAX_GOALS]
 
-    def _induct(self, claim: Claim, depth: int, share: float = 1 / 2) -> bool:
+    def _induct(self, claim: Claim, depth: int, share: float) -> bool:
         path, size, count = self.path, self.path.size, len(self.path.constraints)
 
         def branch(_: object) -> bool:
