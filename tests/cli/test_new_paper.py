@@ -1,3 +1,5 @@
+import pytest
+
 """`verify new --paper`: the recipe that it writes is run as written, with the wheel that it wrote."""
 
 import os
