@@ -1,5 +1,3 @@
-import pytest
-
 """`verify new --paper`: the recipe that it writes is run as written, with the wheel that it wrote."""
 
 import os
@@ -7,6 +5,8 @@ import re
 import shlex
 import subprocess
 import sys
+
+import pytest
 
 from verify.cli import main
 
