@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import pairwise
 from types import CodeType, FunctionType, ModuleType
+from typing import Any, cast
 
 from verify.kernel.distribution import Distribution
 from verify.kernel.real import Real
@@ -22,7 +23,7 @@ _CONSTANT = ("LOAD_CONST", "LOAD_SMALL_INT")
 def may_round(function: FunctionType) -> bool:
     """It may if it holds a float, names unknown code, or both divides and has whole numbers to divide."""
     steps = list(_instructions(function.__code__))
-    builtins = function.__builtins__
+    builtins = cast(Any, function).__builtins__
     names = {step.argval for step in steps if step.opname == "LOAD_GLOBAL"}
     values = [function.__globals__.get(name, builtins.get(name)) for name in names]
     values += [
