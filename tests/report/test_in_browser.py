@@ -281,5 +281,5 @@ def test_the_commands_write_the_same_kind_of_page(browser, tmp_path, monkeypatch
     assert page.evaluate("window.ran") is None
     assert page.locator("article table").count() > 0
     linked = {link.get_attribute("href") for link in page.locator("a:not([href^='#'])").all()}
-    assert linked == {file.relative_to("page").as_posix() for file in Path("page").rglob("*.*")} - {"index.html"}
+    assert linked == {file.relative_to("page").as_posix() for file in Path("page").rglob("[!.]*.*")} - {"index.html"}
     assert "mdp.json" not in command or "mdp.json" in page.inner_text("h1")

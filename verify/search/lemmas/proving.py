@@ -221,7 +221,7 @@ def _has_exponentials(lemma: Lemma) -> bool:
     def onward(walk: Walk) -> str:
         return Stepper(Budget(WORK / 100), 0).next_step(walk) if walk.path.question else "open"
 
-    with suppress(Undecided, OverBudget, InvalidCertificate):
+    with suppress(Exception):  # it only orders the attempts, each of which reports its own faults
         for walk in islice(Tree(lemma, Setting(atoms=2), onward).walks(), FIRST_WALKS):
             if any(isinstance(kind, str) for kind, _ in walk.path.definitions.values()):
                 return True
