@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 HEAD = """
 from verify import assume, claim, exists, for_all
 from verify.statistics import mean

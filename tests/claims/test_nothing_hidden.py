@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 HEAD = "from verify import claim, for_all\nfrom verify.strategies import integers\n"
 DIFF = ["diff", "reports/baseline.json", "reports/latest"]
 LEMMA = "@claim(expect='proved'{})\n@for_all(n=integers(0, 3))\ndef small(n):\n    return n < {}\n"
