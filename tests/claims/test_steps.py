@@ -133,5 +133,5 @@ def test_a_counterexample_shows_the_violated_comparison_as_it_was_written():
     def unread(n):
         return len(str(n)) + 6 >= n * n
 
-    assert read.check().exhibits[1].text == "The last comparison, 2*n + 1 >= n*n, is false: it reads 7 >= 9."
+    assert read.check().exhibits[1].text == "The comparison 2*n + 1 >= n*n is false: it reads 7 >= 9."
     assert unread.check().exhibits[0].rows == (("n", "3"), ("len(str(n)) + 6", "7"), ("n * n", "9"))

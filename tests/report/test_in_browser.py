@@ -44,7 +44,7 @@ from verify import Catalogue, for_all, settle
 from verify.statements import Closed
 from hypothesis import strategies as st
 
-one, two = Catalogue("On medians", prefix="one."), Catalogue("On maxima", prefix="two.")
+one, two = Catalogue("On medians", prefix="one."), Catalogue("On maxima", prefix="two.", notation=["$M$ is the top."])
 
 @one.claim(id="median", says=Closed("median"), expect="refuted", repair="two.max")
 def median(run):
@@ -56,7 +56,7 @@ def maximum(run):
     "So is $M$."
     return settle(run)
 
-@two.claim(id="small", expect="refuted")
+@two.claim(id="small", expect="refuted", title="It is below $1/2$", ours=True)
 @for_all(x=st.just(Fraction(399, 512)))
 def small(x):
     return x < Fraction(1, 2)
@@ -163,7 +163,7 @@ def test_a_link_to_the_current_hash_works_and_so_does_the_way_to_the_top(page, r
 def test_the_first_page_has_each_papers_findings_and_old_links_arrive(page, papers):
     page.goto(papers.as_uri())
     assert page.locator(".paper > h2").all_inner_texts() == ["On medians", "On maxima"]
-    assert page.locator(".paper .refuted li").count() == 2
+    assert page.locator(".paper .refuted li").count() == page.locator(".paper .ours li").count() == 1
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     for anchor in ("two.max", "two.max-1-2"):
         page.goto("about:blank")
@@ -172,6 +172,37 @@ def test_the_first_page_has_each_papers_findings_and_old_links_arrive(page, pape
         expect(page.locator("[id='two.max'] h3")).to_be_in_viewport()
     page.click("dt:text-is('Repairs') + dd a")
     expect(page.locator("article[id='one.median'] h3")).to_be_in_viewport()
+
+
+def test_our_own_statements_do_not_count_against_a_paper(tab, papers):
+    tab.goto(papers.as_uri())
+    assert tab.locator("#summary .map tr").last.locator(".badge").all_inner_texts() == ["1 proved"]
+    assert "$" not in tab.inner_text("main")
+    tab.goto(papers.with_name("claims-on-maxima.html").as_uri())
+    assert "What fails" not in tab.inner_text("#summary") and "0 refuted + 1 ours" in tab.inner_text(".filter")
+    assert "is the top" in tab.inner_text("#notation")
+
+
+def test_print_unfolds_the_evidence_even_without_the_script(browser, papers):
+    page = browser.new_page(java_script_enabled=False)
+    page.goto(papers.with_name("claims-on-maxima.html").as_uri())
+    table = page.locator("[id='two.small'] .evidence")
+    folded = table.bounding_box()["height"]
+    page.emulate_media(media="print")
+    assert table.bounding_box()["height"] > 2 * folded
+
+
+def test_a_table_that_continues_has_a_shadow_on_that_side(tab, report):
+    tab.set_viewport_size({"width": 360, "height": 600})
+    tab.emulate_media(color_scheme="light", forced_colors="none")
+    tab.goto(report.as_uri())
+    box = tab.locator("#leaning .scroll").first
+    edges = []
+    for width in ("200vw", "50%"):
+        box.locator("table").evaluate(f"table => Object.assign(table.style, {{width: '{width}', opacity: 0}})")
+        box.locator("td").last.evaluate("cell => cell.textContent = ''")
+        edges.append(imread(BytesIO(box.screenshot()))[5, [2, -3], :3].mean(axis=1).round(1).tolist())
+    assert edges[0][0] == 1 > edges[0][1] and edges[1] == [1, 1]
 
 
 def test_a_heavy_page_reads_its_pictures_only_when_they_are_shown(page, papers):

@@ -42,4 +42,5 @@ def test_a_snippet_holds_the_statement_the_exact_witness_and_the_repair():
 
 def test_every_formula_of_the_catalogue_is_typeset():
     texts = [text for claim in load_claims() for text in (claim.text, claim.remark, *claim.hypotheses)]
+    texts += {line for claim in load_claims() for line in claim.catalogue.notation}
     assert [text for text in texts if "untypeset" in inline(text) or "$" in inline(text).striptags()] == []

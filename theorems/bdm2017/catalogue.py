@@ -10,6 +10,14 @@ paper = Catalogue(
         "function of the transition. Of the Wasserstein orders, only those that a claim names are tried."
     ),
     prefix="bdm2017",
+    notation=[
+        r"$d_p$ is the Wasserstein distance of order $p$: the $L^p$ distance between two quantile functions.",
+        r"A table $x$ gives a law of the return to each state, or to each state and action. Between two tables, "
+        r"$\bar d_p(x, y)$ is the greatest $d_p$ between corresponding entries.",
+        r"$T^\pi x$ is the table of the laws of $R + \gamma X$, where $R$ is the reward of one step under the policy "
+        r"$\pi$, and $X$ is drawn from the entry of $x$ that the step leads to. $T$ does this for a policy that is "
+        r"greedy for the means of $x$.",
+    ],
     statements={
         "P1 to P3: the Wasserstein distance under scaling, sums and products": ["scaling", "shift", "product"],
         "Lemma 1: the partition lemma": ["partition", "partition.repaired"],

@@ -92,6 +92,7 @@ def variance_contracts(mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Return
     expect="supported",
     budget=20,
     prove=False,
+    ours=True,
 )
 @for_every_backup
 def variance_contracts_repaired(mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Returns) -> bool:
@@ -104,6 +105,7 @@ def variance_contracts_repaired(mdp: Dynamics, pi: Policy, g: Real, x: Returns, 
     title="On two states, it contracts the variances of tables with equal means",
     source="Appendix B, repaired",
     expect="proved",
+    ours=True,
 )
 @for_all(mdp=dynamics(2, 1), pi=policies(2, 1), g=discounts(), x=by_state, y=by_state)
 def variance_contracts_on_two_states(mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Returns) -> bool:

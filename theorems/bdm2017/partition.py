@@ -46,6 +46,7 @@ def partition(
     source="Lemma 1, repaired",
     expect="supported",
     budget=50,
+    ours=True,
 )
 @for_every_partition
 def partition_repaired(

@@ -41,7 +41,11 @@ def regression_as_printed(pair: tuple[Distribution, Distribution]) -> bool:
 
 
 @talk.claim(
-    id="regression.repaired", title="The regression loss, repaired, term by term", expect="proved", source="Our repair"
+    id="regression.repaired",
+    title="The regression loss, repaired, term by term",
+    expect="proved",
+    source="Our repair",
+    ours=True,
 )
 @for_all(successors=mixtures(), h=functions(), fit=rationals())
 def regression_repaired(successors: list[tuple[Real, Distribution]], h: Callable[[Real], Real], fit: Real) -> bool:
@@ -97,6 +101,7 @@ def optimistic_sketch(run: Run) -> Evidence:
     title="Completeness for all bounded sketches of up to three moments",
     expect="proved",
     source="Our repair: ask for this in place of SFBC",
+    ours=True,
 )
 @for_all(horizon=integers(1), reward=rationals(0, 1), x=rationals(0, 1), y=rationals(0, 1), z=rationals(0, 1))
 def complete_for_all_maps(horizon: Real, reward: Real, x: Real, y: Real, z: Real) -> bool:

@@ -17,6 +17,7 @@ from .measurements import sharpness
     hypotheses=["Rewards lie in $[0, 1]$, the class has SFBC, and the radius is valid."],
     repair="bonus-sum.repaired",
     remark=r"On a single point the sum grows like $\sqrt{\beta K}$, so no constant would mend it.",
+    ours=True,
 )
 def radius_free(run: Run) -> Evidence:
     r"""With $d$ the eluder dimension at scale $1/T$, the bonuses along the run obey
@@ -38,6 +39,7 @@ def radius_free(run: Run) -> Evidence:
         r"confidence set obeys the same bounds for $\epsilon \ge \sqrt{8}/T$, with $2\beta$ for $\beta$ and "
         r"$\sqrt{8}$ for the 1."
     ),
+    ours=True,
 )
 def repaired(run: Run) -> Evidence:
     r"""With pooled data, $d$ the eluder dimension at scale $1/T$ and $\epsilon \ge 1/T$, the bonuses of every run obey

@@ -9,6 +9,17 @@ talk = Catalogue(
         "the paper's own formulas were not checked. The slides give no proofs, so what their statements rest on is our "
         "reconstruction."
     ),
+    notation=[
+        r"An MDP has $S$ states, $A$ actions and horizon $H$. A run has $K$ episodes, and so $T = KH$ steps. The "
+        r"learner fits $N$ moments, and $\beta$ is the radius of its confidence sets.",
+        r"The valid radius is a $\beta$ with which all those sets hold with probability $1 - \delta/2$. With "
+        r"$L_n = H((1 + 1/H)^n - H^{-n})$, for the tabular class and sure rewards it is "
+        r"$$\sum_{n=1}^{N} L_n^2 \left(\frac{SA}{2} \ln(1 + T/SA) + S \ln 2 + \ln(2H/\delta)\right).$$",
+        r"With random rewards, $L_n = H(1 + 1/H)^n$, and the distinct outcomes count for $S$ in $S \ln 2$. For a "
+        r"linear class with $d_n$ features and weights of norm at most $B_n$ for moment $n$, it is "
+        r"$$\sum_{n=1}^{N} L_n^2 \left(1 + \frac{d_n}{4} \ln(1 + 4 B_n^2 T/d_n L_n^2) + \frac{nS}{2} \ln 2 "
+        r"+ \frac{1}{2} \ln(2NH/\delta)\right).$$",
+    ],
     statements={
         "Definitions: sketch, Bellman closedness, DistBC, SFBC": ["Definitions, with nothing to check."],
         "Theorem (Rowland et al.): closed linear sketches span exponential polynomials": [

@@ -75,6 +75,7 @@ def as_printed(run: Run) -> Evidence:
     source="Our repair",
     hypotheses=["The kernel of the sketch is continuous."],
     rests_on=["homogeneity.repaired", "linear-closed.repaired", "linear-closed.discounted"],
+    ours=True,
 )
 def repaired(run: Run) -> Evidence:
     r"""A sketch that is Bellman unbiased and Bellman closed is a one-to-one polynomial function of a linear sketch

@@ -41,6 +41,7 @@ def weaker(run: Run) -> Evidence:
     seriousness="missing hypothesis",
     repair="completeness.lifted",
     remark="The second moment of a backup holds the square of the reward, which is not linear in the features.",
+    ours=True,
 )
 def own_features(run: Run) -> Evidence:
     r"""In a linear MDP, the class whose $N$ outputs are each linear in $\phi(s, a)$ has SFBC, for every $N$."""
@@ -56,6 +57,7 @@ def own_features(run: Run) -> Evidence:
     source="Our repair",
     hypotheses=[LINEAR_MDP],
     remark="Each instance is a proof for its MDP, over all next-step distributions. The price is the dimension $m^n$.",
+    ours=True,
 )
 def tensor_features(run: Run) -> Evidence:
     r"""In a linear MDP, the class whose output $n$ is linear in $\phi(s, a)^{\otimes n}$, with weights of norm at most

@@ -39,6 +39,7 @@ def dimension_is(length: int, values: object, epsilon: str) -> AllOf:
         r"The last two pin the definition down. The third would be 1 if $e$ were fixed at $\epsilon$, and the "
         "fourth would be 2 if $e$ could vary along the sequence."
     ),
+    ours=True,
 )
 def finite(run: Run) -> Evidence:
     r"""A point is $e$-independent of earlier ones if two functions are within $e$ of each other on those, in the
@@ -93,6 +94,7 @@ def general_bound(linear: dict[str, Any], ends: Any) -> int:
         "The features are random, with norms log-uniform from 1/100 to 1, and $S = 1$. The tightness says how far "
         "the bound could shrink before these instances would notice."
     ),
+    ours=True,
 )
 def linear(run: Run) -> Evidence:
     r"""A linear class has eluder dimension at most

@@ -75,6 +75,7 @@ def homogeneous_implies_unbiased(run: Run) -> Evidence:
     source="Our repair",
     hypotheses=[CODOMAIN],
     rests_on=["homogeneity.only-if"],
+    ours=True,
 )
 def repaired(run: Run) -> Evidence:
     r"""A sketch is Bellman unbiased with $k$ samples if and only if it is homogeneous of degree at most $k$ and

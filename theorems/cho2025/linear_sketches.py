@@ -35,6 +35,7 @@ def as_printed(run: Run) -> Evidence:
     expect="supported",
     source="Our repair",
     hypotheses=[CONTINUOUS],
+    ours=True,
 )
 def repaired(run: Run) -> Evidence:
     r"""A linear sketch is Bellman closed if and only if, with the constant 1, it spans finitely many whole blocks

@@ -19,6 +19,7 @@ from .catalogue import talk
         "the left side of the first inequality is a lower bound on the chance of playing it at most $K/2$ times. Such "
         "a run has regret at least $Ke/2$. So no radius and no other algorithm can save the printed bound."
     ),
+    ours=True,
 )
 def lower_bound(run: Run) -> Evidence:
     r"""For some $A$, $K$, $e$ and $\delta$, with $H = 2$ and $d = 3A$,

@@ -34,6 +34,7 @@ def estimator_as_printed(run: Run) -> Evidence:
     expect="proved",
     source="Our repair",
     hypotheses=[r"$k \ge 2$."],
+    ours=True,
 )
 def estimator_repaired(run: Run) -> Evidence:
     r"""With $k - 1$ under the spread of the means, the estimator is unbiased:
@@ -67,6 +68,7 @@ def kernel_as_printed(run: Run) -> Evidence:
     says=HasKernel("variance", ("(z1 - z2)**2/2",), degree=2),
     expect="proved",
     source="Our repair",
+    ours=True,
 )
 def kernel_repaired(run: Run) -> Evidence:
     r"""For independent copies $Z_1$ and $Z_2$ of $Z$,

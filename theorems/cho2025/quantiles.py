@@ -33,6 +33,7 @@ def not_closed(run: Run) -> Evidence:
     budget=60,
     prove=False,
     remark="This is a curiosity, and takes nothing from the theorem's point: the companion is of no practical use.",
+    ours=True,
 )
 @for_all(
     successors=mixtures(),

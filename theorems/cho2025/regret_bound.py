@@ -71,6 +71,7 @@ def as_printed(run: Run) -> Evidence:
         "so these runs would not notice a wrong constant; the claims on each step of the proof are sharper. "
         "On a linear class the bound is held to the lower end of the certified bracket on $d$."
     ),
+    ours=True,
 )
 def repaired(run: Run) -> Evidence:
     r"""With probability at least $1 - \delta$, SF-LSVI on pooled data has

@@ -37,6 +37,7 @@ def at_small_radii(run: Run) -> Evidence:
     source=SOURCE,
     hypotheses=HYPOTHESES,
     remark=REMARK,
+    ours=True,
 )
 def coverage(run: Run) -> Evidence:
     r"""With probability at least $1 - \delta$, at every episode and step, the fit $\hat f$ and the true backup $g$ of
@@ -56,6 +57,7 @@ def coverage(run: Run) -> Evidence:
     hypotheses=HYPOTHESES,
     remark=REMARK,
     rests_on=["confidence.coverage"],
+    ours=True,
 )
 def optimism(run: Run) -> Evidence:
     r"""While the confidence sets hold their targets, $Q_h^k(s, a) \ge Q_h^*(s, a)$ at every step, state and action."""
@@ -72,6 +74,7 @@ def optimism(run: Run) -> Evidence:
     hypotheses=HYPOTHESES,
     remark=REMARK,
     rests_on=["confidence.coverage", "optimism"],
+    ours=True,
 )
 def decomposition(run: Run) -> Evidence:
     r"""While the confidence sets hold their targets, each episode has

@@ -98,6 +98,7 @@ def control(first: Options, second: Options, p: Real, alpha: Real) -> bool:
     source="Our repair, after Hau, Delage, Ghavamzadeh and Petrik (2023)",
     hypotheses=[*SETTING, "The first state has two policies, and the second has one."],
     rests_on=["cvar-decomposition.evaluation.bound"],
+    ours=True,
 )
 @for_all(X=ANY, other=ANY, Y=ANY, p=levels(), u=levels(), v=levels())
 def upper_bound(X: Distribution, other: Distribution, Y: Distribution, p: Real, u: Real, v: Real) -> bool:

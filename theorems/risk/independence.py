@@ -34,21 +34,23 @@ def entropic_risk_survives_mixing(p: Distribution, q: Distribution, r: Distribut
     return survives_mixing(lambda law: entropic(law, rate), (p, q, r), w)
 
 
-@survey.claim(id="independence.cvar", title="CVaR survives mixing", expect="refuted", source=MARTHE, remark=AS_THEY_SAY)
+@survey.claim(
+    id="independence.cvar", title="CVaR survives mixing", expect="refuted", source=MARTHE, remark=AS_THEY_SAY, ours=True
+)
 @for_all(p=ANY, q=ANY, r=ANY, w=levels(), level=levels())
 def cvar_survives_mixing(p: Distribution, q: Distribution, r: Distribution, w: Real, level: Real) -> bool:
     r"""If $J(p) \ge J(q)$ then $J((1 - w) p + w r) \ge J((1 - w) q + w r)$, where $J$ is a CVaR."""
     return survives_mixing(lambda law: cvar(law, level), (p, q, r), w)
 
 
-@survey.claim(id="independence.quantile", expect="refuted", source=MARTHE, remark=AS_THEY_SAY)
+@survey.claim(id="independence.quantile", expect="refuted", source=MARTHE, remark=AS_THEY_SAY, ours=True)
 @for_all(p=ANY, q=ANY, r=ANY, w=levels(), level=levels())
 def a_quantile_survives_mixing(p: Distribution, q: Distribution, r: Distribution, w: Real, level: Real) -> bool:
     r"""If $J(p) \ge J(q)$ then $J((1 - w) p + w r) \ge J((1 - w) q + w r)$, where $J$ is a lower quantile."""
     return survives_mixing(lambda law: quantile(law, level), (p, q, r), w)
 
 
-@survey.claim(id="independence.mean-variance", expect="refuted", source=MARTHE, remark=AS_THEY_SAY)
+@survey.claim(id="independence.mean-variance", expect="refuted", source=MARTHE, remark=AS_THEY_SAY, ours=True)
 @for_all(p=ANY, q=ANY, r=ANY, w=levels(), weight=WEIGHTS)
 def mean_variance_survives_mixing(p: Distribution, q: Distribution, r: Distribution, w: Real, weight: Real) -> bool:
     r"""If $J(p) \ge J(q)$ then $J((1 - w) p + w r) \ge J((1 - w) q + w r)$, where $J = E Z - c \mathrm{Var} Z$."""

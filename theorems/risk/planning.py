@@ -70,6 +70,7 @@ def greedy_induction_maximises_entropic_risk(mdp: MDP, rate: Real) -> bool:
     hypotheses=[GREEDY],
     repair="markov-suffices.cvar.repaired",
     remark=FAILS,
+    ours=True,
 )
 @for_all(mdp=MDPS, level=levels())
 def greedy_cvar(mdp: MDP, level: Real) -> bool:
@@ -79,7 +80,7 @@ def greedy_cvar(mdp: MDP, level: Real) -> bool:
     return greedy >= optimum
 
 
-@survey.claim(id="greedy.quantile", expect="refuted", source=MARTHE, hypotheses=[GREEDY], remark=FAILS)
+@survey.claim(id="greedy.quantile", expect="refuted", source=MARTHE, hypotheses=[GREEDY], remark=FAILS, ours=True)
 @for_all(mdp=MDPS, level=levels())
 def greedy_induction_maximises_a_quantile(mdp: MDP, level: Real) -> bool:
     """Greedy induction is optimal for a lower quantile."""
@@ -88,7 +89,7 @@ def greedy_induction_maximises_a_quantile(mdp: MDP, level: Real) -> bool:
     return greedy >= optimum
 
 
-@survey.claim(id="greedy.mean-variance", expect="refuted", source=MARTHE, hypotheses=[GREEDY], remark=FAILS)
+@survey.claim(id="greedy.mean-variance", expect="refuted", source=MARTHE, hypotheses=[GREEDY], remark=FAILS, ours=True)
 @for_all(mdp=MDPS, weight=WEIGHTS)
 def greedy_induction_maximises_mean_variance(mdp: MDP, weight: Real) -> bool:
     r"""Greedy induction is optimal for $E Z - c \mathrm{Var} Z$, among deterministic policies."""
@@ -105,6 +106,7 @@ def greedy_induction_maximises_mean_variance(mdp: MDP, weight: Real) -> bool:
     repair="markov-suffices.cvar.repaired",
     remark="Whether a gamble is worth taking depends on what has been earned before it.",
     budget=800,
+    ours=True,
 )
 @for_all(mdp=mdps(max_states=2, max_actions=2, max_horizon=3, low=0, high=1), level=levels())
 def markov_suffices(mdp: MDP, level: Real) -> bool:
@@ -114,7 +116,9 @@ def markov_suffices(mdp: MDP, level: Real) -> bool:
     return markov >= optimum
 
 
-@survey.claim(id="markov-suffices.cvar.repaired", expect="supported", source="Our repair, a standard one", budget=50)
+@survey.claim(
+    id="markov-suffices.cvar.repaired", expect="supported", source="Our repair, a standard one", budget=50, ours=True
+)
 @for_all(mdp=MDPS, level=levels())
 def the_return_so_far_suffices(mdp: MDP, level: Real) -> bool:
     """For CVaR, backward induction over the step, the state and the return so far does as well as the best

@@ -50,6 +50,7 @@ def as_printed(sequence: tuple[Real, ...], S: Real, epsilon: Real) -> bool:
     prove=False,
     hypotheses=SETTING,
     remark="The talk's claim eluder.linear tries the same bound in higher dimensions.",
+    ours=True,
 )
 @for_all(sequence=SEQUENCES, S=POSITIVE, epsilon=POSITIVE)
 def repaired(sequence: tuple[Real, ...], S: Real, epsilon: Real) -> bool:

@@ -38,6 +38,7 @@ def few_rounds_are_wide(functions: list[Function], rounds: list[Round], beta: Re
     prove=False,
     repair="bonus-sum.repaired",
     remark="The authors claim no such thing, and their proposition stands. In a batch, the 1 has to become $H$.",
+    ours=True,
 )
 @for_all(functions=CLASSES, rounds=PLAYS, beta=VALUES, epsilon=VALUES, H=integers(1))
 def in_batches(functions: list[Function], rounds: list[Round], beta: Real, epsilon: Real, H: Real) -> bool:

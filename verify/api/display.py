@@ -53,6 +53,7 @@ def _mdp(mdp: MDP) -> list[Exhibit]:
 
 def _claim(result: "ClaimResult") -> list[Exhibit]:
     verdict = f"{result.verdict}{', statistically' * result.statistical}"
+    verdict += ", a statement of our own" * result.ours
     verdict += f" (expected: {result.expected})" * (not result.as_expected)
     formula = [Note(f"As checked: {result.formula}")] if result.formula else []
     return [*formula, Table(result.title, ("verdict", "scope"), ((verdict, result.scope.text),)), *result.exhibits]

@@ -43,7 +43,7 @@ def paper_of(catalogue: CatalogueContents | None) -> Paper | None:
         return None
     full = _full_ids(catalogue)
     passages = (replace(own, claims=tuple(full.get(name, name) for name in own.claims)) for own in catalogue.passages)
-    return Paper(catalogue.title, catalogue.source, catalogue.prefix, tuple(passages))
+    return Paper(catalogue.title, catalogue.source, catalogue.prefix, tuple(passages), tuple(catalogue.notation))
 
 
 def with_full_ids(claim: Claim) -> Claim:

@@ -85,6 +85,8 @@ class Claim:
     function: Callable[..., Any]
     catalogue: "CatalogueContents | None" = None
     budget: int | None = None
+    ours: bool = False
+    """The paper does not make this statement."""
 
     @property
     def says(self) -> Statement:
@@ -101,6 +103,7 @@ class CatalogueContents:
         source: str = "",
         statements: Mapping[str, str | Sequence[str]] | None = None,
         prefix: str = "",
+        notation: Sequence[str] = (),
     ) -> None:
         if not (isinstance(title, str) and title.strip() and isinstance(source, str)):
             raise InvalidInput("a catalogue needs a title, and its title and source are text.")
@@ -108,6 +111,9 @@ class CatalogueContents:
             raise InvalidInput(f"the prefix {prefix!r} must be letters, digits, dots, dashes and underscores.")
         if not isinstance(statements, Mapping | None):
             raise InvalidInput('statements must map each statement to its claims, such as {"Lemma 1": ["shift"]}.')
+        self.notation = (notation,) if isinstance(notation, str) else notation
+        if not isinstance(self.notation, list | tuple) or not all(isinstance(line, str) for line in self.notation):
+            raise InvalidInput('notation must be a list of sentences, such as ["$d$ is the dimension."].')
         self.title, self.source, self.prefix = title, source, prefix.rstrip(".")
         self.passages = tuple(_passage(*entry) for entry in (statements or {}).items())
         self.claims: list[Claim] = []

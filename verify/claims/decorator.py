@@ -44,13 +44,14 @@ def claim(
     rests_on: Sequence[str] = (),
     budget: int | None = None,
     prove: bool = True,
+    ours: bool = False,
     catalogue: "Catalogue | None" = None,
 ) -> Callable[[Any], CheckableClaim]:
     """Turn a function into a claim. Its docstring is the statement in words, with maths between dollar signs.
 
     The function is a `for_all` or `exists` predicate, or else a generator of evidence for the statement `says`.
     `repair` and `rests_on` name other claims by id. A lemma may have its own `budget` for the quick profile, and with
-    `prove=False` no proof of it is sought.
+    `prove=False` no proof of it is sought. `ours=True` marks a statement that the paper does not make.
     """
     if unnamed or expect is None:
         raise InvalidInput('say which verdict you expect, as in @claim(expect="proved") or @claim(expect="refuted").')
@@ -61,6 +62,8 @@ def claim(
         raise InvalidInput(f"seriousness={seriousness!r} is not one of {', '.join(get_args(Seriousness))}.")
     if budget is not None and (type(budget) is not int or budget < 1):
         raise InvalidInput(f"budget={budget!r} is not a whole number of cases, from 1.")
+    if not isinstance(ours, bool):
+        raise InvalidInput(f"ours={ours!r} is neither True nor False.")
 
     def decorate(function: Callable[..., Any]) -> CheckableClaim:
         if not (callable(function) or isinstance(function, Written)):
@@ -86,6 +89,7 @@ def claim(
             function=function,
             catalogue=catalogue,
             budget=budget,
+            ours=ours,
         )
         if catalogue:
             catalogue.claims.append(made)
@@ -99,7 +103,8 @@ class Catalogue(CatalogueContents):
     """The claims about one paper. Write each with `@paper.claim(...)`, and its id becomes `prefix.id`.
 
     `statements` maps each statement of the paper to the ids of the claims that check it. A sentence among them is a
-    note. There, and in `repair` and `rests_on`, the paper's own claims go without the prefix.
+    note. There, and in `repair` and `rests_on`, the paper's own claims go without the prefix. The sentences of
+    `notation` define what the claims' statements share, and stand above them in the report.
     """
 
     @property

@@ -25,6 +25,7 @@ class Paper:
     source: str = ""
     prefix: str = ""
     passages: tuple[Passage, ...] = ()
+    notation: tuple[str, ...] = ()
 
 
 @record

@@ -86,6 +86,8 @@ def _rechecked(entry: tuple[Path, _Named | None], load: Sequence[Path], replay: 
         return Rechecked(str(file), "rejected", str(error).removeprefix(f"{file}: "))
     status = "arithmetic_only" if finding.statistical and not replay else "accepted"
     formula, trusted = certificate.formula(finding), trusted_by(dump(certificate))
+    if (lemma := context.lemmas.get(certificate.claim or "")) and not getattr(certificate.statement, "formula", True):
+        formula = formula.replace(str(certificate.statement), lemma.written.in_words())
     return Rechecked(str(file), status, f"{finding.verdict}: {formula}", *trusted, formula, finding.scope.text)
 
 

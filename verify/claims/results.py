@@ -68,6 +68,8 @@ class ClaimResult(NoTruthValue, Displayed):
     topic: str = ""
     """The first line of its file's docstring."""
     source: str = ""
+    ours: bool = False
+    """The paper does not make this statement, so it is counted apart."""
     hypotheses: tuple[str, ...] = ()
     seriousness: Seriousness | None = None
     repair: str | None = None
@@ -133,7 +135,7 @@ class Results:
 
 def verdict_line(result: ClaimResult, width: int = 0) -> str:
     notes = [result.seriousness] * (result.verdict == Verdict.REFUTED) + ["statistical"] * result.statistical
-    notes += ["reused"] * result.reused
+    notes += ["ours"] * result.ours + ["reused"] * result.reused
     line = f"{result.id:{width}}  {result.verdict:12}  {', '.join(filter(None, notes))}".rstrip()
     if result.verdict == Verdict.PROVED and result.formula:
         line += f"  {result.formula}"
@@ -142,11 +144,21 @@ def verdict_line(result: ClaimResult, width: int = 0) -> str:
     return line if result.as_expected else f"{line}  UNEXPECTED, not {result.expected}: {result.scope.text}"
 
 
-def tally(results: Sequence[ClaimResult]) -> str:
+def counted(results: Sequence[ClaimResult]) -> dict[Verdict, int]:
+    """The verdicts that occur, in their order."""
     counts = Counter(result.verdict for result in results)
-    totals = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
+    return {verdict: counts[verdict] for verdict in Verdict if counts[verdict]}
+
+
+def tally(results: Sequence[ClaimResult]) -> str:
+    theirs, ours = (
+        ", ".join(f"{n} {verdict}" for verdict, n in counted([r for r in results if r.ours == is_ours]).items())
+        for is_ours in (False, True)
+    )
+    totals = "; ".join(filter(None, [theirs, ours and f"of our own statements, {ours}"]))
+    totals = totals[:1].upper() + totals[1:]
     if unexpected := sum(not result.as_expected for result in results):
         return f"{totals}; {unexpected} unexpected."
     return f"{totals}. Each verdict is the expected one" + (
-        ", which does not mean that each statement is true." if counts[Verdict.REFUTED] else "."
+        ", which does not mean that each statement is true." if Verdict.REFUTED in counted(results) else "."
     )

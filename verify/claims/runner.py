@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import count
+from math import inf
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -99,6 +100,7 @@ def run_claim(
         statement=statement,
         checked_as=checked_as(claim, statement),
         source=claim.source,
+        ours=claim.ours,
         hypotheses=claim.hypotheses,
         seriousness=claim.seriousness,
         repair=claim.repair,
@@ -120,8 +122,15 @@ def run_claim(
 def _searched(claim: Claim, run: Run, replayed: CertifiedWitness | None, known: CertifiedWitness | None) -> _Found:
     gathered = _gather(claim, run, known)
     if replayed and replayed not in gathered.sequence:
-        gathered.sequence.insert(0, replayed)
+        # The first is shown and kept. So an old counterexample gives way only to one that is simpler.
+        is_simplest = all(_length(replayed) <= _length(each) for each in gathered.only(CertifiedWitness))
+        gathered.sequence.insert(0 if is_simplest else len(gathered.sequence), replayed)
     return _concluded(gathered, run, known)
+
+
+def _length(checked: CertifiedWitness) -> float:
+    witness = checked.certificate.witness
+    return len(str(witness.arguments)) if isinstance(witness, Counterexample) else inf
 
 
 def _concluded(gathered: _Gathered, run: Run, known: CertifiedWitness | None = None) -> _Found:

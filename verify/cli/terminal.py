@@ -1,6 +1,5 @@
 """Exhibits in a terminal. Plots and typeset formulas are left to the HTML page."""
 
-import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -40,9 +39,8 @@ def verdict_lines(outcome: "CertifiedResult", width: int, out: Path | None) -> l
         plain = Console(color_system=None, width=max(Console().width - 4, 60))
         with plain.capture() as captured:
             draw(result.exhibits if is_refuted else [steps_table(result.steps)], plain)
-        saved = [
-            f"verify evaluate {shlex.quote(str(out / each.file))}{each.options}" for each in result.diagrams if out
-        ]
+        commands = (each.command(str(out / each.file)) for each in result.diagrams if out)
+        saved = [line for text, purpose in commands if text for line in (f"{purpose}:", f"  {text}")]
         lines = [*captured.get().splitlines(), *saved, ""]
     return [verdict_line(result, width), *(f"    {line}".rstrip() for line in lines)]
 

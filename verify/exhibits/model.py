@@ -1,5 +1,6 @@
 """The kinds of exhibit. All text in them is plain text, except `Formula.latex`."""
 
+import shlex
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
@@ -104,6 +105,10 @@ class Diagram(Exhibit, name="diagram"):
     """Its horizon and its start mean nothing."""
     file: str = ""
     """Where a report saves it, relative to the results file."""
+    objective: str = ""
+    """What a lemma planned for on it, if anything."""
+    is_built_in: bool = True
+    """Whether the objective can be named without a file of functionals."""
 
     def branches(self) -> dict[str, dict[str, list[tuple[str, str | None]]]]:
         """For each state and action, the label of each outcome and its next state, which is None at the end."""
@@ -125,10 +130,12 @@ class Diagram(Exhibit, name="diagram"):
         left_out = ("horizon", "start") if self.only_dynamics else ()
         return {field: value for field, value in self.mdp.to_json().items() if field not in left_out}
 
-    @property
-    def options(self) -> str:
-        """What `verify evaluate` needs beside the file."""
-        return " --horizon 2" * self.only_dynamics
+    def command(self, file: str) -> tuple[str, str]:
+        """A command to try on its file, and what that computes. It is empty if the file alone is not enough."""
+        if self.objective:
+            plan = shlex.join(["verify", "plan", file, "--objective", self.objective])
+            return plan * self.is_built_in, f"To maximise {self.objective}"
+        return f"verify evaluate {shlex.quote(file)}{' --horizon 2' * self.only_dynamics}", "For its greatest mean"
 
 
 @record

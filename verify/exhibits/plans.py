@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import groupby
 from typing import Any
 
-from verify.answers.plans import Plan
+from verify.answers.plans import Plan, Valued
 from verify.exhibits.evaluation import LARGEST_DRAWN, cells, setting, thinned
 from verify.exhibits.model import Exhibit, Note, Plot, Series, Table
 from verify.exhibits.numbers import cdf_plot
@@ -16,6 +16,7 @@ from verify.kernel.exact import brief, exact
 from verify.theories.sketches.statistics import cvar
 
 NAMES = {"optimal": "optimal", "mean_optimal": "mean-optimal", "greedy": "greedy"}
+ROWS_IN_WITNESS = 1000
 
 
 def summary(found: Plan) -> list[Exhibit]:
@@ -25,7 +26,21 @@ def summary(found: Plan) -> list[Exhibit]:
     return [setting(found.mdp), Table(title, ("policy", "decimal", "exact", "loss"), tuple(rows))]
 
 
-def policy_table(found: Plan, most: int) -> list[Exhibit]:
+def compared_policies(found: Plan) -> list[Exhibit]:
+    """The optimal policy, and those that a lemma has asked the plan for, each with the law of its return."""
+    asked = {name: vars(found)[key] for key, name in (NAMES | {"markov": "best Markov"}).items() if key in vars(found)}
+    policies: dict[str, Valued] = {"optimal": found, **asked}
+    rows, tables = [], []
+    for name, own in policies.items():
+        law = "too many atoms to list"
+        with suppress(InvalidInput):
+            law = str(own.distribution)
+        rows.append((name, cells(own._known)[1], law))
+        tables += policy_table(own, ROWS_IN_WITNESS, f"The {name} policy")
+    return [Table("The policies", ("policy", found.objective, "law of the return"), tuple(rows)), *tables]
+
+
+def policy_table(found: Valued, most: int, title: str = "Its action in each state") -> list[Exhibit]:
     """A state's rule is given once for all the steps in a row that share it."""
     runs: list[tuple[list[Any], str, list[tuple[str, str]]]] = []
     latest: dict[str, tuple[list[Any], str, list[tuple[str, str]]]] = {}
@@ -38,9 +53,7 @@ def policy_table(found: Plan, most: int) -> list[Exhibit]:
             latest[state] = runs[-1]
     later = "later" if runs[0][0] != [None] else "all"
     lines = [(_steps(steps, later), state, *piece) for steps, state, rule in runs for piece in rule]
-    shown: list[Exhibit] = [
-        Table("Its action in each state", ("step", "state", "return so far, y", "action"), tuple(lines[:most]))
-    ]
+    shown: list[Exhibit] = [Table(title, ("step", "state", "return so far, y", "action"), tuple(lines[:most]))]
     if len(lines) > most:
         shown.append(Note(f"{len(lines) - most:,} more rows are in the JSON, and in policy.json with --out."))
     if grid := found._policy.grid:

@@ -41,7 +41,7 @@ RUNTIME = "_exact_"
 asserted: ContextVar[bool] = ContextVar("asserted", default=False)
 """Set whenever an `assert` has run."""
 compared: ContextVar[list[tuple[tuple[str, ...], int, Any]] | None] = ContextVar("compared", default=None)
-"""If it is set, it gets each side that is compared: the words of all the sides, its place among them, and its value."""
+"""If it is set, it gets each side that is compared: all the sides and relations in words, its place, and its value."""
 
 _NATIVE = {"*": operator.mul, "/": operator.truediv, "**": operator.pow, "//": operator.floordiv, "%": operator.mod}
 _NATIVE["@"] = operator.matmul
@@ -174,7 +174,7 @@ class _Rewriter(ast.NodeTransformer):
         loaded = copy.deepcopy(node.target) if isinstance(node, ast.AugAssign) else None
         container = ast.unparse(root(node)) if isinstance(node, ast.Subscript) else ""
         is_ignored = isinstance(node, ast.Expr) and isinstance(node.value, ast.Compare)
-        sides = list(map(ast.unparse, (node.left, *node.comparators))) if isinstance(node, ast.Compare) else []
+        sides = _in_words(node) if isinstance(node, ast.Compare) else []
         match self.generic_visit(node):
             case ast.Expr() if is_ignored:
                 node.value = _hook(node, "ignored", text, node.lineno)
@@ -208,6 +208,14 @@ class _Rewriter(ast.NodeTransformer):
             case ast.Assert(test) | ast.If(test) | ast.While(test) | ast.IfExp(test):
                 node.test = _hook(test, "conclusion" if isinstance(node, ast.Assert) else "truth", test)
         return node
+
+
+def _in_words(comparison: ast.Compare) -> list[str]:
+    """Its sides, with the relations between them."""
+    words, blank = [ast.unparse(comparison.left)], ast.Name("")
+    for relation, side in zip(comparison.ops, comparison.comparators, strict=True):
+        words += [ast.unparse(ast.Compare(blank, [relation], [blank])).strip(), ast.unparse(side)]
+    return words
 
 
 def _hook(place: ast.AST, name: str, *arguments: Any) -> ast.expr:

@@ -1,13 +1,13 @@
 """Which claims go on which page of a report, and the findings that each page leads with."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
 from verify.claims.papers import Paper
 from verify.claims.publishing import PAGE, paper_files
-from verify.claims.results import ClaimResult, Results
+from verify.claims.results import ClaimResult, Results, counted
 from verify.kernel.verdicts import Verdict
 
 Groups = list[tuple[str, list[ClaimResult]]]
@@ -30,17 +30,29 @@ class Page:
     """The one that all its claims are about."""
 
     @property
-    def counts(self) -> dict[str, int]:
-        return {verdict.value: sum(claim.verdict == verdict for claim in self.claims) for verdict in Verdict}
+    def theirs(self) -> "Page":
+        """The part that the paper states. Only this counts for or against it."""
+        return replace(self, claims=[claim for claim in self.claims if not claim.ours])
+
+    @property
+    def ours(self) -> "Page":
+        return replace(self, claims=[claim for claim in self.claims if claim.ours])
+
+    @property
+    def counts(self) -> dict[Verdict, int]:
+        return counted(self.claims)
+
+    @property
+    def holding(self) -> list[ClaimResult]:
+        return [claim for claim in self.claims if claim.verdict in _SUCCESSES]
 
     @property
     def failures(self) -> Groups:
-        return _grouped(self._refuted, _FAILURES, lambda claim: claim.seriousness)
+        return _grouped(self.refuted, _FAILURES, lambda claim: claim.seriousness)
 
     @property
     def repairs_that_hold(self) -> set[str]:
-        repairs = {claim.repair for claim in self._refuted}
-        return {claim.id for claim in self.claims if claim.verdict in _SUCCESSES and claim.id in repairs}
+        return {claim.id for claim in self.holding} & {claim.repair for claim in self.refuted}
 
     @property
     def successes(self) -> Groups:
@@ -52,7 +64,7 @@ class Page:
         return [(*key, list(claims)) for key, claims in groupby(self.claims, lambda c: (c.catalogue, c.topic))]
 
     @property
-    def _refuted(self) -> list[ClaimResult]:
+    def refuted(self) -> list[ClaimResult]:
         return [claim for claim in self.claims if claim.verdict == Verdict.REFUTED]
 
 

@@ -45,8 +45,9 @@ _ESCAPES = str.maketrans(
 
 def snippet(claim: ClaimResult, repair: ClaimResult | None) -> str:
     parts = [
-        rf"\paragraph{{{text(claim.title)}.}} {prose(claim.text)}",
+        rf"\paragraph{{{prose(claim.title)}.}} {prose(claim.text)}",
         *([f"Hypotheses: {prose(' '.join(claim.hypotheses))}"] if claim.hypotheses else []),
+        *(["The paper does not make this statement."] if claim.ours else []),
         *_formula(claim),
         rf"\paragraph{{This is false.}} Checked: {text(claim.scope.text)}.",
         *_exhibits(claim.exhibits),

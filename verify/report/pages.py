@@ -1,6 +1,7 @@
 """Filling the templates. Autoescaping is on, so users' text stays text."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -138,6 +139,18 @@ def _from_page(out: Path, files: Iterable[str | Path]) -> list[str]:
     return list(dict.fromkeys(seen(Path(file)) for file in files))
 
 
+def clauses(text: str) -> list[str]:
+    """The parts between its semicolons, but for those in brackets. An interval such as [0, 1) closes like any other."""
+    found, depth = [""], 0
+    for piece in re.split(r"(; |[][(){}])", text):
+        depth = max(depth + (piece in ("(", "[", "{")) - (piece in (")", "]", "}")), 0)
+        if piece == "; " and not depth:
+            found.append("")
+        else:
+            found[-1] += piece
+    return found
+
+
 @cache
 def _template(name: str) -> Template:
     environment = Environment(
@@ -148,5 +161,5 @@ def _template(name: str) -> Template:
         lstrip_blocks=True,
     )
     environment.filters.update(prose=maths.prose, inline=maths.inline, displayed=maths.displayed, plot=plot_image)
-    environment.filters.update(diagram=diagram_svg, decimals=with_decimals, latex_proof=proof)
+    environment.filters.update(diagram=diagram_svg, decimals=with_decimals, latex_proof=proof, clauses=clauses)
     return environment.get_template(name)
