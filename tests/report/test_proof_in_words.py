@@ -1,22 +1,27 @@
 import json
+import os
 import re
 import shutil
 import subprocess
 from dataclasses import replace
 from fractions import Fraction
-from itertools import product
+from itertools import chain, product
+from pathlib import Path
 
 import pytest
 
 import verify
+from verify.claims.baseline import Baseline
 from verify.claims.results import ClaimResult
-from verify.exhibits.model import Argument
-from verify.exhibits.witnesses import worked
+from verify.exhibits.model import Argument, proof_in
+from verify.exhibits.witnesses import explain, worked
 from verify.exhibits.words import outline
 from verify.exhibits.words.notation import Notation, two_sided
 from verify.kernel.records import load
+from verify.kernel.rules import Context
 from verify.report.latex import proof
 from verify.report.notebook import cell
+from verify.strategies import rationals
 from verify.theories.lemmas.path import ProofPath
 from verify.theories.lemmas.polynomials import read_polynomial
 
@@ -28,14 +33,15 @@ def test_a_short_proof_is_whole_and_in_the_users_names():
     assert verify.prove("x <= 2*a + b**2", **SELF_BOUNDING).proof == [
         "By hypothesis, b*sqrt(x) + a >= x (1).",
         "Suppose instead that x > b^2 + 2*a (2).",
-        "Adding (2), (b - sqrt(x))^2 and 2 × (1) gives 0 > 0, as a square is not negative: a contradiction.",
+        "Adding (2), (b - sqrt(x))^2 and 2 × (1) gives 0 > 0, as b^2 + x >= 2*b*sqrt(x) by AM-GM: a contradiction.",
     ]
 
 
 @pytest.mark.parametrize(
     ("text", "options", "phrase"),
     [
-        ("2*x4*x3 <= x3**2 + x4**2", {}, "(x3 - x4)^2 >= 0"),
+        ("2*x4*x3 <= x3**2 + x4**2", {}, "(x3 - x4)^2 >= 0, which is AM-GM"),
+        ("(a*c + b*d)**2 <= (a**2 + b**2)*(c**2 + d**2)", {}, "Cauchy-Schwarz"),
         ("y**4 <= y", {"assume": "0 <= y <= 1"}, "It comes down to y*(y - 1)*(y^2 + y + 1) <= 0"),
         ("log(x) <= x - 1", {"assume": "x > 0"}, "log lies below its tangent at 1, x >= log(x) + 1"),
         ("log(1 + x) >= 2*x/(2 + x)", {"assume": "x >= 0"}, "By the mean value theorem"),
@@ -120,9 +126,46 @@ def test_a_users_text_stays_text_in_latex():
     )
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="there is no TeX")
-def test_the_latex_compiles(tmp_path):
-    lines = [*verify.prove("x <= 2*a + b**2", **SELF_BOUNDING).proof, *CASES, r"[ξ → ∫ z dμ, S(·) … \undefined_1 % $ #"]
+@pytest.fixture(scope="module")
+def toolbox():
+    """The words for the baseline's certificates, so that nothing is searched for."""
+    baseline = Baseline.at(Path(__file__).parents[2] / "reports/baseline.json")
+    ids = [claim.id for claim in baseline.results.claims if claim.id.startswith("toolbox.")]
+    stored = {name.removeprefix("toolbox."): baseline.certificates(name)[0] for name in ids}
+    return {name: proof_in(explain(own.witness, own.statement, Context())) for name, own in stored.items()}
+
+
+def test_four_in_five_proofs_of_the_toolbox_fit_in_15_lines(toolbox):
+    assert [name for name, lines in toolbox.items() if re.search("into words failed|[\0-\2]", " ".join(lines))] == []
+    assert 5 * sum(len(lines) <= 15 for lines in toolbox.values()) >= 4 * len(toolbox) > 0
+
+
+def test_sums_have_the_names_that_a_reader_knows(toolbox):
+    told = {name: " ".join(lines) for name, lines in toolbox.items()}
+    assert "exp(E[Z]) > E[exp(Z)]" in told["jensen-for-exp"] and "Jensen" in told["jensen-for-exp"]
+    assert "Var[Z]" in told["bennett-lemma"] and "Cauchy-Schwarz" in told["sum-of-roots"]
+    # The root of a sum is not a sum, so this one is not proved term by term.
+    assert "By induction on k, S(k) <= 2*sqrt(" in told["self-normalised-sum"]
+
+
+def test_a_cited_conclusion_has_its_lemmas_name():
+    @verify.claim(expect="supported", prove=False, budget=5)
+    @verify.for_all(x=rationals(0))
+    def tangent(x):
+        return verify.log(1 + x) <= x
+
+    @verify.claim(expect="conditional", budget=5)
+    @verify.for_all(y=rationals(0))
+    def looser(y):
+        verify.use(tangent, y**2)
+        return verify.log(1 + y**2) <= 2 * y**2
+
+    assert "By tangent, y^2 >= log(y^2 + 1) (1)." in looser.check().proof
+
+
+@pytest.mark.skipif(not (shutil.which("pdflatex") or os.environ.get("CI")), reason="there is no TeX")
+def test_the_latex_compiles(tmp_path, toolbox):
+    lines = [*chain(*toolbox.values()), *CASES, r"[ξ → ∫ z dμ, S(·) … \undefined_1 % $ #"]
     preamble = r"\documentclass{article}\usepackage{amsmath,amssymb,amsthm}\begin{document}"
     (tmp_path / "proof.tex").write_text(preamble + proof(lines) + proof(CASES[:3]) + r"\end{document}", "utf-8")
     ran = subprocess.run(["pdflatex", "-halt-on-error", "proof.tex"], cwd=tmp_path, capture_output=True, input=b"")

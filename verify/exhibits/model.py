@@ -35,6 +35,8 @@ class Formula(Exhibit, name="formula"):
 
 
 INDENT = "  "
+SHORT_PROOF = 15
+"""Lines."""
 
 
 @record
@@ -48,7 +50,7 @@ class Argument(Exhibit, name="argument"):
     @property
     def is_short(self) -> bool:
         """A longer one is folded by case."""
-        return len(self.lines) <= 15
+        return len(self.lines) <= SHORT_PROOF
 
     def outline(self) -> list[tuple[str, list[Any]]]:
         """Each line that is not indented, with the outline of those under it."""

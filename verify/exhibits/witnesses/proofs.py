@@ -1,5 +1,8 @@
 """A lemma's proof, in words."""
 
+from collections.abc import Callable
+
+from verify.exhibits.citations import CitingEvaluator
 from verify.exhibits.explain import explain
 from verify.exhibits.model import Argument, Exhibit, Table, proof_in
 from verify.exhibits.words.telling import in_words
@@ -7,7 +10,7 @@ from verify.kernel.rules import Context, Statement, about
 from verify.theories.lemmas.big_o import BigO, Constants, Escapes, Family
 from verify.theories.lemmas.citing_proof import CitingProof
 from verify.theories.lemmas.every_case import EveryCase
-from verify.theories.lemmas.lemma import AboutLemma
+from verify.theories.lemmas.lemma import AboutLemma, Lemma
 from verify.theories.lemmas.predicate import Predicate
 from verify.theories.lemmas.proof import Proof
 
@@ -21,9 +24,13 @@ def _citing(witness: CitingProof, statement: Statement, context: Context) -> lis
         (name, formula.text(), "in the certificate" if name in witness.lemmas else "none: it is taken as given")
         for name, formula in statement.formula.cited
     )
-    known = Predicate(statement.claim, statement.formula.expanded(is_known=True))
+    evaluator = CitingEvaluator(statement.formula, is_known=True)
+    known = statement.formula.expanded(is_known=True).lemma(evaluator=evaluator)
     opening = f"Use {', '.join(row[0] for row in rows)} where cited, as the hypotheses hold there."
-    lines = proof_in(explain(witness.proof, known, context)) or ()
+    if isinstance(witness.proof, Proof):
+        lines = _in_words(witness.proof, known, lambda: evaluator.cited)
+    else:
+        lines = proof_in(explain(witness.proof, statement, context)) or ()
     return [Table("The cited lemmas", ("claim", "formula", "proof"), rows), Argument(TITLE, (opening, *lines))]
 
 
@@ -35,12 +42,14 @@ def _every_case(witness: EveryCase, statement: Statement, context: Context) -> l
 
 @explain.register
 def _proof(witness: Proof, statement: Statement, context: Context) -> list[Exhibit]:
-    lemma = about(statement, AboutLemma).lemma(context)
+    return [Argument(TITLE, _in_words(witness, about(statement, AboutLemma).lemma(context)))]
+
+
+def _in_words(proof: Proof, lemma: Lemma, cited: Callable[[], str] = str) -> tuple[str, ...]:
     try:
-        lines = in_words(witness, lemma)
+        return tuple(in_words(proof, lemma, cited))
     except Exception as error:  # the words decide nothing, so a fault in them must not cost the verdict
-        lines = [f"The certificate has the proof. Putting it into words failed ({type(error).__name__}: {error})."]
-    return [Argument(TITLE, tuple(lines))]
+        return (f"The certificate has the proof. Putting it into words failed ({type(error).__name__}: {error}).",)
 
 
 @explain.register

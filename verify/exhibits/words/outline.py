@@ -1,6 +1,6 @@
 """A checked proof's tree, with where each constraint comes from and what each step rests on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -39,11 +39,14 @@ class Use:
 
     text: str
     node: "Node"
+    route: Route
     facts: list[Fact] = field(default_factory=list)
     needs: set[Fact] = field(default_factory=set)
     conclusion: Sequence[Polynomial] = ()
     has_point: bool = False
     """Whether it has made its point on this path."""
+    signs: dict[str, Signs] = field(default_factory=dict)
+    """What was known of the polynomials that it looked at, before it spoke of them."""
 
     @property
     def rule(self) -> str:
@@ -74,11 +77,17 @@ class Node:
     """The symbol that its rule makes: the step of an induction, or the point of a mean value."""
     is_inductive: bool = False
     """Whether the step asks about the hypothesis of an induction."""
+    within: str = ""
+    """The rule that asks for the step."""
+    step_of: Route | None = None
+    """The induction that is going from k to k + 1."""
+    cited: str = ""
+    """The cited lemma that asks for the step."""
 
 
-def outline(proof: Proof, lemma: Lemma) -> dict[Route, Node]:
+def outline(proof: Proof, lemma: Lemma, cited: Callable[[], str]) -> dict[Route, Node]:
     """The nodes by their routes. Those of a very large tree are only its first."""
-    tree, work = _CheckedTree(proof, lemma), 0
+    tree, work = _CheckedTree(proof, lemma, cited), 0
     while tree.pending and work < MAX_WORK:
         work += len(_Walk(tree, tree.pending.pop()).run().route)
     return {route: node for route, node in tree.nodes.items() if len(route) < MAX_DEPTH}
@@ -87,9 +96,10 @@ def outline(proof: Proof, lemma: Lemma) -> dict[Route, Node]:
 class _CheckedTree(Tree):
     """It expands no identity, since the checker has."""
 
-    def __init__(self, proof: Proof, lemma: Lemma) -> None:
+    def __init__(self, proof: Proof, lemma: Lemma, cited: Callable[[], str]) -> None:
         glossary, steps = Glossary(proof.symbols, proof.hypotheses), iter(proof.steps)
         super().__init__(lemma, proof.setting, lambda walk: glossary.numbered(next(steps), walk.path))
+        self.cited = cited
         self.nodes: dict[Route, Node] = {}
         self.facts: dict[tuple[Route, int], Fact] = {}
         self._read: dict[Route, tuple[str, Polynomial, str]] = {}
@@ -125,6 +135,8 @@ class _Walk(Walk):
         node, path = self.node, self.path
         node.step, node.branches, node.facts, node.asked = step, branches, tuple(path.facts), path.asked
         node.ending, node.is_inductive = self.ending, path.is_inductive and path.is_sure
+        node.within, node.cited = path.uses[-1].rule if path.uses else "", self.tree.cited()
+        node.step_of = next((u.route for u in reversed(path.uses) if u.rule == "induction" and u.has_point), None)
 
     def choose(self, label: str, options: Sequence[T]) -> T:
         self.reach("choose", len(options))
@@ -148,7 +160,7 @@ class _Walk(Walk):
         if not step.startswith("use "):
             own.is_branching = step == "show"
             return super()._advance(path)
-        own.uses.append(use := Use(step.removeprefix("use "), self.tree.nodes[self.route]))
+        own.uses.append(use := Use(step.removeprefix("use "), self.tree.nodes[self.route], self.route))
         self.route += (0,)
         use.conclusion = infer(path, use.text)
         self.node.uses.append(own.uses.pop())
@@ -203,7 +215,10 @@ class _Path(ProofPath):
 
     def all_known(self, polynomial: Polynomial) -> Signs:
         self._consult(polynomial)
-        return super().all_known(polynomial)
+        signs = super().all_known(polynomial)
+        if self.uses:
+            self.uses[-1].signs.setdefault(str(polynomial), signs)
+        return signs
 
     def _consult(self, polynomial: Polynomial) -> None:
         if not polynomial.is_constant():

@@ -1,87 +1,114 @@
-"""The lines of a proof. They leave out what is immediate, and what nothing rests on."""
+"""From a proof's tree to its lines. They leave out what is immediate, and what nothing rests on."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from fractions import Fraction
-from math import prod
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from math import inf
 
-from verify.exhibits.model import INDENT
-from verify.exhibits.words.notation import WIDTH, Notation, two_sided
-from verify.exhibits.words.outline import LOOPS, OPPOSITES, Fact, Node, Use, outline
+from verify.exhibits.model import SHORT_PROOF
+from verify.exhibits.words.identities import Identity, known_as
+from verify.exhibits.words.lines import (
+    BLANK,
+    Kind,
+    Line,
+    References,
+    needs_of,
+    rules_of,
+    shortened,
+    with_earlier,
+)
+from verify.exhibits.words.notation import Notation, listed, two_sided
+from verify.exhibits.words.outline import LOOPS, OPPOSITES, Fact, Node, outline
+from verify.exhibits.words.rules import concluded, is_absurd, is_obvious, rule_line
+from verify.kernel.formula import parse_one
+from verify.kernel.terms.term import Term, subterms
 from verify.theories.lemmas.lemma import Ending, Lemma
 from verify.theories.lemmas.path import ProofPath
-from verify.theories.lemmas.polynomials import _PART, _TERM, Polynomial, factors, monic, read_polynomial
+from verify.theories.lemmas.polynomials import _PART, _TERM, Polynomial, factors, read_polynomial
 from verify.theories.lemmas.proof import Proof
 from verify.theories.lemmas.tree import BRANCHING, Route
 
-MOST_TERMS = 6
-"""Of a longer identity, only what it cites is told."""
-
-_REASONS = {
-    "exp_inverts_log": "As exp and log are increasing and inverse",
-    "exp_tangent": "As exp lies above its tangent at {1}",
-    "exp_quadratic": "By Taylor's theorem for exp({0}), to order 2",
-    "exp_cubic": "By Taylor's theorem for exp({0}), to order 3",
-    "log_tangent": "As log lies below its tangent at {1}",
-    "log_quadratic": "By Taylor's theorem for log({0}) at 1, to order 2",
-    "root_rises": "As a root is increasing",
-    "mean_value": "By the mean value theorem for {v} → {0}, from {1} to {2}",
-    "box": "By interval arithmetic on {ranges}",
-    "same": "As their arguments are equal",
-    "unfold": "By the last step of {0}",
-    "whole": "As {0} is a whole number",
-}
-_NOT_NEGATIVE = ("exp_tangent", "exp_cubic", "log_tangent")
 _MOVED = re.compile(r"at\(x(\d+), _1\)")
-_STATED, _CITED = re.compile("\0(\\d+)\0"), re.compile("\1(\\d+)\1")
-"""Marks for where a fact is stated and where it is cited. It gets a number only if it has both."""
+_SO = f"So {BLANK}."
 
 
 @dataclass
 class _Told:
     """A subtree. Without lines it is immediate."""
 
-    lines: list[str] = field(default_factory=list)
+    lines: list[Line] = field(default_factory=list)
     needs: set[Fact] = field(default_factory=set)
     is_excluded: bool = False
     """Whether a hypothesis rules it out."""
+    is_undefined: bool = False
+    """Whether it is left out, as it only shows that a term is defined."""
 
 
-def in_words(proof: Proof, lemma: Lemma) -> list[str]:
-    """The lines of a proof that the checker has accepted. Those of a case are indented under it."""
-    nodes, taken = outline(proof, lemma), re.findall(r"\w+", " ".join([*lemma.strategies, *proof.symbols.values()]))
-    for is_thorough in (False, True):
-        teller = _Teller(nodes, Notation(taken), is_thorough)
-        if lines := teller.told(()).lines:
-            return teller.finished(lines)
-    return teller.finished([teller.at_sight()])
+def in_words(proof: Proof, lemma: Lemma, cited: Callable[[], str] = str) -> list[str]:
+    """The lines of a proof that the checker has accepted. Those of a case are indented under it.
+
+    `cited` names the cited lemma that is being evaluated, if any.
+    """
+    nodes = outline(proof, lemma, cited)
+    taken = re.findall(r"\w+", " ".join([*lemma.strategies, *proof.symbols.values()]))
+    references = References(Notation(taken, [node.path for node in nodes.values()]))
+    teller = _Teller(nodes, references)
+    lines = teller.told(()).lines or _Teller(nodes, references, is_thorough=True).told(()).lines
+    whole = references.finished(lines or [Line(Kind.DERIVED, teller.at_sight())])
+    if len(whole) <= SHORT_PROOF or not rules_of(lines):
+        return whole
+    brief = _Teller(nodes, references, is_brief=True).told(()).lines
+    return references.finished(shortened(brief, references)) if rules_of(brief) else whole
 
 
 class _Teller:
-    def __init__(self, nodes: dict[Route, Node], notation: Notation, is_thorough: bool) -> None:
-        """If it is thorough it tells side conditions too, for a proof that has nothing else."""
-        self.nodes, self.notation, self.is_thorough = nodes, notation, is_thorough
-        self.marked: dict[Fact, tuple[int, ProofPath]] = {}
+    def __init__(
+        self, nodes: dict[Route, Node], references: References, is_thorough: bool = False, is_brief: bool = False
+    ) -> None:
+        """If it is thorough it tells side conditions too. If it is brief it leaves out what a paper would."""
+        self.nodes, self.references, self.notation = nodes, references, references.notation
+        self.is_thorough, self.is_brief = is_thorough, is_brief
+        self.is_algebra = not any(node.step.startswith("use ") for node in nodes.values())
+        """Whether the whole proof is. Its algebra is then the argument, and all of that is told."""
         self.earned: set[Fact] = set()
         """The facts that take an argument, so that what follows from them is no side condition."""
         self.answered: set[Fact] = set()
         """The contradictions that the line of a rule announces."""
+        self.rests_on: dict[Fact, set[Fact]] = {}
+        self.steps: dict[Route, list[list[Line]]] = defaultdict(list)
+        """For each induction, the proofs of its step. They are told with it, and not where the tree has them."""
+        self._stepping: set[Route] = set()
 
     def told(self, route: Route) -> _Told:
         if (node := self.nodes.get(route)) is None:
-            return _Told(["The certificate has this case, which is not written out here."])
-        uses = [(use, facts) for use in node.uses if (facts := _concluded(use))]
+            return _Told(
+                [Line(Kind.DERIVED, "The certificate has this case, which is not written out here.", rule="?")]
+            )
+        if self.is_brief and node.ending == Ending.UNDEFINED:
+            return _Told(is_undefined=True)
+        if node.step_of is None or node.step_of in self._stepping:
+            return self._with_uses(route, node)
+        self._stepping.add(node.step_of)
+        found = self._with_uses(route, node)
+        self._stepping.remove(node.step_of)
+        self.steps[node.step_of] += [found.lines] * bool(found.lines)
+        return _Told([], found.needs)
+
+    def _with_uses(self, route: Route, node: Node) -> _Told:
+        uses = [(use, facts) for use in node.uses if (facts := concluded(use))]
         for use, facts in uses:
-            if not _is_obvious(use):
+            self.rests_on |= dict.fromkeys(facts, use.needs)
+            if not is_obvious(use):
                 self.earned.update(facts)
-                self.answered.update(filter(_is_absurd, facts))
+                self.answered.update(filter(is_absurd, facts))
         found = self._step(route, node)
         found.needs |= node.needs
         for use, facts in reversed(uses):
-            if needed := [fact for fact in facts if fact in _with_earlier(found.needs)]:
+            if needed := [fact for fact in facts if fact in with_earlier(found.needs)]:
                 found.needs |= use.needs
-                found.lines[:0] = [self._use(use, needed, node.path)] * (not _is_obvious(use) or self.is_thorough)
+                if not is_obvious(use) or self.is_thorough:
+                    found.lines.insert(0, rule_line(use, needed, self.references, node.path))
         return found
 
     def _step(self, route: Route, node: Node) -> _Told:
@@ -89,16 +116,16 @@ class _Teller:
         if kind == "end":
             return _Told(is_excluded=rest != "true")
         if kind == "open":
-            return _Told(["This case is left open."])
+            return _Told([Line(Kind.DERIVED, "This case is left open.", rule="?")])
         if kind == "absurd":
             cited = _cited(rest, node.facts)
             if self.answered & cited or self._is_immediate(rest, cited, node.path):
                 return _Told([], cited)
-            return _Told([f"{_capital(self._identity(rest, node))}: a contradiction."], cited)
+            return _Told([Identity(rest, node, self.references).line()], cited)
         if kind == "use":
             found = self.told((*route, 0))
             if rest.startswith("induction("):
-                found.lines = [self._induction(rest, node, not found.lines), *found.lines]
+                found.lines = self._induction(rest, route, found.lines)
             return found
         if kind in ("choose", "either"):
             return self._choice(route, node)
@@ -112,36 +139,51 @@ class _Teller:
             names = ["that the loop runs to its end", "that the loop stops at some first step"]
         cases = [(name, part) for name, part in zip(names, parts, strict=True) if part.lines]
         found = _joined(parts)
-        if len(parts) == 1 or (node.step == "either" and not parts[1].lines):
-            found.lines = parts[0].lines
-        elif node.step == "either" and not parts[0].lines:
-            found.lines = ["Take the first step at which the loop would stop.", *parts[1].lines]
+        if len(parts) == 1 or (node.step == "either" and len(cases) < 2):
+            found.lines = cases[0][1].lines if cases else []
         elif cases:
-            found.lines = [line for name, part in cases for line in _under(f"Case {name}:", part.lines)]
-            found.lines += ["The other cases are immediate."] * (len(cases) < len(parts))
+            found.lines = [Line(Kind.CASE, f"Case {name}:", under=part.lines) for name, part in cases]
+            found.lines += [Line(Kind.DERIVED, "The other cases are immediate.")] * (len(cases) < len(parts))
         return found
 
     def _fork(self, route: Route, node: Node) -> _Told:
         parts = [self.told((*route, 0)), self.told((*route, 1))]
         found = _joined(parts)
         if all(part.lines for part in parts):
-            for n, part in enumerate(parts):
-                found.lines += _under(f"Case {self._branch(route, n)}:", part.lines)
-        elif any(part.lines for part in parts):
+            first, second = (self._saying(Kind.CASE, f"Case {BLANK}:", route, n) for n in (0, 1))
+            rules = rules_of(parts[0].lines)
+            if self.is_brief and rules and "?" not in rules and rules == rules_of(parts[1].lines):
+                frame = f"Let {BLANK}. The case {second.said[0]} goes by the same rules."
+                found.lines = [replace(first, kind=Kind.GIVEN, frame=frame), *parts[0].lines]
+            else:
+                found.lines = [replace(first, under=parts[0].lines), replace(second, under=parts[1].lines)]
+            return found
+        for n, after in enumerate(self.nodes.get((*route, n)) for n in (0, 1)):
+            if after and after.branch and not parts[1 - n].lines:
+                self.rests_on[after.branch] = parts[1 - n].needs
+        if any(part.lines for part in parts):
             n = int(not parts[0].lines)
-            taken, other, after = parts[n], parts[1 - n], self.nodes.get((*route, n))
-            fact = after.branch if after else None
-            is_needed = fact is not None and fact in _with_earlier(taken.needs) and not _is_sign(fact, node.path)
-            if after and after.ending == Ending.FALSE and not node.ending and not other.is_excluded:
-                found.lines = [f"Suppose instead that {self._branch(route, n)}."]
-            elif other.is_excluded and not node.ending:
-                found.lines = [f"By hypothesis, {self._branch(route, n)}."] * is_needed
-            elif node.is_inductive:
-                found.lines = [f"By the induction hypothesis, {self._branch(route, n)}."] * is_needed
-            elif is_needed or not (node.ending or (fact and _is_index(fact, node.path))):
-                found.lines = [f"We may assume {self._branch(route, n)}, as the other case is immediate."]
-            found.lines += taken.lines
+            found.lines = [*self._only_case(route, n, parts[n], parts[1 - n]), *parts[n].lines]
         return found
+
+    def _only_case(self, route: Route, n: int, taken: _Told, other: _Told) -> list[Line]:
+        node, after = self.nodes[route], self.nodes.get((*route, n))
+        fact = after.branch if after else None
+        is_needed = fact is not None and fact in with_earlier(taken.needs) and not _is_sign(fact, node.path)
+        if other.is_undefined:
+            return []
+        if after and after.ending == Ending.FALSE and not node.ending and not other.is_excluded:
+            kind, frame, is_needed = Kind.GIVEN, f"Suppose instead that {BLANK}.", True
+        elif other.is_excluded and not node.ending:
+            kind, frame = Kind.GIVEN, f"By {node.cited or 'hypothesis'}, {BLANK}."
+        elif node.is_inductive:
+            kind, frame = Kind.ASSUMED, f"By the induction hypothesis, {BLANK}."
+        elif node.within == "induction" and node.step_of is None:
+            kind, frame = Kind.GIVEN, _SO
+        else:
+            kind, frame = Kind.ASSUMED, f"We may assume {BLANK}, as otherwise it is immediate."
+            is_needed = is_needed or not (node.ending or (fact and _is_index(fact, node.path)))
+        return [self._saying(kind, frame, route, n)] if is_needed else []
 
     def _claim(self, route: Route, node: Node) -> _Told:
         """A `show`, or a `suppose`, which shows the opposite of what it supposes."""
@@ -150,39 +192,65 @@ class _Teller:
             why = _Told([], _cited(identity, node.facts))
             is_order = not (node.ending or self.is_thorough or self.earned & why.needs) and _is_sum(identity)
             if not is_order and not self._is_immediate(identity, why.needs, node.path):
-                why.lines = [f"{self._identity(identity, node)}."]
+                why.lines = [Identity(identity, node, self.references).line()]
         else:
             why, n = self.told((*route, 0)), 1
         after = self.nodes.get((*route, n))
-        if after and after.branch and why.lines:
-            self.earned.add(after.branch)
+        fact = after.branch if after else None
+        if fact:
+            self.rests_on[fact] = why.needs
+            self.earned |= {fact} if why.lines else set()
         found = self.told((*route, n))
-        if node.ending and after and after.branch not in _with_earlier(found.needs):
+        is_needed = not after or fact in with_earlier(found.needs)
+        if node.ending and not is_needed:
             return found
         found.needs |= why.needs
-        if why.lines and n == 0:
-            rest = "" if found.lines or not node.ending else " The rest is immediate."
-            asked = after.asked if after and after.step == "end true" and not (found.lines or node.ending) else None
-            if after and asked and asked[0] and len(factors(str(asked[0]))) > 1:
-                found.lines = [self._by_signs(asked, after.path)]
-            found.lines.insert(0, f"We have {self._branch(route, n)}, or else {why.lines[0]}{rest}")
-        elif after and after.branch and _is_absurd(after.branch):  # what it supposes was known
+        is_proviso = node.within not in ("", *LOOPS) or not (is_needed or node.cited or _is_final(after))
+        is_sign = not self.is_algebra and all(_is_sign(f, node.path) for f in why.needs & {*node.facts})
+        if not why.lines or (is_proviso and is_sign and found.lines and not rules_of(why.lines)):
+            return found
+        if n and fact and is_absurd(fact):  # what it supposes was known
             found.lines[:0] = why.lines
-        elif why.lines:
-            claim, (first, *more) = self._branch(route, n), why.lines
-            contrary = self.nodes.get((*route, 0))
-            mark = self._mark(contrary.branch, node.path) if contrary and contrary.branch else None
-            lines = [line.replace(f"\1{mark}\1", "its opposite") for line in why.lines]
-            if not more and first.startswith(("Term by term", "By induction")):
-                found.lines.insert(0, f"{first.removesuffix('.')}, so {claim}.")
-            elif more or not first.endswith("contradiction."):
-                found.lines[:0] = _under(f"We have {claim}. For suppose that {self._branch(route, 0)}:", why.lines)
-            else:
-                reason = lines[0].replace(": a contradiction", "").removeprefix("Then ")
-                found.lines.insert(0, f"We have {claim}, or else {_lower(reason)}")
+            return found
+        lines = self._established(route, n, why.lines)
+        if not n and not found.lines:
+            asked = after.asked if after and after.step == "end true" and not node.ending else None
+            if after and asked and asked[0] and len(factors(str(asked[0]))) > 1:
+                lines.append(Line(Kind.DERIVED, self._by_signs(asked, after.path)))
+            elif node.ending:
+                lines[-1].frame += " The rest is immediate."
+        found.lines[:0] = lines
         return found
 
-    def _branch(self, route: Route, n: int) -> str:
+    def _established(self, route: Route, n: int, lines: list[Line]) -> list[Line]:
+        """The lines lead the opposite of a claim to a contradiction. Where they can, they are made to derive it."""
+        claim, supposed = self._saying(Kind.DERIVED, "", route, n), self.nodes.get((*route, 0))
+        opposite = supposed.branch if n and supposed else None
+        *earlier, last = lines
+        used = needs_of(earlier) | (needs_of([last]) - (set() if last.under else {opposite}))
+        if last.directly and all(x.kind == Kind.DERIVED for x in earlier) and opposite not in self._beneath(used):
+            frame, needs = last.directly(opposite, BLANK), last.needs - {opposite}
+            return [
+                *earlier,
+                replace(last, frame=frame, said=claim.said, gives=claim.gives, needs=needs, directly=None),
+            ]
+        if not self.is_algebra and not rules_of(lines):
+            line = self.references.by_algebra(lines, [opposite])
+            return [replace(line, frame=f"By {line.frame}, {BLANK}.", said=claim.said, gives=claim.gives)]
+        frame = f"We have {BLANK}. For suppose that {self._saying(Kind.GIVEN, '', route, 0).said[0]}:"
+        return [replace(claim, frame=frame, under=lines, gives=claim.gives | ({opposite} if opposite else set()))]
+
+    def _beneath(self, facts: set[Fact]) -> set[Fact]:
+        """These, and all that they rest on."""
+        found, waiting = set[Fact](), list(facts)
+        while waiting:
+            if (fact := waiting.pop()) not in found:
+                found.add(fact)
+                waiting += [*self.rests_on.get(fact, ()), *filter(None, [fact.narrows])]
+        return found
+
+    def _saying(self, kind: Kind, frame: str, route: Route, n: int) -> Line:
+        """A line that states the comparison of a branch."""
         node, after = self.nodes[route], self.nodes.get((*route, n))
         found = BRANCHING.fullmatch(node.step)
         assert found
@@ -190,12 +258,15 @@ class _Teller:
         fact = after.branch if after else None
         # A path keeps P != 0 as P^2 > 0.
         if fact and fact.constraint.polynomial.total_degree() == polynomial.total_degree():
-            return self._stated(fact, node.path)
-        return self.notation.comparison(polynomial, "!=" if fact and not _is_absurd(fact) else relation, node.path)
+            said = self.references.stated(fact, node.path)
+        else:
+            said = self.notation.comparison(polynomial, "!=" if fact and not is_absurd(fact) else relation, node.path)
+            said += self.references.label(fact, node.path) if fact and not is_absurd(fact) else ""
+        return Line(kind, frame, [said], {fact} if fact else set())
 
     def _is_immediate(self, identity: str, cited: set[Fact], path: ProofPath) -> bool:
         """Whether it only settles a sign or the range of an index."""
-        if any(map(_is_absurd, cited)):
+        if any(map(is_absurd, cited)):
             return True
         if self.is_thorough or self.earned & cited:
             return False
@@ -204,78 +275,59 @@ class _Teller:
             return False
         return all(f.is_definition or _is_index(f, path) or len(f.constraint.polynomial) <= 2 for f in cited)
 
-    def _identity(self, identity: str, node: Node) -> str:
-        """Terms that are not negative, of which one is positive, and whose sum is zero."""
-        terms, equations, cited, has_square, path = [], [], [], False, node.path
-        for term in _TERM.findall(identity):
-            parts = [part.groups() for part in _PART.finditer(term)]
-            facts = [node.facts[int(p[2])] for p in parts if p[2] and int(p[2]) < len(node.facts)]
-            is_equation = any(p[4] and not p[5] for p in parts)
-            if is_equation or any(fact.constraint.relation == "==" for fact in facts):
-                equal = [self._cite(f, path) for f in facts if f.constraint.relation == "==" and not f.is_definition]
-                equations += equal if any(f.constraint.relation == "==" for f in facts) else ["its opposite"]
-                continue
-            pieces = []
-            for _, _, index, power, polynomial, _ in parts:
-                if index:
-                    is_known = int(index) < len(node.facts)
-                    cited.append(self._cite(node.facts[int(index)], path) if is_known else "its opposite")
-                    pieces.append(cited[-1] + f"^{power}" * (int(power or 1) > 1))
-                elif polynomial and not read_polynomial(polynomial).is_one():
-                    pieces.append(self.notation.square(read_polynomial(polynomial), path))
-                    has_square = True
-            c = prod(Fraction(p[0]) for p in parts if p[0])
-            text = " × ".join([str(c)] * (c != 1 or not pieces) + pieces)
-            for measure in (int(p[1]) for p in parts if p[1]):
-                if "x0" in term or not path.measures[measure][0].is_one():
-                    text = f"∫ {text} d{self.notation.measure(measure, path)}"
-            terms.append(text)
-        if len(terms) > MOST_TERMS or sum(map(len, terms)) > WIDTH:
-            pieces = [*dict.fromkeys(cited), *["squares"] * has_square] or ["numbers"]
-            text = f"a positive combination of {len(terms)} products of {_listed(pieces)} gives 0 > 0"
-        elif len(terms) == 1:
-            text = f"{terms[0]} gives 0 > 0"
-        else:
-            text = f"adding {_listed(terms)} gives 0 > 0{', as a square is not negative' * has_square}"
-        return text + f", using {_listed(list(dict.fromkeys(equations)))}" if equations else text
-
-    def _use(self, use: Use, needed: Sequence[Fact], path: ProofPath) -> str:
-        notation, variable = self.notation, self.notation.unused("t")
-        given = notation.arguments(use.text, path, variable)
-        ranges = [
-            f"{low} <= {x} <= {high}" for x, low, high in zip(given[1::3], given[2::3], given[3::3], strict=False)
-        ]
-        reason = _REASONS.get(use.rule, f"By {use.rule.replace('_', ' ')}")
-        reason = reason.format(*given, v=variable, ranges=_listed(ranges or ["constants"]))
-        is_absurd = any(map(_is_absurd, needed))
-        said = [self._stated(fact, path) for fact in needed if not _is_absurd(fact)]
-        if use.conclusion and (is_absurd or use.rule == "mean_value"):
-            first, second = use.conclusion
-            if use.rule in _NOT_NEGATIVE and first.total_degree() > 0:
-                alike = f"{notation.comparison(first, '>=', path)}"
-                alike += f", with equality only if {notation.comparison(_radical(second), '==', path)}" * (
-                    not second.is_constant() and any(f.narrows and f.narrows.constraint.relation != ">" for f in needed)
-                )
-            elif second.is_constant():
-                alike = notation.comparison(
-                    first, ">" if second.leading_coefficient() > 0 else "<" if second else "==", path
-                )
-            else:
-                alike = f"{notation.factored(first, path)} has the sign of {notation.factored(second, path)}"
-            said = [f"{alike}, so {_listed(said)}" if said else alike]
-        return f"{reason}, {_listed(said or ['this cannot be'])}{': a contradiction' * is_absurd}."
-
-    def _induction(self, text: str, node: Node, is_immediate: bool) -> str:
+    def _induction(self, text: str, route: Route, later: list[Line]) -> list[Line]:
+        node, steps = self.nodes[route], self.steps.pop(route, [])
         k, path = self.notation.symbol(*node.point) if node.point else self.notation.unused("k"), node.path
         claim, start, end = self.notation.arguments(text, path, k)
         moved = [path.meanings[int(n)][0] for n in _MOVED.findall(text)]
-        is_termwise = "_1" not in _MOVED.sub("", text) and all(words.startswith("sum(") for words in moved)
-        how = "Term by term" if is_termwise else f"By induction on {k}"
-        step = "" if is_immediate else f" If not, let it hold at {k} and fail at {k} + 1."
-        return f"{how}, {two_sided(claim)} for {k} from {start} to {end}.{step}"
+        is_termwise = _degree(parse_one(text)[1]) == 1 and all(words.startswith("sum(") for words in moved)
+        line = Line(Kind.DERIVED, "", rule="induction")
+        if not is_termwise:
+            opening = f"By induction on {k}, {two_sided(claim)} for {k} from {start} to {end}"
+        elif later and later[0].frame == _SO and [each.frame for each in later].count(_SO) == 1:
+            opening, line.gives, later = f"Term by term, {later[0].said[0]}", later[0].gives, later[1:]
+        else:
+            opening = f"Term by term, {two_sided(self.notation.arguments(text, path, end)[0])}"
+        if steps[1:]:
+            steps = [[Line(Kind.CASE, f"In case {n} below:", under=step) for n, step in enumerate(steps, 1)]]
+        why = self._inductive_step(line, steps[0], k, is_termwise) if steps else "."
+        line.frame = opening + why
+        if not later:
+            leading = "Term by term," if is_termwise and not line.under else f"{opening}, and so"
+            line.directly = lambda _, said: f"{leading} {said}{why}"
+        return [line, *later]
+
+    def _inductive_step(self, line: Line, step: list[Line], k: str, is_termwise: bool) -> str:
+        """Puts the step under the line, and gives the end of the line's sentence."""
+        count = next((n for n, each in enumerate(step) if each.kind != Kind.ASSUMED), len(step))
+        given, line.under = step[:count], step[count:]
+        line.gives |= {fact for each in given for fact in each.gives}
+        first, *rest = line.under or [line]
+        is_plain = first.said and not rules_of([first]) and not first.under
+        if is_termwise and is_plain and first.needs & line.gives and not needs_of(rest) & line.gives and rest:
+            line.gives, line.needs, line.under = line.gives | first.gives, first.needs, rest
+            if self.is_brief and not rules_of(rest) and len(first.gives) == 1:
+                [(polynomial, relation)] = (fact.constraint for fact in first.gives)
+                if relation == ">" and "!=" not in first.said[0]:
+                    term = self.notation.comparison(polynomial, "<=", self.references.path_of(*first.gives))
+                    return f", as {term} for each {k}, by {self._as_algebra(line)}."
+            return f". For suppose that at some {k}, {first.said[0]}:"
+        if is_termwise and self.is_brief and not rules_of(line.under):
+            return f", by {self._as_algebra(line)}."
+        so = f", so that {listed([text for each in given for text in each.said])}" * bool(given)
+        return f". For suppose that the step from {k} to {k} + 1 fails{so}{':' if line.under else '. That cannot be.'}"
+
+    def _as_algebra(self, line: Line) -> str:
+        """Takes away what is under the line."""
+        algebra = self.references.by_algebra(line.under, line.gives)
+        line.needs, line.under = line.needs | algebra.needs, []
+        return algebra.frame
 
     def _by_signs(self, asked: tuple[Polynomial, str], path: ProofPath) -> str:
-        return f"It comes down to {self.notation.comparison(*asked, path)}, which follows from the sign of each factor."
+        parts = factors(str(asked[0]))
+        name = known_as(parts[0][0].polynomial, self.notation, path) if [n for _, n in parts] == [2] else ""
+        why = f"is {name}" if name else "follows from the sign of each factor"
+        return f"It comes down to {self.notation.comparison(*asked, path)}, which {why}."
 
     def at_sight(self) -> str:
         """Of a proof without any identity."""
@@ -285,69 +337,34 @@ class _Teller:
         cases = f"In each of the {len(ends)} cases of its shapes and comparisons, it" if len(ends) > 1 else "It"
         return f"{cases} is immediate once both sides are expanded and their difference is factored."
 
-    def _mark(self, fact: Fact, path: ProofPath) -> int:
-        return self.marked.setdefault(fact, (len(self.marked), path))[0]
-
-    def _stated(self, fact: Fact, path: ProofPath) -> str:
-        return f"{self.notation.comparison(*fact.constraint, path)}\0{self._mark(fact, path)}\0"
-
-    def _cite(self, fact: Fact, path: ProofPath) -> str:
-        return f"\1{self._mark(fact, path)}\1"
-
-    def finished(self, lines: Sequence[str]) -> list[str]:
-        """Numbers the facts that are both stated and cited, writes out the others, and says what the letters are."""
-        text, facts = "\n".join(lines), {str(n): (fact, path) for fact, (n, path) in self.marked.items()}
-        cited = set(_CITED.findall(text))
-        numbers = {mark: n for n, mark in enumerate((m for m in _STATED.findall(text) if m in cited), 1)}
-
-        def citation(found: re.Match[str]) -> str:
-            fact, path = facts[found[1]]
-            return f"({numbers.get(found[1]) or self.notation.comparison(*fact.constraint, path)})"
-
-        text = _STATED.sub(lambda found: f" ({numbers[found[1]]})" if found[1] in numbers else "", text)
-        text = _CITED.sub(citation, text)
-        legend = self.notation.legend(text)
-        if sum(map(len, legend)) > WIDTH:
-            return _under("Notation:", [f"{each}." for each in legend]) + text.split("\n")
-        return [f"Here {'; '.join(legend)}."] * bool(legend) + text.split("\n")
-
-
-def _concluded(use: Use) -> list[Fact]:
-    """Without the ranges of the points that it makes."""
-    if use.rule in (*LOOPS, "name"):
-        return []
-    keys = {monic(each).key for each in use.conclusion if each}
-    polynomials = {fact: fact.constraint.polynomial for fact in use.facts}
-    return [
-        f for f, p in polynomials.items() if not (use.conclusion and p) or keys & {monic(p).key, monic(_radical(p)).key}
-    ]
-
-
-def _is_obvious(use: Use) -> bool:
-    """That a whole number is whole, or that a function has one value where the ends of a segment meet."""
-    return use.rule == "whole" or (use.rule == "mean_value" and not use.has_point)
-
-
-def _radical(polynomial: Polynomial) -> Polynomial:
-    return prod((part for part, _ in polynomial.factor_squarefree()[1]), start=polynomial**0)
-
 
 def _cited(identity: str, facts: Sequence[Fact]) -> set[Fact]:
     return {facts[int(n)] for n in re.findall(r"c(\d+)", identity) if int(n) < len(facts)}
 
 
-def _with_earlier(facts: Iterable[Fact]) -> set[Fact]:
-    earlier = {fact.narrows for fact in facts if fact.narrows}
-    return {*facts, *(_with_earlier(earlier) if earlier else ())}
+def _degree(term: Term) -> float:
+    """In the partial sums of an induction's claim. It is infinite unless the claim is a polynomial in them."""
+    match term:
+        case ("at", _, "_1"):
+            return 1
+        case ("+" | "-" | "negative" | "compare" | "sum" | "list", *parts):
+            return max(map(_degree, parts), default=0)
+        case ("*", left, right):
+            return _degree(left) + _degree(right)
+        case ("/", left, right) if not _degree(right):
+            return _degree(left)
+        case ("**", base, 1):
+            return _degree(base)
+    return inf if "_1" in subterms(term) else 0
+
+
+def _is_final(node: Node | None) -> bool:
+    return node is None or node.ending is not None
 
 
 def _is_sum(identity: str) -> bool:
     """Whether it only adds up what is known, as in a chain of comparisons."""
     return all(re.fullmatch(r"([\d/]+\*)*(c\d+|[\d/]+)(\*[\d/]+)*", term) for term in _TERM.findall(identity))
-
-
-def _is_absurd(fact: Fact) -> bool:
-    return not fact.constraint.polynomial
 
 
 def _is_index(fact: Fact, path: ProofPath) -> bool:
@@ -363,20 +380,5 @@ def _is_sign(fact: Fact, path: ProofPath) -> bool:
 
 
 def _joined(parts: Sequence[_Told]) -> _Told:
-    return _Told([], {fact for part in parts for fact in part.needs}, all(part.is_excluded for part in parts))
-
-
-def _under(heading: str, lines: Sequence[str]) -> list[str]:
-    return [heading, *(INDENT + line for line in lines)]
-
-
-def _listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
-def _lower(text: str) -> str:
-    return text[0].lower() + text[1:] if text.startswith(("Adding ", "A positive ", "As ", "By ")) else text
-
-
-def _capital(text: str) -> str:
-    return text[0].upper() + text[1:] if text.startswith(("adding ", "a positive ")) else f"Then {text}"
+    is_undefined = any(p.is_undefined for p in parts) and all(p.is_undefined or p.is_excluded for p in parts)
+    return _Told([], {fact for part in parts for fact in part.needs}, all(p.is_excluded for p in parts), is_undefined)
