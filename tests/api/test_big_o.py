@@ -25,6 +25,7 @@ TRUE = [
     ("log(K)**3", "O", "sqrt(K)", "K >= 1"),
     ("sqrt(K*log(K))", "O_tilde", "sqrt(K)", "K >= 2"),
     (REGRET, "O", RATE, f"{SIZES}, K >= H*S**3*A"),
+    ("sqrt(K*(H - 1)*log(1 + K*H/S))", "O_tilde", "sqrt(K*H)", "H >= 1, S >= 1, K >= H"),
 ]
 FALSE = [
     ("sqrt(K*log(K))", "O", "sqrt(K)", "K >= 2"),

@@ -145,6 +145,23 @@ def test_lists_distributions_and_dependent_domains():
     assert lemma(out_of_order, a=rationals(0, 1)).check().witness["a"] > Fraction(1, 2)
 
 
+def test_a_lemma_about_a_function_is_cited_with_any_function_in_its_range():
+    bounded = lemma(lambda n, f: sum(f(t) for t in range(n)) <= n, "bounded", n=integers(0), f=functions(0, 1))
+
+    def of_squares(m, g):
+        use(bounded, m, lambda t: g(t) ** 2)
+        return sum(g(t) ** 2 for t in range(m)) <= m
+
+    def far_out(m):
+        use(bounded, m, lambda t: 1 if t < 40 else 2)
+
+    assert lemma(of_squares, m=integers(0), g=functions(-1, 1)).check().verdict == "proved"
+    assert lemma(of_squares, m=integers(0), g=functions(-2, 1)).check().verdict == "refuted"
+    outside = lemma(far_out, m=integers(0))
+    assert not prove(outside.says.formula.expanded(is_known=True).lemma(), {"m": "0"}, 100_000).is_whole
+    assert outside.check().witness["m"] > 40
+
+
 def test_citations_in_a_circle_are_refused():
     def first(x):
         verify.use(two, x)
@@ -163,6 +180,6 @@ def test_what_cannot_be_cited_is_named():
     some = claim(expect="proved", id="some")(exists(x=rationals(0, 1))(lambda x: x > 0))
     two = lemma(lambda a, b: a * b >= 0, "two", a=rationals(0), b=rationals(0))
     valued = lemma(lambda f: f(0) >= 0, "valued", f=functions(0, 1))
-    for cited, cause in ((some, "exists"), (shrinks, "takes a claim"), (two, "a, b"), (valued, "cannot be cited")):
+    for cited, cause in ((some, "exists"), (shrinks, "takes a claim"), (two, "a, b"), (valued, "is given a")):
         result = citing(cited).check()
         assert result.verdict == "error" and cause in result.scope.text

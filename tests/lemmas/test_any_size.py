@@ -56,6 +56,18 @@ TWINS = {
         "4",
         "3",
     ),
+    "a hypothesis that telescopes": (
+        f"{N}, d=functions({{}}), b=functions()",
+        "assume(all(b(t) <= d(t) - d(t + 1) for t in range(n)))\nreturn sum(b(t) for t in range(n)) <= d(0)",
+        "0",
+        "-1",
+    ),
+    "a hypothesis at a shifted index": (
+        "n=integers(1), f=functions(arity=2)",
+        "assume(all(f(k + 1, x) >= f(k, x) for k in range(n) for x in range(n)))\nreturn f(n, 0) >= f(n - 1, {})",
+        "0",
+        "n - 1",
+    ),
     "a law": ("d=distributions()", "return exp(mean(d)) {} d.expect(exp)", "<=", "<"),
     "a sample space": (
         "o=sample_spaces(), x=lambda o: variables(o), y=lambda o: variables(o)",
@@ -117,6 +129,10 @@ TRAPS = {
     "an index and its digits": "return all(t == '3' for t in range(3, min(len(a), 4))) and len(a) - len(a) == '0'",
     "closures of one text": "def total(c):\n    return sum(c*x for x in a)\nreturn total(1) == total(2)",
     "defaults of one text": "def total(c):\n    return sum(map(lambda x, d=c: d*x, a))\nreturn total(1) == total(2)",
+    "one closure twice, and two": "def scaled(c):\n    return lambda x: c*x\ndef total(f, g):\n"
+    "    return sum(f(x) + g(x) for x in a)\none = scaled(1)\nreturn total(one, one) == total(one, scaled(2))",
+    "two closures in either order": "def total(f, g, h):\n    return sum(f(x) + g(x) + h(x) for x in a)\n"
+    "p, q = lambda x: x, lambda x: 2*x\nreturn total(p, q, p) == total(p, q, q)",
     "a shadowed name": "c = 1\ns = sum(c for x in a)\nc = 2\nreturn s == sum(c for x in a)",
     "two slices of one length": "return sum(a[1:]) == sum(a[:-1])",
     "a list and its reverse": "return max(range(len(a)), key=lambda t: 0) == max(range(len(a))[::-1], key=lambda t: 0)",

@@ -33,7 +33,6 @@ paper = Catalogue(
         "Appendix B: a policy's operator contracts the variances": [
             "variance-contracts",
             "variance-contracts.repaired",
-            "variance-contracts.two-states",
         ],
         "Algorithm 1: the categorical projection": ["algorithm-1", "algorithm-1.repaired"],
     },

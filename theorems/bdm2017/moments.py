@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from verify import Real, assume, for_all
 from verify.distances import largest_gap
-from verify.operators import Dynamics, Policy, Returns, Table, bellman, greedy_bellman
+from verify.operators import Dynamics, Policy, Returns, bellman, greedy_bellman
 from verify.statistics import mean, variance
 from verify.strategies import discounts, distributions, dynamics, policies, rationals, tables
 
@@ -17,7 +17,6 @@ for_every_backup = for_all(
     x=lambda mdp: tables(distributions(), mdp),
     y=lambda mdp: tables(distributions(), mdp),
 )
-by_state = tables(distributions(), states=2)
 
 
 def gap_shrinks(backup: Callable[[Returns], Returns], g: Real, x: Returns, y: Returns, c: Real) -> bool:
@@ -89,30 +88,25 @@ def variance_contracts(mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Return
     id="variance-contracts.repaired",
     title="It contracts the variances of tables with equal means",
     source="Appendix B, repaired",
-    expect="supported",
-    budget=20,
-    prove=False,
-    ours=True,
-)
-@for_every_backup
-def variance_contracts_repaired(mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Returns) -> bool:
-    r"""If $E x = E y$, then $T^\pi$ shrinks the greatest gap between their variances by a factor of $\gamma^2$."""
-    return contracts_with_equal_means(bellman(mdp, pi, g), g, x, y)
-
-
-@paper.claim(
-    id="variance-contracts.two-states",
-    title="On two states, it contracts the variances of tables with equal means",
-    source="Appendix B, repaired",
     expect="proved",
+    budget=20,
     ours=True,
 )
-@for_all(mdp=dynamics(2, 1), pi=policies(2, 1), g=discounts(), x=by_state, y=by_state)
-def variance_contracts_on_two_states(mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Returns) -> bool:
-    """The repair holds where the policy's chain has two states, for any rewards and any number of atoms."""
-    return contracts_with_equal_means(bellman(mdp, pi, g), g, x, y)
+@for_all(
+    mdp=dynamics(),
+    pi=lambda mdp: policies(mdp),
+    g=discounts(),
+    x=lambda mdp: tables(distributions(), mdp),
+    y=lambda mdp: tables(distributions(), mdp),
+    c=rationals(0),
+)
+def variance_contracts_repaired(mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Returns, c: Real) -> bool:
+    r"""If $E x = E y$, then $T^\pi$ shrinks the greatest gap between their variances by a factor of $\gamma^2$.
 
-
-def contracts_with_equal_means(backup: Callable[[Returns], Returns], g: Real, x: Returns, y: Returns) -> bool:
-    y = Table({s: y[s].shift(mean(x[s]) - mean(y[s])) for s in y})  # random tables almost never have equal means
-    return largest_gap(variance, backup(x), backup(y)) <= g**2 * largest_gap(variance, x, y)
+    We show more: if $\mathrm{Var}\, x - \mathrm{Var}\, y \le c$ everywhere, then that gap is at most $\gamma^2 c$
+    after a backup. Take the greatest gap for $c$, and exchange $x$ and $y$ for the other sign.
+    """
+    assume(all(mean(x[s]) == mean(y[s]) and variance(x[s]) - variance(y[s]) <= c for s in x))
+    backup = bellman(mdp, pi, g)
+    new_x, new_y = backup(x), backup(y)
+    return all(variance(new_x[s]) - variance(new_y[s]) <= g**2 * c for s in x)

@@ -28,7 +28,11 @@ talk = Catalogue(
         ],
         "Under discounting, they span moments": ["linear-closed.discounted", "moments.closed"],
         "The first two moments are closed, and the variance is nonlinear": ["mean-variance.closed"],
-        "Theorem: no additional sketch makes a quantile closed": ["quantile.not-closed", "quantile.needs-continuity"],
+        "Theorem: no additional sketch makes a quantile closed": [
+            "quantile.not-closed",
+            "quantile.separates",
+            "quantile.needs-continuity",
+        ],
         "Theorem: max and min are nonlinear and closed": ["max.closed", "min.closed", "max.operator", "min.operator"],
         "Definition: Bellman unbiasedness": [
             "We let the estimator take any real value, as the estimate of a fourth central moment needs."
@@ -37,7 +41,12 @@ talk = Catalogue(
             "mean-variance-estimator.as-printed",
             "mean-variance-estimator.repaired",
         ],
-        "Lemma: unbiased if and only if homogeneous": ["homogeneity.only-if", "homogeneity.if", "homogeneity.repaired"],
+        "Lemma: unbiased if and only if homogeneous": [
+            "homogeneity.only-if",
+            "homogeneity.if",
+            "homogeneity.repaired",
+            "homogeneity.polarisation",
+        ],
         "Example: the variance has degree 2": ["variance-kernel.as-printed", "variance-kernel.repaired"],
         "Theorem: unbiased and closed sketches span exponential polynomials": [
             "characterisation.as-printed",
@@ -68,7 +77,19 @@ talk = Catalogue(
             "bonus-sum.repaired",
             "The slides give no proof. The last three are steps of our reconstruction.",
         ],
-        "Table 1: the rate of regret": ["regret.rate", "The powers of H and d are measured, without a verdict."],
+        "The repaired tabular bound, proved in steps": [
+            "regret.proof.optimism",
+            "regret.proof.unrolled",
+            "regret.proof.one-pair",
+            "regret.proof.bonus-sum",
+            "regret.proof.total",
+            "Only the probabilities of the two events that it assumes are left to statistics.",
+        ],
+        "Table 1: the rate of regret": [
+            "regret.proof.rate",
+            "regret.rate",
+            "The powers of H and d are measured, without a verdict.",
+        ],
         "Table 1: a weaker assumption than O-DISCO and V-EST-LSR": [
             "comparison.complete-class",
             "comparison.misspecified-class",

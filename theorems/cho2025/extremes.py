@@ -21,7 +21,6 @@ Successors = list[tuple[Real, Distribution]]
 def nonlinear_and_closed(extreme: Literal["max", "min"]) -> AllOf:
     return AllOf(
         (
-            HasExtremeOperator(extreme, extreme, successors=3, atoms=2),
             Closed(extreme),
             Not(Linear(extreme)),
             Not(HasExtremeOperator(extreme, extreme, successors=3, atoms=2, over="all")),
@@ -48,6 +47,7 @@ def evidence(run: Run, extreme: Literal["max", "min"]) -> Evidence:
     says=nonlinear_and_closed("max"),
     expect="proved",
     source=SOURCE,
+    rests_on=["max.operator"],
     remark=REMARK,
 )
 def maximum_is_closed(run: Run) -> Evidence:
@@ -61,6 +61,7 @@ def maximum_is_closed(run: Run) -> Evidence:
     says=nonlinear_and_closed("min"),
     expect="proved",
     source=SOURCE,
+    rests_on=["min.operator"],
     remark=REMARK,
 )
 def minimum_is_closed(run: Run) -> Evidence:

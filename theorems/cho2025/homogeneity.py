@@ -1,12 +1,15 @@
 """The homogeneity lemma."""
 
-from itertools import islice
+from collections.abc import Callable
+from itertools import combinations, islice, permutations, product
+from math import factorial
+from typing import Any
 
 from verify import Distribution, Evidence, Real, Run, for_all, settle
 from verify.evidence import cross_check
 from verify.statements import PSI, AllOf, EverySketch, Homogeneous, Iff, Implies, MixtureConsistent, Unbiased
 from verify.statistics import central_moment, mean
-from verify.strategies import distributions, integers, mixtures, twins
+from verify.strategies import distributions, functions, integers, mixtures, sample_spaces, twins
 
 from .catalogue import talk
 from .families import central_moments, polynomial_sketches
@@ -67,6 +70,47 @@ def homogeneous_implies_unbiased(run: Run) -> Evidence:
     return settle(run, (sketch for sketch, _ in polynomial_sketches(run.seed)), count=30)
 
 
+def over_draws(p: tuple[Real, ...], f: Callable[..., Any], k: int, drawn: tuple[int, ...] = ()) -> Any:
+    """The mean of f over k independent draws of an index."""
+    if len(drawn) == k:
+        return f(*drawn)
+    return sum(p[i] * over_draws(p, f, k, (*drawn, i)) for i in range(len(p)))
+
+
+def is_unbiased(p: tuple[Real, ...], kernel: Callable[..., Any], k: int) -> Any:
+    def h(*drawn: int) -> Any:
+        return sum(kernel(*order, *[0] * (3 - k)) for order in permutations(drawn)) / factorial(k)
+
+    def psi(subset: tuple[int, ...]) -> Any:
+        return sum(h(*drawn) for drawn in product(subset, repeat=k)) / len(subset) ** k
+
+    def phi(*drawn: int) -> Any:
+        subsets = [subset for size in range(1, k + 1) for subset in combinations(drawn, size)]
+        return sum((-1) ** (k - len(each)) * len(each) ** k * psi(each) for each in subsets) / factorial(k)
+
+    return over_draws(p, phi, k) == over_draws(p, h, k)
+
+
+@talk.claim(
+    id="homogeneity.polarisation",
+    title="The polarised estimator is unbiased",
+    expect="proved",
+    source="A step in the proof of our repair",
+    remark="No kernel is lost by making it symmetric, as the draws are independent and have one law.",
+    ours=True,
+)
+@for_all(p=sample_spaces(), kernel=functions(arity=3))
+def polarisation_is_unbiased(p: tuple[Real, ...], kernel: Callable[..., Any]) -> Any:
+    r"""Let $\psi$ have a kernel of degree $k \le 3$, and draw $k$ of any number of components $\eta_i$, with chances
+    $p_i$. Then $E \phi = \psi(\sum_i p_i \eta_i)$, where $\eta_S$ is the even mixture of the draws in $S$ and
+
+    $$\phi = \frac{1}{k!} \sum_{S \ne \emptyset} (-1)^{k - |S|} |S|^k \psi(\eta_S).$$
+
+    Here `kernel(i, j, l)` is the kernel's mean under $\eta_i \times \eta_j \times \eta_l$, and may be any number.
+    """
+    return is_unbiased(p, kernel, 1) and is_unbiased(p, kernel, 2) and is_unbiased(p, kernel, 3)
+
+
 @talk.claim(
     id="homogeneity.repaired",
     title="Unbiased means homogeneous and mixture-consistent",
@@ -74,7 +118,7 @@ def homogeneous_implies_unbiased(run: Run) -> Evidence:
     expect="supported",
     source="Our repair",
     hypotheses=[CODOMAIN],
-    rests_on=["homogeneity.only-if"],
+    rests_on=["homogeneity.only-if", "homogeneity.polarisation"],
     ours=True,
 )
 def repaired(run: Run) -> Evidence:

@@ -26,7 +26,7 @@ def the_mean_survives_mixing(p: Distribution, q: Distribution, r: Distribution, 
     return survives_mixing(mean, (p, q, r), w)
 
 
-@survey.claim(id="independence.entropic", expect="supported", source=MARTHE, budget=50, prove=False)
+@survey.claim(id="independence.entropic", expect="proved", source=MARTHE, budget=50)
 @for_all(p=ANY, q=ANY, r=ANY, w=levels(), rate=RATES)
 def entropic_risk_survives_mixing(p: Distribution, q: Distribution, r: Distribution, w: Real, rate: Real) -> bool:
     r"""If $J(p) \ge J(q)$ then $J((1 - w) p + w r) \ge J((1 - w) q + w r)$, where $J = \ln(E e^{cZ}) / c$."""

@@ -1,7 +1,7 @@
 """Inequalities about a distribution with any number of atoms."""
 
 from verify import Distribution, Real, assume, exp, for_all, log
-from verify.statistics import mean, variance
+from verify.statistics import entropic, mean, variance
 from verify.strategies import distributions, lists, rationals, sample_spaces
 
 from .catalogue import toolbox
@@ -30,6 +30,19 @@ def hoeffding_lemma(Z: Distribution, t: Real) -> bool:
     r"""$\ln E e^{t (Z - E Z)} \le t^2/8$ for $0 \le Z \le 1$."""
     m = mean(Z)
     return log(Z.expect(lambda z: exp(t * (z - m)))) <= t**2 / 8
+
+
+@toolbox.claim(
+    id="hoeffding-lemma-on-any-range",
+    title="Hoeffding's lemma, on [a, b]",
+    expect="proved",
+    source="Boucheron, Lugosi and Massart (2013), Lemma 2.2",
+)
+@for_all(a=rationals(), b=lambda a: rationals(a), Z=lambda a, b: distributions(a, b), t=rationals())
+def hoeffding_lemma_on_any_range(a: Real, b: Real, Z: Distribution, t: Real) -> bool:
+    r"""$\ln E e^{t (Z - E Z)} \le t^2 (b - a)^2/8$ for $a \le Z \le b$."""
+    m = mean(Z)
+    return log(Z.expect(lambda z: exp(t * (z - m)))) <= t**2 * (b - a) ** 2 / 8
 
 
 @toolbox.claim(
@@ -76,3 +89,33 @@ def pinsker(p: tuple[Real, ...], q: list[Real]) -> bool:
     assert squares <= divergence
     assert distance**2 <= weights * squares
     return distance**2 <= 2 * divergence
+
+
+@toolbox.claim(
+    id="donsker-varadhan",
+    title="The Donsker-Varadhan inequality on any finite space",
+    expect="proved",
+    source="Boucheron, Lugosi and Massart (2013), Section 4.9",
+)
+@for_all(
+    p=sample_spaces(), q=lambda p: lists(rationals(), len(p), len(p)), f=lambda p: lists(rationals(), len(p), len(p))
+)
+def donsker_varadhan(p: tuple[Real, ...], q: list[Real], f: list[Real]) -> bool:
+    r"""$E_p f \le \sum_i p_i \ln(p_i / q_i) + \ln \sum_i q_i e^{f_i}$ for positive $q_i$."""
+    assume(all(y > 0 for y in q))
+    divergence = sum(x * log(x / y) for x, y in zip(p, q, strict=True))
+    generating = sum(y * exp(value) for y, value in zip(q, f, strict=True))
+    return sum(x * value for x, value in zip(p, f, strict=True)) <= divergence + log(generating)
+
+
+@toolbox.claim(
+    id="entropic-risk-rises",
+    title="Entropic risk rises with its rate",
+    expect="proved",
+    source="Hardy, Littlewood and Pólya (1952), Theorem 16",
+)
+@for_all(Z=distributions(), c=rationals(), d=rationals())
+def entropic_risk_rises(Z: Distribution, c: Real, d: Real) -> bool:
+    r"""$\ln(E e^{cZ})/c \le \ln(E e^{dZ})/d$ for $0 < c \le d$."""
+    assume(0 < c <= d)
+    return entropic(Z, c) <= entropic(Z, d)

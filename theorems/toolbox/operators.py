@@ -1,4 +1,4 @@
-"""One step of dynamic programming, for any number of states and actions."""
+"""Dynamic programming, for any number of states and actions."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,9 +6,10 @@ from typing import Any
 from verify import Distribution, Real, assume, for_all
 from verify.operators import Dynamics
 from verify.statistics import mean, variance
-from verify.strategies import discounts, dynamics, mixtures, rationals, tables
+from verify.strategies import discounts, dynamics, functions, integers, mixtures, rationals, tables
 
 from .catalogue import toolbox
+from .counting import Function
 
 Values = Mapping[Any, Real]
 
@@ -77,3 +78,52 @@ def total_variance(successors: list[tuple[Real, Distribution]]) -> bool:
     Z = Distribution.mixture(successors)
     within = sum(p * variance(after) for p, after in successors)
     return variance(Z) == within + sum(p * (mean(after) - mean(Z)) ** 2 for p, after in successors)
+
+
+@toolbox.claim(
+    id="simulation-lemma",
+    title="The simulation lemma, for any horizon",
+    expect="proved",
+    source="Kearns and Singh (2002), Lemma 4, for a finite horizon",
+)
+@for_all(
+    H=integers(0),
+    S=integers(1),
+    eps=rationals(0),
+    P=functions(0, None, 2),
+    Q=functions(0, None, 2),
+    r=functions(0, 1),
+    V=functions(arity=2),
+    W=functions(arity=2),
+)
+def simulation_lemma(
+    H: int, S: int, eps: Real, P: Function, Q: Function, r: Function, V: Function, W: Function
+) -> bool:
+    r"""Let $V_h$ and $W_h$ be a policy's values with $h$ steps to go, under the transitions $P$ and $Q$.
+
+    If $\|P(s, \cdot) - Q(s, \cdot)\|_1 \le \epsilon$ at every state, then $|V_H - W_H| \le \epsilon H (H - 1)/2$.
+    """
+    states = range(S)
+
+    def ahead(chance: Function, values: Function, h: int, s: int) -> Any:
+        return sum(chance(s, t) * values(h, t) for t in states)
+
+    assume(all(sum(P(s, t) for t in states) == 1 and sum(Q(s, t) for t in states) == 1 for s in states))
+    assume(all(sum(abs(P(s, t) - Q(s, t)) for t in states) <= eps for s in states))
+    assume(all(V(0, s) == 0 and W(0, s) == 0 for s in states))
+    assume(all(V(h + 1, s) == r(s) + ahead(P, V, h, s) for h in range(H) for s in states))
+    assume(all(W(h + 1, s) == r(s) + ahead(Q, W, h, s) for h in range(H) for s in states))
+    for h in range(H):
+        for s in states:
+            assert 0 <= ahead(Q, W, h, s) <= h
+            assert 0 <= W(h + 1, s) <= h + 1
+    for h in range(H):
+        for s in states:
+            drift = sum(P(s, t) * (V(h, t) - W(h, t)) for t in states)
+            error = sum((P(s, t) - Q(s, t)) * W(h, t) for t in states)
+            distance = sum(abs(P(s, t) - Q(s, t)) for t in states)
+            assert V(h + 1, s) - W(h + 1, s) == drift + error
+            assert -eps * h * (h - 1) / 2 <= drift <= eps * h * (h - 1) / 2
+            assert -h * distance <= error <= h * distance
+            assert -eps * h * (h + 1) / 2 <= V(h + 1, s) - W(h + 1, s) <= eps * h * (h + 1) / 2
+    return all(abs(V(H, s) - W(H, s)) <= eps * H * (H - 1) / 2 for s in states)

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+import numpy as np
+
 from verify import Real, assume, for_all, log, sqrt
-from verify.strategies import integers, lists, rationals
+from verify.strategies import integers, lists, rationals, vectors
 
 from .catalogue import toolbox
 
@@ -106,3 +108,28 @@ def elliptical_potential_on_a_line(xs: list[Real]) -> bool:
         widths += min(1, x * x / V)
         V += x * x
     return widths <= 2 * log(V)
+
+
+@toolbox.claim(
+    id="elliptical-potential-in-a-plane",
+    title="The elliptical potential lemma in dimension 2",
+    expect="proved",
+    source="Abbasi-Yadkori, Pál and Szepesvári (2011), Lemma 11",
+)
+@for_all(xs=lists(vectors(2)))
+def elliptical_potential_in_a_plane(xs: list[Any]) -> Any:
+    r"""$\sum_t \min(1, x_t^\top V_{t-1}^{-1} x_t) \le 2 \ln \det V_n$.
+
+    Here $V_t = I + \sum_{s \le t} x_s x_s^\top$.
+    """
+    V: Any = np.eye(2)
+    widths: Any = 0
+    for x in xs:
+        w = x @ np.linalg.inv(V) @ x
+        assert w >= 0
+        assert min(1, w) <= 2 * log(1 + w)
+        widths += min(1, w)
+        V = V + np.outer(x, x)
+        assert V[0, 1] == V[1, 0] and V[0, 0] > 0 and np.linalg.det(V) > 0
+        assert widths <= 2 * log(np.linalg.det(V))
+    return widths <= 2 * log(np.linalg.det(V))

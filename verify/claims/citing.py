@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from verify.claims.claim import Claim, Evidence, Profile, Run
 from verify.claims.results import CertifiedResult
-from verify.kernel.checker import examine
+from verify.kernel.notes import GaveUp, Searched
 from verify.kernel.rules import Statement, Witness
 from verify.kernel.verdicts import Verdict
 from verify.reading.lemmas import Written
@@ -45,7 +45,7 @@ def evidence_for(claim: Claim, run: Run, runner: Runner) -> Evidence:
     witness = next((item for item in evidence if isinstance(item, Witness)), None)
     if isinstance(witness, Counterexample):
         return [witness]
-    if witness and examine(known, witness, run.context).verdict == Verdict.PROVED:
+    if witness and not any(isinstance(item, Searched | GaveUp) for item in evidence):  # a part of a proof has a note
         proofs.append(CitingProof(witness, {name: own for name, (_, own) in cited.items() if own}))
     if all(verdict == Verdict.PROVED for verdict, _ in cited.values()):
         return [*proofs, *(item for item in evidence if item is not witness)]

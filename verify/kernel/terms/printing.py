@@ -156,7 +156,11 @@ class Printer:
 
 
 def condition(calls: tuple[Term, ...]) -> str:
-    """What must hold for the first of these calls to be defined. Each is inside the next."""
+    """What must hold for the first of these calls to be defined. Each is inside the next. Citations are left out."""
+    calls = (
+        calls[0],
+        *(call for call in calls[1:] if call[0] != "apply" or type(call[1]) is not tuple or call[1][0] != "where"),
+    )
     match calls[0]:
         case ("/" | "//" | "%", _, value):
             relation = "!="

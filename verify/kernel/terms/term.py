@@ -37,9 +37,10 @@ def from_json(data: object, depth: int = 0) -> Term:
 
 
 def subterms(term: Term) -> Iterator[Term]:
-    yield term
-    for part in parts_of(term):
-        yield from subterms(part)
+    pending = [term]
+    while pending:
+        yield (term := pending.pop())
+        pending += reversed(parts_of(term))
 
 
 def parts_of(term: Term) -> tuple[Term, ...]:

@@ -255,7 +255,7 @@ def _attempts(
     is_general = found.partial or (found.capped and (found.is_analytic or found.expectations_used == inf))
     if is_general := is_general or (found.capped and _has_exponentials(lemma)):
         yield attempt(general, 7 / 8 if found.capped and not found.partial else 3 / 4)
-    elif cut_short and not found.capped:
+    elif cut_short and not found.capped and any((*found.closed, *found.failed)):  # else nothing was listed
         yield attempt(general, 1 / 4)
     if found.partial:
         for size in range(1 if cut_short else 2, MAX_SIZE + 1):

@@ -10,6 +10,7 @@ from verify.exhibits.model import Exhibit, Note
 from verify.kernel.errors import InvalidInput
 from verify.kernel.notes import GaveUp, Searched
 from verify.kernel.rules import Witness
+from verify.kernel.terms.term import subterms
 from verify.output.progress import Progress
 from verify.reading.lemmas import Read
 from verify.search.lemmas.functions import tidied
@@ -31,6 +32,8 @@ SHORT = 1 / 8
 """The share of its budget that the hunt has before the prover."""
 GLANCE = 1 / 50
 """The share of the exact hunt, once the floats have had theirs. It is there to meet crashes and undefined cases."""
+MOST_FOR_STEPS = 4
+"""A lemma in many steps has up to so many times the prover's work."""
 
 
 class _Inquiry:
@@ -113,6 +116,7 @@ def settle_lemma(
     work, evaluations = WORK * scale**0.5, EVALUATIONS["quick"] * scale
     with Progress(lemma.name) as progress:
         found = _Inquiry(lemma, lemma.formula if isinstance(lemma, Read) else formula, seed, progress)
+        work *= min(1 + _steps_in(found.formula) / 4, MOST_FOR_STEPS)
         if not seek_proof or lemma.obstacle:
             found.proving = Proving(reason=lemma.obstacle or "none was sought")
         elif isinstance(kept_proof, Proof):
@@ -150,6 +154,12 @@ def settle_lemma(
         where = place_of(tightest)
         yield Figure("tightness", ratio, 0.02, tightest.arguments)
         yield Note(f"Tightness: the smaller side reached {float(tightest.value):.6g} times the larger, at {where}.")
+
+
+def _steps_in(formula: Formula | None) -> int:
+    """Its assertions and citations, each of which is a proof of its own."""
+    parts = subterms(("list", formula.body, *dict(formula.definitions).values())) if formula else ()
+    return sum(type(part) is tuple and part[:1] in (("assert",), ("use",)) for part in parts)
 
 
 def _as_figure(tightest: Extreme) -> float | None:

@@ -4,20 +4,23 @@ Its domains and hypotheses become conclusions. In the statement its own conclusi
 nothing. In a proof they are hypotheses. If the cited lemma is true they never fail, and so the two readings agree.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from verify.kernel.distribution import Distribution
-from verify.kernel.errors import InvalidInput
+from verify.kernel.errors import Failed, InvalidInput
 from verify.kernel.real import Real, real
 from verify.kernel.rules import require
 from verify.kernel.terms.evaluation import Evaluator
 from verify.kernel.terms.term import Term
 from verify.theories.lemmas.arrays import Array
+from verify.theories.lemmas.functions import Function
 from verify.theories.lemmas.library import FUNCTIONS
-from verify.theories.lemmas.numeric_spaces import Arrays
+from verify.theories.lemmas.numeric_spaces import Arrays, Functions
 from verify.theories.lemmas.spaces import Distributions, Integers, Levels, Rationals
 from verify.theories.lemmas.structures import Discounts, Lists, Tuples
+from verify.theories.lemmas.unlisted.members import function_value
 from verify.theories.lemmas.unlisted.sequences import Items
 from verify.theories.mdps.infinity import Infinite
 
@@ -47,7 +50,8 @@ def citation(variables: Named, body: Term, definitions: Named, is_known: bool) -
     body = concluded(exchanged(body), None)
     for name, domain in reversed(variables):
         domain = ("apply", domain, *domain[1]) if type(domain) is tuple and domain[0] == "lambda" else domain
-        body = "assert", ("member", exchanged(domain), name), body
+        body = "let", name, ("restricted", exchanged(domain), name), body
+        body = "assert", ("member", exchanged(domain), name, True), body
     return "where", ("lambda", names, body), *((name, exchanged(term)) for name, term in definitions)
 
 
@@ -59,7 +63,7 @@ def with_citations(term: Term, citations: Mapping[str, Term]) -> Term:
     return tuple(with_citations(part, citations) for part in term) if type(term) is tuple else term
 
 
-def member(domain: object, value: Any) -> bool:
+def member(domain: object, value: Any, is_whole_argument: bool = False) -> bool:
     """Unlike `admits`, it asks of a symbol what it asks of a number."""
     is_number = type(value) is int or (isinstance(value, Real) and not isinstance(value, Infinite))
     match domain:
@@ -82,9 +86,27 @@ def member(domain: object, value: Any) -> bool:
             return len(value) == len(entries) and all(map(member, entries, value))
         case Arrays() if isinstance(value, Array):
             return value.shape == domain.shape and all(member(domain.entry, each) for each in value.entries)
+        case Functions() if is_whole_argument and callable(value):
+            return True  # `restricted` looks at each value that it gives
         case Rationals() | Integers() | Levels() | Discounts() | Distributions() | Lists() | Tuples() | Arrays():
             raise InvalidInput(f"a cited lemma is about {domain}, and is given a {type(value).__name__}.")
-    raise InvalidInput(f"a lemma about {domain} cannot be cited. Numbers, distributions, lists, tuples and arrays can.")
+    raise InvalidInput(f"a lemma about {domain} cannot be cited. It is given a {type(value).__name__}.")
 
 
-FUNCTIONS["member"] = member
+def restricted(domain: object, value: Any) -> Any:
+    """A function that fails where its value is outside the range, and elsewhere agrees with a member of the domain."""
+    if not isinstance(domain, Functions):
+        return value
+    inner = value.func if type(value) is partial else value
+    if domain.value.low is domain.value.high is None and (type(inner) is Function or inner is function_value):
+        return value  # it gives numbers alone, and as the same function it keeps the caller's hypotheses
+    return partial(_within, domain.value, value)
+
+
+def _within(domain: Rationals, function: Callable[..., Any], *given: Any) -> Real:
+    if not member(domain, found := function(*map(real, given))):
+        raise Failed
+    return real(found)
+
+
+FUNCTIONS.update(member=member, restricted=restricted)

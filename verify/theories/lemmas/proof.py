@@ -80,8 +80,7 @@ def _proved_shapes(closed: dict[Shape, bool]) -> list[Shape]:
 
 
 def _in_words(shape: Shape) -> str:
-    singular = {"atoms": "atom", "components": "component", "entries": "entry"}
-    return ", ".join(
-        f"{name} = {n}" if what == "value" else f"{name}: {n} {singular.get(what, what) if n == 1 else what}"
-        for name, what, n in shape
-    )
+    def counted(n: object, what: str) -> str:
+        return f"{n} {what.replace('ies', 'y').removesuffix('s') if n == 1 else what}"
+
+    return ", ".join(f"{name} = {n}" if what == "value" else f"{name}: {counted(n, what)}" for name, what, n in shape)

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from math import prod
 
-from verify.kernel.real import ZERO, Rational, Real, total
+from verify.kernel.real import ONE, ZERO, Rational, Real, total
 from verify.search.lemmas.analysis.bounds import instance
 from verify.search.lemmas.analysis.deduction import Closer, Deduction, Stuck
 from verify.search.lemmas.analysis.magnitudes import Cases, Fact, Magnitudes, Plan, used
@@ -12,7 +13,7 @@ from verify.search.lemmas.analysis.samples import Samples
 from verify.search.lemmas.analysis.symbols import symbols_of, variables_of, written
 from verify.theories.lemmas.inferences import infer
 from verify.theories.lemmas.path import Quotient
-from verify.theories.lemmas.polynomials import Constraint, Polynomial, factors
+from verify.theories.lemmas.polynomials import RING, SYMBOLS, Constraint, Polynomial, factors
 
 MAX_PLANS = 8
 MAX_DEPTH = 3
@@ -34,7 +35,29 @@ class Dominance:
 
     def refute(self, goal: Constraint) -> bool:
         x = -goal.polynomial / abs(goal.polynomial.leading_coefficient())
-        return any(map(self.work.attempt, self._ways(x, goal.relation != ">", is_goal=True)))
+        return self._refute(x, goal.relation != ">")
+
+    def _refute(self, x: Polynomial, is_strict: bool) -> bool:
+        """A root that may vanish has no logarithm, so that case is taken apart."""
+        work = self.work
+        roots = (SYMBOLS[n] for n in sorted(symbols_of(x)) if self.path.definitions.get(n, ("",))[0] == 2)
+        if (root := next((each for each in roots if not self._is_plainly_positive(each)), None)) is None:
+            return any(map(work.attempt, self._ways(x, is_strict, is_goal=True)))
+
+        def closer() -> bool:
+            if work.knows(root, ">"):
+                return self._refute(x, is_strict) if self.samples.signs(root) else work.plainly(root)
+            weight, rest = divmod(x, root)
+            again = partial(self._refute, rest, is_strict)
+            is_shown = (
+                work.have(rest, ">" if is_strict else ">=", again) if len(rest) > 1 else self.show(rest, is_strict)
+            )
+            return is_shown and (work.at_sight() or work.absurd([-x], [rest], [weight, root]))
+
+        return work.cases(root, ">", closer)
+
+    def _is_plainly_positive(self, x: Polynomial) -> bool:
+        return self.work.keeping(partial(self.show, x, True), 0)
 
     def show(self, x: Real | Polynomial, is_strict: bool) -> bool:
         """Go on with x >= 0, or x > 0."""
@@ -79,9 +102,9 @@ class Dominance:
         order, radicand = path.definition(own)
         if isinstance(order, int):
             yield lambda: self.show(radicand, is_strict) and self._by_radicand(own, order, radicand)
-        kind, inner = path.definition(Quotient(path, x * x.leading_coefficient()))
-        if kind == "log":
-            yield partial(self._by_argument, inner, int(x.leading_coefficient()), is_strict)
+        logarithms = [(path.definition(Quotient(path, RING.term(1, m))), c) for m, c in x.terms()]
+        if all(kind == "log" and abs(c) == 1 for (kind, _), c in logarithms):
+            yield partial(self._by_argument, [inner.power(int(c)) for (_, inner), c in logarithms], is_strict)
         if len(x) > 1:
             yield partial(self._by_terms, x, is_strict, None)
         for known, relation in inequalities:
@@ -99,8 +122,9 @@ class Dominance:
     def _by_radicand(self, root: Quotient, order: int, radicand: Quotient) -> bool:
         return self.work.absurd([-root, root ** (order - 1)], [root**order - radicand], [radicand])
 
-    def _by_argument(self, argument: Quotient, sign: int, is_strict: bool) -> bool:
-        if not self.show(sign * (argument - 1), is_strict):
+    def _by_argument(self, parts: Sequence[Real], is_strict: bool) -> bool:
+        """It is the logarithm of their product."""
+        if not self.show((argument := prod(parts, start=ONE)) - 1, is_strict) or not self._is_positive(argument):
             return False
         self._use(instance("exp_inverts_log", ZERO, argument))
         return self.work.at_sight()
@@ -118,7 +142,9 @@ class Dominance:
             return False
         if not all(self._has_signs(term.raw, False) for term in terms):
             return False
-        if is_strict and not any(self._has_signs(term.raw, True) for term in reversed(terms)):
+        # Samples do not show which terms may vanish, so each has a short try before any has a long one.
+        strict = [partial(self._has_signs, term.raw, True) for term in reversed(terms)]
+        if is_strict and not (any(self.work.keeping(each, 0) for each in strict) or any(each() for each in strict)):
             return False
         return self.work.absurd([-x], *([] if known is None else [[known]]), *([term] for term in terms))
 

@@ -25,7 +25,6 @@ from verify.theories.lemmas.polynomials import Polynomial, factors
 MAX_DEPTH = 10
 MAX_MOVES = 5
 MAX_GOALS = 3
-MAGNITUDES = 150_000
 EASY, HARD = 25_000, 250_000
 """The most work for the polynomial prover, at its first try and at its last."""
 
@@ -41,6 +40,9 @@ def closing_steps(path: ProofPath, budget: Budget, share: float) -> list[str] | 
 
 
 class Prover(Deduction):
+    for_magnitudes: float = 150_000
+    """The most work for comparing magnitudes, which leaves the rest to finer moves."""
+
     def close(self) -> bool:
         """The closer for a branch whose goal is not known. It is a constraint without which the others can be met."""
         if self.at_sight():
@@ -131,7 +133,7 @@ class Prover(Deduction):
             return False
         self.notes["magnitudes"] = True
         closer = partial(Dominance(self, self.samples()).refute, self.path.constraints[goal.number])
-        return self.attempt(closer, min(3 / 4, MAGNITUDES / self._left))
+        return self.attempt(closer, min(3 / 4, self.for_magnitudes / self._left))
 
     def _is_linear(self, polynomial: Polynomial) -> bool:
         return polynomial.total_degree() == 1 and not symbols_of(polynomial) & self.path.definitions.keys()
@@ -214,7 +216,8 @@ class Prover(Deduction):
             return True
         with self.naming():
             moves = sorted(self._moves(goal, is_algebraic, is_one_sided), key=lambda move: move.cost)[:MAX_MOVES]
-        return any(self.attempt(move.closer, 1 if move is moves[-1] else 1 / 2) for move in moves)
+        shares = [*[2 / 3, *[1 / 2] * MAX_MOVES][: len(moves) - 1], 1]
+        return any(self.attempt(move.closer, share) for move, share in zip(moves, shares, strict=False))
 
     @property
     def _left(self) -> float:

@@ -9,13 +9,24 @@ from verify.theories.lemmas.path import ProofPath, Quotient
 from verify.theories.lemmas.polynomials import RING, SYMBOLS, Polynomial, coefficients, factors
 
 _SYMBOL = re.compile(r"x(\d+)")
+REMEMBERED = 20_000
+_texts: dict[int, tuple[Polynomial, str]] = {}
+
+
+def text_of(polynomial: Polynomial) -> str:
+    """FLINT's polynomials cannot be hashed, and printing the same ones again was most of the search's time."""
+    if id(polynomial) not in _texts:
+        if len(_texts) > REMEMBERED:
+            _texts.clear()
+        _texts[id(polynomial)] = polynomial, str(polynomial)  # it is kept alive, so that its id stays its own
+    return _texts[id(polynomial)][1]
 
 
 def symbols_of(x: Quotient | Polynomial) -> frozenset[int]:
-    return named_in(x.key if isinstance(x, Quotient) else str(x))
+    return named_in(x.key if isinstance(x, Quotient) else text_of(x))
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=REMEMBERED)
 def named_in(text: str) -> frozenset[int]:
     return frozenset(map(int, _SYMBOL.findall(text)))
 

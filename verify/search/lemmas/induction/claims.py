@@ -19,7 +19,8 @@ from verify.search.lemmas.analysis.symbols import (
     variables_of,
     written,
 )
-from verify.search.lemmas.induction.instances import says_something
+from verify.search.lemmas.induction.instances import depends_on, equalities, instances
+from verify.search.lemmas.induction.kinds import best_of
 from verify.search.lemmas.induction.reasoning import Reasoner
 from verify.search.lemmas.induction.summands import (
     COUNT,
@@ -34,9 +35,11 @@ from verify.search.lemmas.induction.summands import (
     with_terms,
 )
 from verify.theories.lemmas.inferences import infer, value
-from verify.theories.lemmas.path import ProofPath, Quotient
+from verify.theories.lemmas.path import Application, ProofPath, Quotient
 from verify.theories.lemmas.polynomials import SYMBOLS, Constraint, coefficients, factors
 
+MAX_KNOWN = 10
+"""So many instances of hypotheses go into judging a claim."""
 FIRST_STEPS = 6
 """An induction starts at the least length that the hypotheses allow, up to this."""
 
@@ -49,6 +52,8 @@ class Claim(NamedTuple):
     end: str
     is_termwise: bool = False
     """Whether it is meant to hold because it does of each term."""
+    is_average: bool = False
+    """Whether it gives each term an equal share of a bound that is no multiple of their number. Few are true."""
 
     def __str__(self) -> str:
         return f"induction({self.text}, {self.start}, {self.end})"
@@ -71,43 +76,65 @@ def _at(path: ProofPath, number: int, end: Quotient) -> str:
 
 def is_plausible(work: Reasoner, claim: Claim) -> bool:
     """False if samples show that a termwise claim fails for a term."""
-    path, size, (_, left, *_) = work.path, work.path.size, parse_one(claim.text)
+    path, size, (_, left, relation, _) = work.path, work.path.size, parse_one(claim.text)
 
-    def one_term() -> Quotient:
+    def one_term() -> Quotient | None:
         k = an_index(path, [end := path.lift(value(path, parse_one(claim.end)))])
         term = value(path, left, k + 1, is_replayed=True) - value(path, left, k)
-        instantiate(path, end, k)
-        return path.lift(term)
+        return path.lift(term) if instantiate(work, end, k, path.lift(term)) or claim.is_average else None
 
-    def read(term: Quotient) -> bool:
-        if any(n >= size for n in work.states_in(term)):
+    def read(term: Quotient | None) -> bool:
+        if term is None:
+            return True
+        inside = {k for n in variables_of(path, term) if n in path.applications for k in depends_on(path, n)}
+        has_loops = any(n >= size for n in work.states_in(term)) or any(n > size for n in inside & path.wholes)
+        if has_loops and not claim.is_average:  # samples know too little of a sum or a maximum
             return True
         with work.scalar(work.tied_to(set(variables_of(path, term)))):
-            return 1 not in work.samples().signs(term)
+            return work.samples().signs(term) <= (set() if relation == "==" else {-1})
 
     return not claim.is_termwise or work.probe(one_term, read) is not False
 
 
-def instantiate(path: ProofPath, steps: Quotient, index: Quotient) -> None:
-    """Use what holds at every step of the loops of this length."""
+def instantiate(work: Reasoner, steps: Quotient, index: Quotient, *terms: Quotient) -> bool:
+    """Within a probe, use what is known of the entries in these terms. False if there is more to know."""
+    path = work.path
     for run, (loop, own) in enumerate(list(path.runs.values())):
-        if says_something(loop) and own.key == steps.key and loop.start is None:
+        if best_of(loop.step) is not None and own.key == steps.key:
             infer(path, f"step({run}, {written(index)})")
+    waiting = {each.step for each in instances(work) if each.room is not None}  # these are not about the terms
+    work.notes["fresh"] = path.size
+    for _ in range(MAX_KNOWN):
+        step, is_complete = next((each for each in equalities(work, *terms) if each.startswith("same")), None), True
+        for each in () if step else instances(work, *terms):
+            if each.step not in waiting:
+                is_complete = False
+                if each.room is None:
+                    step = each.step
+                    break
+        if step is None:
+            return is_complete
+        work.notes["done"] = work.notes.get("done", frozenset()) | {step}
+        infer(path, step)
+    return False
 
 
 def direct(work: Reasoner, x: Quotient, relation: str) -> Iterator[Claim]:
     """That x has the relation to 0, as one of its integers grows."""
     path, variables = work.path, variables_of(work.path, x)
+    entries = [n for n in variables if n in path.applications and path.applications[n].again]
+    inner = sorted({*variables, *(k for n in entries for k in depends_on(path, n))})
     for end in _lengths(work, x):
         names = {n: _at(path, n, end) for n in work.states_in(x) if _is_beside(work, n, end)}
         counters = [n for n in sorted(symbols_of(end)) if end.raw.derivative(n).is_one()]
         for counter in counters[-1:]:
             moved = path.lift(symbol(path, counter) - end)
             own = f"(_1 + ({moved.raw}))" if moved.raw else "_1"
-            for number in (n for n in variables if n in path.applications and n not in names and n != counter):
+            for number in (n for n in inner if n in path.applications and n not in names and n != counter):
                 _, arguments, *_, again = path.applications[number]
-                if again and any(counter in symbols_of(each) for each in arguments):
-                    names[number] = f"at(x{number}, {', '.join(spelt(each, {counter: own}) for each in arguments)})"
+                if again and any({counter, *names} & symbols_of(each) for each in arguments):
+                    moved_too = ", ".join(spelt(each, {counter: own} | names) for each in arguments)
+                    names[number] = f"at(x{number}, {moved_too})"
             names |= {counter: own} if counter in variables else {}
         starts: list[Real] = [steps_of(path, n) for n in work.states_in(x) if n not in names]
         starts += [
@@ -117,16 +144,23 @@ def direct(work: Reasoner, x: Quotient, relation: str) -> Iterator[Claim]:
             for a in path.applications[n].arguments
             for k in (1, 0)
         ]
+        starts += [symbol(path, n) + 1 for n, each in path.applications.items() if _is_witness(path, each, end)]
         texts = [
             written(s)
             for s in map(path.lift, starts)
             if path.is_whole(s) and symbols_of(s) and work.follows(end - s, ">=")
         ]
-        is_floor = any(work.knows(derivative(x, n), "<") for n in work.states_in(x) if n in names)
+        is_floor = relation == "==" or any(work.knows(derivative(x, n), "<") for n in work.states_in(x) if n in names)
         least, texts = least_of(work, end), texts * is_floor
         plain = [str(least), *["1"] * (least == 0), *["0"] * (least > 0 and not work.states_in(x))]
         for start in dict.fromkeys([*texts[:2], *plain]) if names else ():
             yield Claim(f"{spelt(x, names)} {relation} 0", start, written(end))
+
+
+def _is_witness(path: ProofPath, each: Application, end: Quotient) -> bool:
+    """Whether it is the index that an `any` of this length has found."""
+    runs = (loop for loop, _ in path.runs.values() if loop.words.startswith("any("))
+    return any(each.function == ("first", loop.key) for loop in runs) and each.arguments[0].key == end.key
 
 
 def _is_beside(work: Reasoner, number: int, end: Quotient) -> bool:
@@ -186,6 +220,21 @@ def strengthened(work: Reasoner, x: Quotient, relation: str) -> Iterator[Claim]:
             )
 
 
+def with_last_entries(work: Reasoner, x: Quotient) -> Iterator[Quotient]:
+    """The goal plus what is known of the entries at the end of its loops, such as a last value that is 0.
+
+    A sum that telescopes leaves those entries, and the goal alone is false of a shorter sum.
+    """
+    path = work.path
+    entries = {n: each for n, each in path.applications.items() if each.again}
+    ends = {path.lift(end + shift).key for end in _lengths(work, x)[:1] for shift in (0, 1)}
+    last = {n for n, each in entries.items() if any(a.key in ends for a in each.arguments)}
+    last |= {n for n in entries if last & depends_on(path, n)}
+    for polynomial, relation in path.constraints[::-1]:
+        if (own := set(variables_of(path, polynomial)) & path.applications.keys()) and own <= last:
+            yield from (path.lift(x + Quotient(path, sign * polynomial)) for sign in (1, -1)[: 1 + (relation == "==")])
+
+
 def _linear(
     path: ProofPath, multiples: Mapping[int, Real], relation: str, end: Quotient, start: int = 0, size: int = 999
 ) -> Claim:
@@ -218,21 +267,36 @@ def termwise(work: Reasoner, x: Quotient, relation: str) -> Iterator[Claim]:
         extras += [{COUNT: rest * end.power(-1)} if rest.raw else {}] * (not extras)
         extras += [{a: rest + 1, b: -ONE} for a, b in permutations(masses, 2) if not rest.raw]
         for extra in extras:
-            yield _linear(path, slopes | {n: slopes.get(n, ZERO) + c for n, c in extra.items()}, relation, end, start)
+            multiples = slopes | {n: slopes.get(n, ZERO) + c for n, c in extra.items()}
+            is_average = COUNT in extra and not symbols_of(end).isdisjoint(symbols_of(path.lift(extra[COUNT]).below))
+            yield _linear(path, multiples, relation, end, start)._replace(is_average=is_average)
 
 
 def isolated(work: Reasoner, x: Quotient, relation: str) -> Iterator[Claim]:
-    """A goal that bounds a function of one sum bounds that sum."""
+    """A goal that bounds a function of one sum bounds that sum. Other sums in the bound give way to its tangent."""
     path, size = work.path, work.path.size
-    for number in (n for n in work.states_in(x) if is_sum(path, n)):
-        with work.scalar([n for n, (p, _) in enumerate(path.constraints) if p != x.raw and p != -x.raw]):
-            signs = work.samples().signs(derivative(x, number))
-            bound = work.foresee(lambda: (y := solved(x, number)) is not None and written(y, since=size), hopeful=True)  # noqa: B023
-        if bound and len(signs) == 1:
-            end, sign = steps_of(path, number), signs.pop()
-            for share in (*(f"at(x{mass}, _1)" for mass in masses_of(work, [number])[:1]), f"_1/({written(end)})"):
-                text = f"{sign}*(at(x{number}, _1) - ({bound})*{share}) {relation} 0"
-                yield Claim(text, str(int(relation == "<")), written(end), True)
+
+    def tangent(number: int, others: Sequence[int]) -> tuple[str, str] | None:
+        """Its value where the other sums are 0, and the rest of it."""
+        if (bound := solved(x, number)) is None:
+            return None
+        slopes = {n: derivative(bound, n) for n in others}
+        level = path.lift(bound - total(slope * symbol(path, n) for n, slope in slopes.items()))
+        return written(level, since=size), "".join(
+            f" - ({written(slope, since=size)})*at(x{n}, _1)" for n, slope in slopes.items()
+        )
+
+    for group in by_length(work, [n for n in work.states_in(x) if is_sum(path, n)]):
+        for number in group:
+            others, end = [n for n in group if n != number], steps_of(path, number)
+            with work.scalar([n for n, (p, _) in enumerate(path.constraints) if p != x.raw and p != -x.raw]):
+                signs = work.samples().signs(derivative(x, number))
+                options = dict.fromkeys([(), tuple(others)])
+                bounds = [work.foresee(partial(tangent, number, each), hopeful=True) for each in options]
+            for level, rest in filter(None, bounds if len(signs) == 1 else ()):
+                for share in (*(f"at(x{mass}, _1)" for mass in masses_of(work, [number])[:1]), f"_1/({written(end)})"):
+                    text = f"{min(signs)}*(at(x{number}, _1) - ({level})*{share}{rest}) {relation} 0"
+                    yield Claim(text, str(int(relation == "<")), written(end), True)
 
 
 def masses_of(work: Reasoner, sums: Sequence[int]) -> list[int]:
@@ -278,7 +342,12 @@ def ranges(work: Reasoner, sums: Sequence[int]) -> Iterator[Claim]:
         values = {n: path.lift(x * terms.of[unit].power(-1)) for n, x in terms.of.items()}
         return {n: _ends(path, path.number_of(x), terms.size) for n, x in values.items() if x.raw in SYMBOLS}
 
-    ends = with_terms(work, sums, read) or {}
+    def bounded(terms: Terms) -> dict[int, list[Quotient]] | None:
+        return work.probe(
+            partial(instantiate, work, steps_of(path, sums[0]), terms.at, *terms.of.values()), lambda _: read(terms)
+        )
+
+    ends = with_terms(work, sums, bounded) or {}
     for number in (n for n in sums if n not in masses):
         for end in ends.get(number, [ZERO]):
             for sign in (ONE, -ONE):
@@ -297,20 +366,27 @@ def interpolants(work: Reasoner, number: int, others: Sequence[int]) -> list[Cla
     path, end = work.path, steps_of(work.path, number)
 
     def bounded(terms: Terms) -> list[Claim]:
-        return work.probe(partial(instantiate, path, end, terms.at), lambda _: _fitted(work, number, terms)) or []
+        if (z := _curved_in(path, terms.of[number], terms.size)) is None:
+            return []
+        known = partial(instantiate, work, end, terms.at, *terms.of.values())
+        return work.probe(known, lambda _: _fitted(work, number, terms, z)) or []
 
     return with_terms(work, [*others, number], bounded) or []
 
 
-def _fitted(work: Reasoner, number: int, terms: Terms) -> list[Claim]:
-    path, term, inner = work.path, terms.of[number], inner_symbols(work.path, terms.size)
+def _curved_in(path: ProofPath, term: Quotient, size: int) -> int | None:
+    """The one entry in which a term is no parabola."""
+    inner = inner_symbols(path, size)
     curved = {
         n for k in symbols_of(term) & inner & path.definitions.keys() for n in variables_of(path, symbol(path, k).raw)
     }
     curved |= {n for n in symbols_of(term) if term.raw.degrees()[n] > 2 or term.below.degrees()[n] > 0}
-    if len(points := curved & inner & path.applications.keys() - path.definitions.keys()) != 1:
-        return []
-    (z,) = points
+    points = curved & inner & path.applications.keys() - path.definitions.keys()
+    return points.pop() if len(points) == 1 else None
+
+
+def _fitted(work: Reasoner, number: int, terms: Terms, z: int) -> list[Claim]:
+    path = work.path
     variable, basis = symbol(path, z), {n: x for n, x in terms.of.items() if n != number}
     ends = _ends(path, z, terms.size)
     weight = path.lift(next((x for n, x in basis.items() if n in mass_beside(path, [number])), ONE))
@@ -371,4 +447,4 @@ def unfactored(path: ProofPath, goal: Constraint) -> tuple[Quotient, list[str]]:
     polynomial, relation = goal
     if relation == ">" and len(parts := factors(str(polynomial))) == 1 and parts[0][1] == 2:
         return Quotient(path, parts[0][0].polynomial), ["=="]
-    return Quotient(path, polynomial), {">": ["<="], ">=": ["<"], "==": [">", "<"]}[relation]
+    return Quotient(path, polynomial), {">": ["<="], ">=": ["<"], "==": [">", "<"], "!=": ["=="]}[relation]

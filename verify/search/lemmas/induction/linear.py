@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from flint import fmpq, fmpq_mpoly
 
+from verify.search.lemmas.analysis.symbols import REMEMBERED, text_of
 from verify.search.lemmas.monomials import terms_of
 from verify.theories.lemmas.polynomials import RING, Constraint
 
@@ -21,15 +22,19 @@ class _Row(NamedTuple):
     """Of the constraints that it is the sum of."""
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=REMEMBERED)
 def _terms(text: str) -> dict[Any, fmpq]:
     return dict(terms_of(fmpq_mpoly(text, RING)))
 
 
-def contradiction(constraints: Sequence[Constraint], numbers: Iterable[int] | None = None) -> str | None:
+def contradiction(constraints: Iterable[Constraint]) -> str | None:
     """An identity, if a sum of multiples of these constraints is absurd."""
-    chosen = range(len(constraints)) if numbers is None else numbers
-    rows = [_Row(_terms(str(constraints[n].polynomial)), constraints[n].relation, {n: fmpq(1)}) for n in chosen]
+    return _contradiction(tuple((text_of(polynomial), relation) for polynomial, relation in constraints))
+
+
+@lru_cache(maxsize=REMEMBERED)
+def _contradiction(constraints: tuple[tuple[str, str], ...]) -> str | None:
+    rows = [_Row(_terms(text), relation, {n: fmpq(1)}) for n, (text, relation) in enumerate(constraints)]
     while rows and len(rows) <= MAX_ROWS:
         for row in rows:
             if row.terms.keys() <= {_ONE} and (identity := _absurd(row, constraints)):
@@ -38,12 +43,12 @@ def contradiction(constraints: Sequence[Constraint], numbers: Iterable[int] | No
     return None
 
 
-def _absurd(row: _Row, constraints: Sequence[Constraint]) -> str | None:
+def _absurd(row: _Row, constraints: Sequence[tuple[str, str]]) -> str | None:
     constant = row.terms.get(_ONE, fmpq(0))
     sign = -1 if row.relation == "==" and constant > 0 else 1
     if not (sign * constant < 0 or (constant == 0 and row.relation == ">")):
         return None
-    cited = [(f"({sign * k})" if constraints[n].relation == "==" else str(k), n) for n, k in row.multiples.items()]
+    cited = [(f"({sign * k})" if constraints[n][1] == "==" else str(k), n) for n, k in row.multiples.items()]
     return " + ".join([*(f"{k}*c{n}".removeprefix("1*") for k, n in cited), *[str(abs(constant))] * bool(constant)])
 
 

@@ -1,5 +1,6 @@
 """Steps for a path with integers and loops, and the hand-over to the scalar prover."""
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
@@ -8,6 +9,7 @@ from typing import Any, TypeVar
 
 from flint import fmpq, fmpq_mpoly
 
+from verify.kernel.budget import Budget
 from verify.kernel.real import RELATIONS, Real, Signs
 from verify.search.lemmas.analysis import bounds
 from verify.search.lemmas.analysis.deduction import Goal, Move, Stuck
@@ -18,7 +20,7 @@ from verify.search.lemmas.analysis.symbols import (
     of_kind,
     support,
     symbols_of,
-    transcendentals,
+    text_of,
     variables_of,
     written,
 )
@@ -28,11 +30,13 @@ from verify.theories.lemmas.path import ANY_SIGN, ProofPath, Quotient
 from verify.theories.lemmas.polynomials import RING, SYMBOLS, Constraint, Polynomial, coefficients, factors
 
 T = TypeVar("T")
+MAX_BOUNDS = 3
+"""So many hypotheses are tried in place of a sum."""
 
 
 def rounded(path: ProofPath, constraint: Constraint) -> Polynomial | None:
     """For a constraint on integers, a whole polynomial that it keeps above -1, if being at least 0 says more."""
-    text = str(constraint.polynomial)
+    text = text_of(constraint.polynomial)
     return _rounded(text, constraint.relation) if (symbols := named_in(text)) and symbols <= path.wholes else None
 
 
@@ -48,6 +52,16 @@ def _rounded(text: str, relation: str) -> Polynomial | None:
     return None if relation != ">" and least == -constant * scale else (polynomial - constant) * scale - least
 
 
+@lru_cache(maxsize=4096)
+def _products_in(text: str) -> list[str]:
+    return re.findall(r"x\d+(?:\^\d+)?(?:\*x\d+(?:\^\d+)?)+", text) if " " in text else []
+
+
+@lru_cache(maxsize=4096)
+def _monomial(text: str) -> Polynomial:
+    return fmpq_mpoly(text, RING)
+
+
 def is_excluded(path: ProofPath, polynomial: Polynomial, signs: Signs) -> bool:
     """Whether linear reasoning on integers shows that it has none of these signs."""
     if signs == RELATIONS["!="]:
@@ -55,6 +69,9 @@ def is_excluded(path: ProofPath, polynomial: Polynomial, signs: Signs) -> bool:
     if not signs & path.all_known(polynomial):
         return True
     known = path.supposing(polynomial, signs)
+    if symbols_of(polynomial) <= path.wholes and not any(key[0] == "floor" for key in path.applied):
+        entries = path.applications.keys() - path.wholes  # they hardly ever bound an index
+        known = [each for each in known if entries.isdisjoint(named_in(text_of(each.polynomial)))]
     known += [Constraint(p, ">=") for p in map(partial(rounded, path), known) if p is not None]
     return contradiction(known) is not None
 
@@ -63,9 +80,25 @@ class Reasoner(Prover):
     is_scalar = False
     """Whether the scalar prover is at work. It answers questions by samples, which is slower."""
 
+    def __init__(self, path: ProofPath, budget: Budget) -> None:
+        super().__init__(path, budget)
+        self.origin = path.size
+        """The symbols before this one were made by the lemma itself."""
+        self.last_run = next(reversed(path.runs.values()), None)
+        self.patterns: dict[object, Any] = {}
+        """What each loop reads, once that has been worked out."""
+
+    def is_zero(self, x: Quotient) -> bool:
+        """Two indices are asked about so often that it looks no further unless an equation has them."""
+        if not x.raw or not (symbols := symbols_of(x)):
+            return not x.raw
+        equations = (named_in(text_of(p)) for p, relation in self.path.constraints if relation == "==")
+        return symbols <= frozenset().union(*equations) and self.follows(x, "==")
+
     def follows(self, x: Real, relation: str) -> bool:
-        self.budget.spend(20 + len(self.path.constraints))
-        return is_excluded(self.path, self.path.lift(x).raw, ANY_SIGN - RELATIONS[relation])
+        polynomial = self.path.lift(x).raw
+        self.budget.spend(20 + len(self.path.constraints) * (not symbols_of(polynomial) <= self.path.wholes))
+        return is_excluded(self.path, polynomial, ANY_SIGN - RELATIONS[relation])
 
     def _shown(self, factor: Polynomial) -> Signs | None:
         if self.is_scalar:
@@ -89,7 +122,23 @@ class Reasoner(Prover):
         for number, (polynomial, relation) in enumerate(path.constraints):
             if polynomial.total_degree() > 1 and not path.signs(polynomial) & RELATIONS[relation]:
                 return self.by_identity(against_its_factors(path, number))
-        return bool((identity := contradiction(path.constraints)) and self.by_identity(identity))
+        products, count = self._signed_products(), len(path.constraints)
+        if not (identity := contradiction([*path.constraints, *products])):
+            return False
+
+        def cited(found: re.Match[str]) -> str:
+            return found[0] if (n := int(found[1])) < count else self._cited([products[n - count].polynomial])
+
+        return self.by_identity(re.sub(r"c(\d+)", cited, identity))
+
+    def _signed_products(self) -> list[Constraint]:
+        """The products in the constraints that are not negative, because no factor is."""
+        path, found = self.path, dict[str, Constraint]()
+        for text in {each for polynomial, _ in path.constraints for each in _products_in(text_of(polynomial))}:
+            if all(path.known.get(f"x{n}", ANY_SIGN) <= RELATIONS[">="] for n in named_in(text)):
+                is_strict = all(path.known[f"x{n}"] == RELATIONS[">"] for n in named_in(text))
+                found[text] = Constraint(_monomial(text), ">" if is_strict else ">=")
+        return [found[text] for text in sorted(found)]
 
     def round_all(self) -> bool:
         """Whether it has learnt something. An integer that is not zero is first given its sign, if that is plain."""
@@ -109,20 +158,27 @@ class Reasoner(Prover):
 
     def probe(self, work: Callable[[], Any], read: Callable[[Any], T], absurd: T | None = None) -> T | None:
         """What `read` makes of the work's result, on the first of its branches that is possible. It writes no step."""
+        found = self.probes(work, read, 1)
+        return absurd if found is None else found[0] if found else None
+
+    def probes(self, work: Callable[[], Any], read: Callable[[Any], T], most: int) -> list[T] | None:
+        """The same on up to so many branches, or None if no branch is possible."""
         found: list[T] = []
+        finished: list[bool] = []
 
         def closer(result: Any) -> bool:
-            if self.linearly():
-                return True
-            found.append(read(result))
-            raise Stuck
+            if not self.linearly():
+                found.append(read(result))
+            if len(found) == most:
+                raise Stuck
+            return True
 
         def closes() -> bool:
-            found.extend([absurd] * self.after(work, closer))  # type: ignore[list-item]
+            finished.append(self.after(work, closer))
             return False
 
         self.attempt(closes)
-        return found[0] if found else None
+        return None if finished == [True] and not found else found
 
     def states_in(self, x: Quotient | Polynomial) -> list[int]:
         """The states of loops on which it depends. Within a step of an induction, only the new ones."""
@@ -176,7 +232,10 @@ class Reasoner(Prover):
         own = [set(variables_of(path, polynomial)) for polynomial, _ in path.constraints]
         reached, oldest = set(variables), max(self.notes.get("steps", [0]))
         # Within a step, what is known of the final states matters only for those that the step speaks of.
-        over = {n for n, each in path.applications.items() if each.loop and n < oldest} - variables
+        superseded = self.notes.get("superseded", ())
+        recent = [each for n, each in enumerate(own) if n not in superseded and max(each, default=0) > oldest]
+        spoken_of = variables.union(*(each for each in recent if each & variables - path.wholes))
+        over = {n for n, each in path.applications.items() if each.loop and n < oldest} - spoken_of
         own = [{-1} if each & over else each for each in own]
         is_whole = reached <= path.wholes
         while (
@@ -199,11 +258,20 @@ class Reasoner(Prover):
         finally:
             self.hidden, self.is_scalar = hidden, was_scalar
 
-    def _moves(self, goal: Goal, is_algebraic: bool, is_one_sided: bool) -> Iterator[Move]:
-        yield from super()._moves(goal, is_algebraic, is_one_sided)
-        if is_one_sided and transcendentals(self.path, goal.polynomial):
-            yield from self._eliminations(goal)
-            yield from self._inside_logarithms(goal)
+    def _by_moves(self, goal: Goal, is_algebraic: bool) -> bool:
+        """Putting its bound in place of a sum seldom loses anything, so that comes first and has most of the work."""
+        if not is_algebraic and len(self.samples().signs(goal.polynomial)) < 2:
+            with self.naming():
+                moves = [*self._eliminations(goal), *self._inside_logarithms(goal)]
+            moves = sorted(moves, key=lambda move: move.cost)[:MAX_BOUNDS]
+            if any(self.attempt(move.closer, 7 / 8 if len(moves) == 1 else 1 / 2) for move in moves):
+                return True
+        return super()._by_moves(goal, is_algebraic)
+
+    def _forget(self, number: int) -> None:
+        """What is known of a symbol that has left the goal would only mislead the search."""
+        path = self.path
+        self.hidden |= {n for n in self.hypotheses() if number in variables_of(path, path.constraints[n].polynomial)}
 
     def _inside_logarithms(self, goal: Goal) -> Iterator[Move]:
         """A bound on a sum is a bound on its logarithm."""
@@ -217,6 +285,10 @@ class Reasoner(Prover):
         def replaced(number: int, fact: bounds.Bound, sign: int) -> bool:
             weight = Quotient(path, -goal.polynomial.derivative(number), path.lift(fact.number).raw.derivative(number))
             rest = path.lift(Quotient(path, goal.polynomial) + weight * fact.number)
+            self.need(-sign * fact.reason, ">=")
+            (state,) = symbols_of(path.definitions[number][1])
+            if state not in variables_of(path, rest):
+                self._forget(state)
             return bounds.replace(self, goal, fact, weight, rest, -sign)
 
         for number in of_kind(path, symbols_of(goal.polynomial), "log"):
@@ -230,6 +302,12 @@ class Reasoner(Prover):
     def _eliminations(self, goal: Goal) -> Iterator[Move]:
         """A hypothesis that bounds a sum or an entry takes its place."""
         path, whole = self.path, Quotient(self.path, goal.polynomial)
+
+        def replaced(number: int, bound: Quotient, weight: Quotient, rest: Quotient) -> bool:
+            self.need(weight, ">=")
+            self._forget(number)
+            return bounds.replace(self, goal, bounds.Bound(bound, bound), weight, rest, 1)
+
         inside = support(path, (n for _, x in path.definitions.values() for n in symbols_of(x)))
         for number in symbols_of(goal.polynomial) & path.applications.keys() - inside:
             for known, relation in (path.constraints[n] for n in self.hypotheses()):
@@ -239,5 +317,4 @@ class Reasoner(Prover):
                     if relation == "==":
                         yield Move(-5, partial(bounds.by_equation, self, goal, rest, bound))
                     elif self.samples().signs(weight) == {1} and 1 not in self.samples().signs(rest):
-                        closer = partial(bounds.replace, self, goal, bounds.Bound(bound, bound), weight, rest, 1)
-                        yield Move(complexity(rest) - 10, closer)
+                        yield Move(complexity(rest) - 10, partial(replaced, number, bound, weight, rest))

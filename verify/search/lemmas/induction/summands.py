@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import reduce
-from itertools import islice
+from itertools import islice, permutations
 from typing import Any, NamedTuple, TypeVar
 
 from verify.kernel.real import ONE, RELATIONS, ZERO, Real, total
@@ -16,6 +16,8 @@ T = TypeVar("T")
 COUNT = -1
 """Stands for the sum of ones."""
 MAX_SUMS = 10
+MAX_CASES = 3
+"""Of the terms at one index, so many are looked at. A relation between them must hold in twice as many."""
 
 
 class Terms(NamedTuple):
@@ -56,14 +58,19 @@ def an_index(path: ProofPath, lengths: Sequence[Quotient]) -> Quotient:
 
 
 def with_terms(work: Reasoner, sums: Sequence[int], read: Callable[[Terms], T], simplify: bool = True) -> T | None:
-    """Sums inside the terms are written by the fewest of them."""
+    """In the first of their cases. Sums inside the terms are written by the fewest of them."""
+    return next(iter(in_each_case(work, sums, read, simplify, 1)), None)
+
+
+def in_each_case(work: Reasoner, sums: Sequence[int], read: Callable[[Terms], T], simplify: bool, most: int) -> list[T]:
     path, size = work.path, work.path.size
 
     def at_an_index() -> Terms:
         k, found = an_index(path, [steps_of(path, n) for n in sums]), {COUNT: path.lift(ONE)}
         for number in sums:
             found[number] = path.lift(surely(path, path.applications[number].loop.step, ZERO, k))
-        return Terms(found, k, size)
+        values = _plain_values(work, size) if simplify else {}
+        return Terms({n: path.lift(with_values(x, values)) for n, x in found.items()} if values else found, k, size)
 
     def simplified(terms: Terms) -> T:
         inner = sorted({n for x in terms.of.values() for n in symbols_of(x) if n >= size and is_sum(path, n)})
@@ -79,7 +86,35 @@ def with_terms(work: Reasoner, sums: Sequence[int], read: Callable[[Terms], T], 
         return read(terms._replace(of={n: path.lift(with_values(x, values)) for n, x in terms.of.items()}))
 
     work.budget.spend(300 * len(sums))
-    return work.probe(at_an_index, simplified if simplify else read)
+    return work.probes(at_an_index, simplified if simplify else read, most) or []
+
+
+def _plain_values(work: Reasoner, size: int) -> dict[int, Real]:
+    """Of the new applications: a sum of no term or one, a sum that is another and a term, and equal entries."""
+    path, values = work.path, dict[int, Real]()
+    for number in [n for n in path.applications if n >= size and is_sum(path, n)]:
+        if work.knows(steps_of(path, number) - 1, "=="):
+            values[number] = path.applications[number].loop.replayed(steps_of(path, number))
+    new = [(n, each) for n, each in path.applications.items() if n >= size]
+    for (n, ours), (k, theirs) in permutations(new, 2):
+        if ours.function == theirs.function and n not in values:
+            gaps = [path.lift(x - y) for x, y in zip(ours.arguments, theirs.arguments, strict=True)]
+            if is_sum(path, n) and gaps[0].raw == 1:
+                values[n] = ours.loop.replayed(steps_of(path, n))
+            elif k < n and all(work.knows(gap, "==") for gap in gaps):
+                values[n] = Quotient(path, SYMBOLS[k])
+    empty = {n: ZERO for n, _ in new if is_sum(path, n) and work.knows(steps_of(path, n), "==")}
+    return {n: with_values(path.lift(x), empty) for n, x in values.items()} | empty
+
+
+def sign_of_terms(work: Reasoner, number: int) -> str | None:
+    """The relation to 0 that the factors of a sum's terms plainly give them."""
+
+    def read(terms: Terms) -> set[str]:
+        return {relation for relation in (">", ">=", "<", "<=") if work.knows(terms.of[number], relation)}
+
+    cases = in_each_case(work, [number], read, False, MAX_CASES)
+    return min(set.intersection(*cases) if cases else (), key=lambda each: (len(each), each), default=None)
 
 
 def by_length(work: Reasoner, sums: Sequence[int], nested: bool = False) -> list[list[int]]:
@@ -100,16 +135,23 @@ def by_length(work: Reasoner, sums: Sequence[int], nested: bool = False) -> list
 def relations(work: Reasoner, sums: Sequence[int], make: Callable[[int, dict[int, Real], int], T]) -> list[T]:
     """For each sum whose terms are a combination of simpler ones: `make(sum, multiples, the first passing symbol)`."""
 
-    def read(terms: Terms) -> list[T]:
-        basis, found, order = {COUNT: terms.of[COUNT]}, [], list(terms.of).index
+    def read(terms: Terms) -> dict[object, T]:
+        basis, found, order = {COUNT: terms.of[COUNT]}, dict[object, T](), list(terms.of).index
+        earlier: list[int] = []
         for number in sorted(terms.of.keys() - {COUNT}, key=lambda n: (terms.of[n].raw.total_degree(), order(n))):
-            if (multiples := combination(terms.of[number], basis, terms.size)) is None:
+            twins = [n for n in earlier if terms.of[n].key == terms.of[number].key][:1]
+            earlier.append(number)
+            same: dict[int, Real] = dict.fromkeys(twins, ONE)
+            multiples = same or combination(terms.of[number], basis, terms.size)
+            if multiples is None:
                 basis[number] = terms.of[number]
             else:
-                found.append(make(number, multiples, terms.size))
+                key = number, *((n, work.path.lift(c).key) for n, c in multiples.items())
+                found[key] = make(number, multiples, terms.size)
         return found
 
-    return with_terms(work, list(islice(sums, MAX_SUMS)), read) or []
+    first, *others = in_each_case(work, list(islice(sums, MAX_SUMS)), read, True, 2 * MAX_CASES) or [{}]
+    return [found for key, found in first.items() if all(key in other for other in others)]
 
 
 def inner_symbols(path: ProofPath, size: int) -> set[int]:

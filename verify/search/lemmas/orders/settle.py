@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from itertools import chain, islice, product, repeat, tee
-from math import ceil, exp, log
+from math import ceil, exp, inf, log
 from typing import Any
 
 from verify.kernel.budget import Budget
@@ -50,10 +50,9 @@ HUGE = 10**12
 class _Coarse(Prover):
     """It leaves out the moves that a sharp inequality needs, and so fails quickly."""
 
-    def _by_moves(self, goal: Goal, is_algebraic: bool) -> bool:
-        return False
+    for_magnitudes = inf
 
-    def _one_of_several(self) -> bool:
+    def _by_moves(self, goal: Goal, is_algebraic: bool) -> bool:
         return False
 
 
@@ -89,10 +88,10 @@ class _Search:
             found = hunt(lemma, int(evaluations) + 1, self.seed)
         return found.example, found.counterexample
 
-    def coarse_proof(self, lemma: Lemma, example: dict[str, Any]) -> Proof | None:
+    def coarse_proof(self, lemma: Lemma, example: dict[str, Any], share: float = 1 / 8) -> Proof | None:
         if lemma.obstacle or not is_scalar(lemma):
             return None
-        attempt = _CoarseAttempt(lemma, Setting(atoms=1), Budget(self.work / 8), 0).run(lambda: None)
+        attempt = _CoarseAttempt(lemma, Setting(atoms=1), Budget(share * self.work), 0).run(lambda: None)
         return None if attempt.reason else named(lemma, attempt.setting, attempt.steps, example)
 
     def proof(self, lemma: Lemma, example: dict[str, Any]) -> Proof | None:
@@ -156,7 +155,8 @@ class _Search:
             for constant in self.constants()[0 if power == self.power() else 2 :]:
                 lemma = self.statement.with_constant(constant, power, self.context).lemma(self.context)
                 is_example = lemma.at(Counterexample(case).decoded()) == (Ending.TRUE, "")
-                if is_example and (proof := self.coarse_proof(lemma, case)):
+                is_last = constant == self.constants()[-1] and power == self.power()
+                if is_example and (proof := self.coarse_proof(lemma, case, 2 if is_last else 1 / 8)):
                     return Constants(Fraction(constant), power, proof)
         return None
 

@@ -29,10 +29,13 @@ def applied(path: ProofPath, function: Hashable, words: str, arguments: Sequence
     return path.applied[key]  # type: ignore[no-any-return]
 
 
-def identity(value: Any, within: tuple[int, ...] = ()) -> Any:
-    """Equal only for equal values. A function is its code and what that code refers to."""
-    if id(value) in within:
-        return "itself", within.index(id(value))
+def identity(value: Any, seen: list[Any] | None = None) -> Any:
+    """Equal only for equal values. A function is its code and what that code refers to, and is spelt out once."""
+    seen = [] if seen is None else seen
+    if isinstance(value, Closure | FunctionType):
+        if value in seen:
+            return "again", seen.index(value)
+        seen.append(value)
     kind: Any
     parts: Any
     if type(value) is Quotient:
@@ -43,8 +46,8 @@ def identity(value: Any, within: tuple[int, ...] = ()) -> Any:
     if value is None or type(value) in (bool, str):
         return type(value), value
     if isinstance(value, Closure):
-        free = _free_names(value.parameters, value.body)
-        kind, parts = repr((value.parameters, value.body)), [(n, value.names[n]) for n in free if n in value.names]
+        kind, free = _code(repr(value.parameters), _Same(value.body), value.parameters)
+        parts = [(name, value.names[name]) for name in free if name in value.names]
     elif isinstance(value, FunctionType):
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
         kind, parts = value.__code__, [cells, value.__defaults__, value.__kwdefaults__]
@@ -52,7 +55,7 @@ def identity(value: Any, within: tuple[int, ...] = ()) -> Any:
         kind, parts = type(value), _parts(value)
     else:
         return _Same(value)
-    return kind, *(identity(part, (*within, id(value))) for part in parts)
+    return kind, *(identity(part, seen) for part in parts)
 
 
 def _parts(value: Any) -> Any:
@@ -65,17 +68,10 @@ def _parts(value: Any) -> Any:
     return value.parts if isinstance(value, Composite) else value
 
 
-@lru_cache(maxsize=1024)
-def _free_names(parameters: tuple[Term, ...], body: Term) -> list[str]:
-    """The names that a lambda takes from outside, and perhaps some that it binds inside."""
-    names = {part for part in subterms(("lambda", parameters, body)) if type(part) is str}
-    return sorted(names - set(parameters) if all(type(each) is str for each in parameters) else names)
-
-
 class _Same:
     """Equal only for the very same object, which it keeps alive."""
 
-    def __init__(self, value: object) -> None:
+    def __init__(self, value: Any) -> None:
         self.value = value
 
     def __eq__(self, other: object) -> bool:
@@ -83,3 +79,11 @@ class _Same:
 
     def __hash__(self) -> int:
         return id(self.value)
+
+
+@lru_cache(maxsize=1024)
+def _code(head: str, body: _Same, parameters: tuple[Term, ...]) -> tuple[str, list[str]]:
+    """A lambda as text, with the names that it takes from outside, and perhaps some that it binds inside."""
+    names = {part for part in subterms(("lambda", parameters, body.value)) if type(part) is str}
+    own = set(parameters) if all(type(each) is str for each in parameters) else set()
+    return f"({head}, {body.value!r})", sorted(names - own)

@@ -58,7 +58,7 @@ class Symbols(Supply):
 
     def function(self, value: Space, arity: int) -> Callable[..., Real]:
         words = f"{self._part('function', True)}({', '.join(['{}'] * arity)})"
-        return partial(_value, self.path, words, self.indices, value, arity)
+        return partial(function_value, self.path, words, self.indices, value, arity)
 
     def member(self, space: Space) -> Any:
         """A size that is at most `atoms` is listed, as that leaves less to prove."""
@@ -177,7 +177,7 @@ def _entry(path: ProofPath, words: str, outer: tuple[Real, ...], space: Space, *
     return found if meets(space, found) else impossible(path)
 
 
-def _value(path: ProofPath, words: str, outer: tuple[Real, ...], space: Space, arity: int, *given: Any) -> Any:
+def function_value(path: ProofPath, words: str, outer: tuple[Real, ...], space: Space, arity: int, *given: Any) -> Any:
     if len(given) != arity:
         raise TypeError(f"a function of {arity} arguments is given {len(given)}")
     return _entry(path, words, outer, space, *map(real, given))
