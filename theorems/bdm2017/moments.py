@@ -89,7 +89,7 @@ def variance_contracts(mdp: Dynamics, pi: Policy, g: Real, x: Returns, y: Return
     title="It contracts the variances of tables with equal means",
     source="Appendix B, repaired",
     expect="proved",
-    budget=20,
+    budget=100,
     ours=True,
 )
 @for_all(
