@@ -9,7 +9,7 @@ from verify import MDP, InvalidInput
 from verify.formats.builtin import linear
 from verify.formats.mdps import load_mdp
 from verify.learning.arena.plugins import Plugins
-from verify.learning.arena.traces import CHECKS
+from verify.learning.arena.traces import ASSUMED, CHECKS
 from verify.learning.sf_lsvi.design import design, one_hot, tensor_class
 from verify.learning.sf_lsvi.engines import CompiledRun, PlainRun
 from verify.learning.sf_lsvi.instances import random_mdp
@@ -37,6 +37,12 @@ def assert_same_steps(experiment, tolerance):
             assert one.tightest.excess == pytest.approx(other.tightest.excess, abs=100 * tolerance), name
             if one.first:
                 assert one.first[:3] == pytest.approx(other.first[:3], abs=100 * tolerance), name
+        assert ours.tallies.keys() == theirs.tallies.keys()
+        for name in ours.tallies.keys() & ASSUMED:
+            one, other = ours.tallies[name], theirs.tallies[name]
+            assert (one.failures, one.failures_while_covered) == (other.failures, 0), name
+            if name != "confident" or one.first:  # the compiled learner backs up no pair without data
+                assert one.tightest.excess == pytest.approx(other.tightest.excess, abs=100 * tolerance), name
     assert compiled.counts.tolist() == plain.counts.tolist()
     return ours, theirs
 

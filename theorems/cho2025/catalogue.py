@@ -83,6 +83,7 @@ talk = Catalogue(
             "regret.proof.one-pair",
             "regret.proof.bonus-sum",
             "regret.proof.total",
+            "regret.proof.hypotheses",
             "Only the probabilities of the two events that it assumes are left to statistics.",
         ],
         "Table 1: the rate of regret": [

@@ -85,3 +85,39 @@ def decomposition(run: Run) -> Evidence:
     """
     yield from settle(run, experiments(run))
     yield from at_small_radii(run)
+
+
+@talk.claim(
+    id="regret.proof.hypotheses",
+    title="SF-LSVI meets the hypotheses of the proved lemmas",
+    says=StepHolds("hypotheses"),
+    expect="supported",
+    source=SOURCE,
+    hypotheses=[
+        r"Rewards lie in $[0, 1]$. The dynamics do not depend on the step, and the data of all steps are pooled.",
+        r"The class is tabular, with values in $[0, c]$ for some $c \ge H$.",
+        r"The radius $\beta$ is at least the valid radius.",
+    ],
+    remark=(
+        "The lemmas' other hypotheses define $V^*$, a policy's value, a greedy $V$ and the counts. A lemma has one "
+        "bonus for each episode and pair, where SF-LSVI's also depends on the step, so it is applied to the right "
+        "sides here. The control has the radius $10^{-6}$."
+    ),
+    rests_on=["confidence.coverage"],
+    ours=True,
+)
+def hypotheses(run: Run) -> Evidence:
+    r"""With probability at least $1 - \delta$, in every episode $Q_h \ge \min(r + P V_{h+1}, H)$ at every step and
+    pair. Along the path, at a pair with $n$ visits in earlier episodes,
+
+    $$Q_h - r - P V_{h+1} \le \min(H, 3\sqrt{\beta/n}), \qquad b_h \le \min(c, 2\sqrt{\beta/n}).$$
+
+    And the martingale ends at most at $H \sqrt{K (H - 1) \ln(2/\delta)/2}$.
+    """
+    K, mdps = (
+        run.size(quick=10_000, full=200_000),
+        ("hard:actions=2,gap=1/4,horizon=3", random_mdp(run.seed, noisy=True)),
+    )
+    yield from settle(run, [Experiment(mdp, K) for mdp in mdps])
+    small = [Experiment(mdp, K, beta=beta) for beta in ("1/1000", "1/10", "1") for mdp in mdps]
+    yield from follows_from_coverage(run, small)

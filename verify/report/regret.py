@@ -28,7 +28,7 @@ def sections(result: Learned) -> dict[str, list[Exhibit]]:
     return {
         "The answer": [_ruling(result, "repaired"), _ruling(result, "printed"), _progress(result)],
         "The experiment": _setting(result),
-        "The audit": _chain(result),
+        "The audit": [*_chain(result), *_assumed(result)],
         "What was learned": _learned(result),
     }
 
@@ -115,14 +115,6 @@ def _hypotheses(result: Learned) -> Table:
 
 
 def _chain(result: RegretResult) -> list[Exhibit]:
-    def status(link: Link) -> str:
-        return f"broken {len(link.violations)}/{len(result.regret)}" if link.violations else link.status
-
-    rows = tuple(
-        (link.name, status(link), link.inequality, *map(number, (link.left, link.right, link.slack)))
-        for link in result.chain
-    )
-    columns = ("step", "status", "left ≤ right", "left", "right", "slack")
     broken = {link.name: _unmet(result, link.name) for link in result.chain if link.violations}
     blamed = [name for name, unmet in broken.items() if not unmet]
     notes = [f"First broken link: {blamed[0]}."] if blamed else [] if broken else ["No link is broken."]
@@ -134,7 +126,24 @@ def _chain(result: RegretResult) -> list[Exhibit]:
         if link.violations and link.name in result.traces[0].tallies:  # the others are totals, read at the end
             said.append(_where(link.violations[0]))
         notes += [f"  {link.name}: {'; '.join(said)}."] if said else []
-    return [Table("The proof, each step where it is tightest over all seeds", columns, rows), *map(Note, notes)]
+    return [_links("The proof, each step where it is tightest over all seeds", result.chain, result), *map(Note, notes)]
+
+
+def _assumed(result: RegretResult) -> list[Exhibit]:
+    if not result.assumed:
+        return []
+    broken = (Note(f"  {link.name}: {_where(link.violations[0])}.") for link in result.assumed if link.violations)
+    return [_links("What the proved lemmas assume, at a pair with n visits", result.assumed, result), *broken]
+
+
+def _links(title: str, links: list[Link], result: Learned) -> Table:
+    def status(link: Link) -> str:
+        return f"broken {len(link.violations)}/{len(result.regret)}" if link.violations else link.status
+
+    rows = tuple(
+        (link.name, status(link), link.inequality, *map(number, (link.left, link.right, link.slack))) for link in links
+    )
+    return Table(title, ("step", "status", "left ≤ right", "left", "right", "slack"), rows)
 
 
 def _learned(result: RegretResult) -> list[Exhibit]:

@@ -39,7 +39,7 @@ def test_released_runs_are_read_whole_and_are_what_we_compute():
         columns = {name: pytest.approx(column, abs=1e-9) for name, column in new.columns.items()}
         (old,) = [trace for trace in kept if trace.columns == columns]
         assert [(t.failures, t.first) for t in old.tallies.values()] == [
-            (t.failures, pytest.approx(t.first)) for t in new.tallies.values()
+            (t.failures, pytest.approx(t.first)) for t in map(new.tallies.get, old.tallies)
         ]
 
 

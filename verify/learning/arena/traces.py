@@ -24,6 +24,8 @@ CHECKPOINTS_PER_DECADE = 8
 
 # The inequalities that are checked in every episode.
 CHECKS = ("coverage", "optimism", "surplus", "decomposition", "moments")
+# What the proved lemmas assume of a tabular run, beside those. These have tallies, and no columns.
+ASSUMED = ("confident", "surplus width", "bonus width")
 # Bonuses are counted above each of these powers of two.
 LOWEST_POWER = -12
 LEVELS = tuple(2.0**power for power in range(LOWEST_POWER, 8))
@@ -128,7 +130,7 @@ def row_of(totals: Totals, beta: float, start: Floats) -> dict[str, float]:
     if coverage := totals.tallies.get("coverage"):
         used = coverage.tightest.left if coverage.tightest else 0.0
         row |= {"martingale": totals.martingale, "radius_share": used / max(beta, TOLERANCE)}
-        row |= {f"{name}_failures": tally.failures for name, tally in totals.tallies.items()}
+        row |= {f"{name}_failures": tally.failures for name, tally in totals.tallies.items() if name not in ASSUMED}
         learned, no_bonus, true = totals.sketches
         for suffix, sketch in (("", learned), ("_no_bonus", no_bonus)):
             errors = (start @ np.abs(sketch - true)).tolist()

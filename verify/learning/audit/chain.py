@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Literal, TypeAlias
 
 from verify.kernel.verdicts import NoTruthValue
-from verify.learning.arena.traces import CHECKS, LEVELS, TOLERANCE, Reading, RunTrace, level_column
+from verify.learning.arena.traces import ASSUMED, CHECKS, LEVELS, TOLERANCE, Reading, RunTrace, level_column
 from verify.theories.sf_lsvi.bounds import (
     bonus_count_bound,
     bonus_sum_bound,
@@ -25,6 +25,9 @@ INEQUALITIES = {
     "surplus": "Q − r − PV ≤ 2b",
     "decomposition": "V* − Vπ ≤ Σ2b+Σξ",
     "moments": "the sketches are moments on [0, H]",
+    "confident": "min(r+PV, H) ≤ Q",
+    "surplus width": "Q−r−PV ≤ min(H, 3√(β/n))",
+    "bonus width": "b ≤ min(C, 2√(β/n))",
 }
 
 
@@ -84,6 +87,10 @@ class Auditor:
             self.regret_bound("repaired", "regret ≤ bound", [float(repaired_bound(run)) for run in self.ends]),
             self.regret_bound("printed", "regret ≤ bound", [float(printed_bound(run)) for run in self.ends]),
         ]
+
+    def assumed(self) -> list[Link]:
+        """What the proved lemmas assume, where they are about this class."""
+        return [self.each_episode(name) for name in ASSUMED if name in self.traces[0].tallies]
 
     def moment_errors(self) -> dict[str, list[float]]:
         orders = range(1, self.experiment.moments + 1)

@@ -5,11 +5,11 @@ from dataclasses import replace
 from fractions import Fraction
 
 from verify.kernel.rules import Statement, Witness, about, require
-from verify.learning.arena.traces import LEVELS, RunTrace, level_column
+from verify.learning.arena.traces import ASSUMED, LEVELS, RunTrace, level_column
 from verify.learning.rivals.contests import contest
 from verify.learning.rivals.simulator import RivalSimulator
 from verify.learning.sf_lsvi.simulator import Simulator, is_compiled, work_per_episode
-from verify.theories.sf_lsvi.bounds import bonus_count_bound, bonus_sum_bound
+from verify.theories.sf_lsvi.bounds import bonus_count_bound, bonus_sum_bound, martingale_bound
 from verify.theories.sf_lsvi.experiment import Experiment
 from verify.theories.sf_lsvi.guarantees import Guarantee
 from verify.theories.trials.binomial import Binomial
@@ -62,9 +62,16 @@ def measured(guarantee: Guarantee, experiment: Experiment, traces: Iterable[RunT
             name: float(limit) for name, limit in (limits | {"bonus_sum": bonus_sum_bound(experiment)}).items() if limit
         }
         return tuple(max(trace.final(name) / bound for name, bound in bounds.items()) for trace in traces)
+    if quantity == "hypotheses_excess":
+        azuma = float(martingale_bound(experiment))
+        return tuple(max(trace.final("martingale") - azuma, *_excesses(trace, ASSUMED)) for trace in traces)
     if (check := quantity.removesuffix("_excess")) != quantity:
-        return tuple(reading.excess for trace in traces if (reading := trace.tallies[check].tightest))
+        return tuple(excess for trace in traces for excess in _excesses(trace, [check]))
     return tuple(trace.final(quantity) for trace in traces)
+
+
+def _excesses(trace: RunTrace, checks: Iterable[str]) -> list[float]:
+    return [reading.excess for check in checks if (reading := trace.tallies[check].tightest)]
 
 
 def climb(experiment: Experiment, seed: int, seeds: int) -> Rung:

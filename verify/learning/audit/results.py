@@ -80,13 +80,15 @@ class RegretResult(Learned):
     eluder_dimension: dict[str, int]
     chain: list[Link]
     first_broken: str | None
+    assumed: list[Link]
+    """What the proved lemmas assume of a run. It is empty unless the class is tabular, and reaches H."""
     sketches_valid: Link
     moment_errors: dict[str, list[float]]
     """The mean over seeds in the last episode, by moment: `with_bonuses` and `without_bonuses`."""
     _simulator: Simulator = field(repr=False, compare=False)
 
     def link(self, name: str) -> Link:
-        links = {link.name: link for link in self.chain}
+        links = {link.name: link for link in (*self.chain, *self.assumed)}
         if name not in links:
             raise InvalidInput(f"the chain has no link {name!r}. It has: {', '.join(links)}.")
         return links[name]
@@ -123,6 +125,7 @@ def audited(simulator: Simulator, batch: Batch, own_bounds: Sequence[tuple[str, 
         eluder_dimension={"lower": lower, "upper": upper},
         chain=chain,
         first_broken=next((link.name for link in chain if link.status == "broken"), None),
+        assumed=auditor.assumed(),
         sketches_valid=auditor.each_episode("moments"),
         moment_errors=auditor.moment_errors(),
         _simulator=simulator,

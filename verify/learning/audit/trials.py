@@ -12,7 +12,7 @@ from verify.exhibits.regret import band, regret_plot
 from verify.kernel.errors import InvalidInput
 from verify.kernel.notes import GaveUp, Searched
 from verify.kernel.rules import Statement, about
-from verify.learning.arena.traces import RunTrace
+from verify.learning.arena.traces import ASSUMED, RunTrace
 from verify.learning.audit.replay import climb, measured, needs_instruments, traces_of
 from verify.learning.sf_lsvi.premises import witness_for
 from verify.theories.mdps.model.mdp import MDP
@@ -72,13 +72,16 @@ def follows_from_coverage(
     """Whatever the radius, the step must hold in each episode whose confidence sets hold. Small radii test that."""
     step = about(statement, StepHolds).step
     traces = [trace for experiment in experiments for trace in _run(experiment, seed, seeds, True)]
+    checks = ASSUMED if step == "hypotheses" else (step,)
     for trace in traces:
-        if trace.tallies[step].failures_while_covered:
+        if any(trace.tallies[check].failures_while_covered for check in checks):
             raise AssertionError(f"{step} fails in run {trace.run} of seed {seed} while the confidence sets hold")
     covered = sum(int(trace.final("episodes")) - trace.tallies["coverage"].failures for trace in traces)
-    failures = sum(trace.tallies[step].failures for trace in traces)
+    failures = sum(max(trace.tallies[check].failures for check in checks) for trace in traces)
+    least = "at least " if len(checks) > 1 else ""
     text = (
-        f"with small radii, it held in all {covered:,} episodes whose sets held, and failed in {failures:,} of the rest"
+        f"with small radii, it held in all {covered:,} episodes whose sets held, "
+        f"and failed in {least}{failures:,} of the rest"
     )
     return Searched(covered, text) if failures else GaveUp("no radius was small enough to make the step fail at all")
 

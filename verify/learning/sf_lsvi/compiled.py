@@ -14,6 +14,7 @@ from verify.learning.arena.world import Truth
 from verify.learning.sf_lsvi.memory import LEARNED, TRUE, Geometry, Ledger, Memory, Settings
 
 COVERAGE, OPTIMISM, SURPLUS, DECOMPOSITION, MOMENTS = range(5)  # the order of traces.CHECKS
+CONFIDENT, SURPLUS_WIDTH, BONUS_WIDTH = range(5, 8)  # and of traces.ASSUMED
 # Relative sizes below which two columns are orthogonal, and an eigenvalue is zero.
 ORTHOGONAL, NULL = 1e-12, 1e-23
 MAX_ITERATIONS = 60
@@ -212,6 +213,7 @@ def _improve(
     ceiling = settings.ceiling if geometry is None else inf
     distance, largest, culprit = 0.0, -1.0, uint64(0)
     shortfall, lowest, its_q = ledger.current[OPTIMISM, 0], uint64(0), 0.0
+    doubt, doubted, doubted_q = ledger.current[CONFIDENT, 0], uint64(0), 0.0
     s, option = uint64(0), uint64(options[0])
     while s < uint64(len(options) - 1):
         best, chosen, its_bonus, its_fit_2 = -1.0, option, 0.0, 0.0
@@ -234,6 +236,9 @@ def _improve(
             if settings.instrumented:
                 if truth.q[step, p] - q > shortfall:
                     shortfall, lowest, its_q = truth.q[step, p] - q, option, q
+                # A pair without data has the target 0 here. Its Q is H, which no clipped backup exceeds.
+                if geometry is None and min(target, float(model.horizon)) - q > doubt:
+                    doubt, doubted, doubted_q = min(target, float(model.horizon)) - q, option, q
                 error = (fit - min(target, ceiling)) ** 2
                 if settings.orders > 1:
                     error += (fit_2 - min(target_2, ceiling)) ** 2
@@ -254,6 +259,8 @@ def _improve(
         s += uint64(1)
     if shortfall > ledger.current[OPTIMISM, 0]:
         _note(ledger, OPTIMISM, truth.q[step, model.pair[lowest]], its_q, model, h, lowest)
+    if doubt > ledger.current[CONFIDENT, 0]:
+        _note(ledger, CONFIDENT, doubted_q + doubt, doubted_q, model, h, doubted)
     if largest >= 0:
         _note(ledger, COVERAGE, distance, settings.beta, model, h, culprit)
     return changed
@@ -333,6 +340,7 @@ def _play(model: Model, truth: Truth, memory: Memory, ledger: Ledger, settings: 
     start = s = model.starts[first]
     regret, allowance = truth.value[s] - memory.value[0, s], 0.0
     ledger.totals[0] += regret
+    steps = 0
     for h in range(model.horizon):
         option, bonus = memory.policy[h, s], memory.bonus[h, s]
         outcome = int(model.outcomes[option])
@@ -347,17 +355,24 @@ def _play(model: Model, truth: Truth, memory: Memory, ledger: Ledger, settings: 
             noise = target - memory.value[h, s] - (following[after] - memory.value[h + 1, after])
             ledger.totals[2] += noise
             allowance += 2 * bonus + noise
-            _note(ledger, SURPLUS, memory.sketch[LEARNED, h, 0, s] - target, 2 * bonus, model, h, option)
+            surplus, visits = memory.sketch[LEARNED, h, 0, s] - target, memory.visits[layer, p]
+            reach = sqrt(settings.beta / visits) if visits > 0 else inf
+            _note(ledger, SURPLUS, surplus, 2 * bonus, model, h, option)
+            _note(ledger, SURPLUS_WIDTH, surplus, min(float(model.horizon), 3 * reach), model, h, option)
+            _note(ledger, BONUS_WIDTH, bonus, min(settings.ceiling, 2 * reach), model, h, option)
             if bonus > 0:
                 mantissa, power = frexp(bonus)
                 ledger.histogram[min(max(power - (mantissa == 0.5) - LOWEST_POWER, 0), len(ledger.histogram) - 1)] += 1
         if settings.learns:
             memory.counts[layer, model.slot[t]] += 1
-            memory.visits[layer, p] += 1
-            memory.reach[layer, p] = sqrt(settings.beta / memory.visits[layer, p])
+            memory.path[h], steps = p, h + 1
         s = after
         if s == model.options.shape[1] - 1:
             break
+    for h in range(steps):  # only now, since the widths above are those of earlier episodes
+        layer, p = min(h, len(memory.visits) - 1), memory.path[h]
+        memory.visits[layer, p] += 1
+        memory.reach[layer, p] = sqrt(settings.beta / memory.visits[layer, p])
     if settings.instrumented:
         _note(ledger, DECOMPOSITION, regret, allowance, model, 0, memory.policy[0, start])
 

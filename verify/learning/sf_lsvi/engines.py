@@ -7,10 +7,10 @@ import numpy as np
 from verify.kernel.errors import InvalidInput
 from verify.learning.arena.arrays import Floats
 from verify.learning.arena.plugins import Plugins
-from verify.learning.arena.traces import CHECKS, LEVELS, TOLERANCE, Tally, Totals
+from verify.learning.arena.traces import LEVELS, TOLERANCE, Tally, Totals
 from verify.learning.arena.world import World
 from verify.learning.sf_lsvi.instruments import Episode, consult, first_sketches, measure
-from verify.learning.sf_lsvi.memory import Settings, blank_geometry, blank_ledger, blank_memory, totals_of
+from verify.learning.sf_lsvi.memory import Settings, blank_geometry, blank_ledger, blank_memory, checks_of, totals_of
 from verify.learning.sf_lsvi.plain import SFLSVI
 from verify.search.classes.solver import SolverFailed
 
@@ -22,7 +22,7 @@ class CompiledRun:
         self.geometry = blank_geometry(experiment) if experiment.function_class else None
         learns, orders = experiment.learner == "sf-lsvi", experiment.moments if instrumented else 1
         self.settings = Settings(float(experiment.beta), float(experiment.ceiling), learns, instrumented, orders)
-        self.counts = self.memory.counts
+        self.counts, self.checks = self.memory.counts, checks_of(experiment) if instrumented else ()
 
     def advance(self, draws: Floats) -> None:
         from verify.learning.sf_lsvi.compiled import run_episodes  # Numba is slow to import
@@ -30,14 +30,15 @@ class CompiledRun:
         run_episodes(self.world.model, self.world.truth, self.memory, self.ledger, self.geometry, self.settings, draws)
 
     def totals(self) -> Totals:
-        return totals_of(self.memory, self.ledger, self.settings.instrumented)
+        return totals_of(self.memory, self.ledger, self.checks)
 
 
 class PlainRun:
     def __init__(self, world: World, plugins: Plugins) -> None:
         self.world, self.monitors = world, plugins.monitors
         self.learner = SFLSVI(world.experiment, world.model, plugins.bonus)
-        self.tallies = {name: Tally() for name in (*CHECKS, *(monitor.name for monitor in self.monitors))}
+        names = (*checks_of(world.experiment), *(monitor.name for monitor in self.monitors))
+        self.tallies = {name: Tally() for name in names}
         self.played, self.sums, self.above, self.sketches = 0, np.zeros(3), np.zeros(len(LEVELS)), np.zeros(0)
         self.notes: dict[str, Any] = {}
         self.counts = self.learner.counts

@@ -11,6 +11,7 @@ from verify.learning.arena.arrays import Floats, Integers
 from verify.learning.arena.plugins import Monitor, Setting
 from verify.learning.arena.traces import TOLERANCE, Reading
 from verify.learning.arena.world import Move, Truth
+from verify.learning.sf_lsvi.memory import checks_of
 from verify.learning.sf_lsvi.plain import SFLSVI, Estimates, weighted_sums
 
 
@@ -86,6 +87,13 @@ def measure(
         "decomposition": Reading(regret, allowance, number, 1, int(states[0]), int(path[2][0])),
         "moments": tightest(invalid, np.zeros(()), number),
     }
+    if "confident" in checks_of(experiment):
+        reach = table(np.where(counts > 0, np.sqrt(learner.setting.beta / np.maximum(counts, 1)), np.inf))
+        readings |= {
+            "confident": tightest(np.minimum(target, H), q, number),
+            "surplus width": tightest((q - target) * on_path, np.minimum(H, 3 * reach), number),
+            "bonus width": tightest(bonus * on_path, np.minimum(float(experiment.ceiling), 2 * reach), number),
+        }
     learned = (table(counts), table(plan.fit[..., 0]), target, bonus, q, q_star, policy, value[:-1, :-1])
     outcome = (plan.sketch[:-1, :-1], path, regret, float(noise.sum()), readings, memory)
     return Episode(number, learner.setting, *learned, *outcome)

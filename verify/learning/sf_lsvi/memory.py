@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verify.learning.arena.arrays import Floats, Indices, Model, blank_counts, require_room
-from verify.learning.arena.traces import CHECKS, LEVELS, Reading, Tally, Totals
+from verify.learning.arena.traces import ASSUMED, CHECKS, LEVELS, Reading, Tally, Totals
 from verify.theories.sf_lsvi.experiment import Experiment
 
 # Three backups share one loop: the learner's, the same policy's without bonuses, and that policy's true one.
@@ -33,6 +33,8 @@ class Memory(NamedTuple):
     policy: Indices
     """The option taken, by step and state."""
     bonus: Floats
+    path: Indices
+    """The pair played at each step of the episode in hand."""
     sketch: Floats
     """By backup, step, moment and state."""
     value: Floats
@@ -51,7 +53,7 @@ class Ledger(NamedTuple):
     histogram: Floats
     """Entry i counts the bonuses that exceed exactly i of `LEVELS`."""
     current: Floats
-    """A reading for each of `CHECKS`, as are `tightest` and `first`."""
+    """A reading for each of `CHECKS` and `ASSUMED`, as are `tightest` and `first`."""
     tightest: Floats
     first: Floats
     failures: Floats
@@ -79,6 +81,7 @@ def blank_memory(experiment: Experiment, model: Model) -> Memory:
         reach=np.full((experiment.data_sets, P), np.inf),
         policy=np.full((H, S), len(model.pair), np.uint32),  # no option yet
         bonus=np.zeros((H, S)),
+        path=np.zeros(H, np.uint32),
         sketch=np.zeros((3, H + 1, N, S + 1)),
         value=np.zeros((H + 1, S + 1)),
         fit=np.zeros((N, P)),
@@ -96,8 +99,9 @@ def _rows(model: Model) -> NDArray[np.void]:
 
 
 def blank_ledger() -> Ledger:
-    current, tightest, first = (np.full((len(CHECKS), READING), -np.inf) for _ in range(3))
-    return Ledger(np.zeros(4), np.zeros(len(LEVELS) + 1), current, tightest, first, np.zeros((len(CHECKS), 2)))
+    checks = len(CHECKS) + len(ASSUMED)
+    current, tightest, first = (np.full((checks, READING), -np.inf) for _ in range(3))
+    return Ledger(np.zeros(4), np.zeros(len(LEVELS) + 1), current, tightest, first, np.zeros((checks, 2)))
 
 
 def blank_geometry(experiment: Experiment) -> Geometry:
@@ -114,11 +118,17 @@ def blank_geometry(experiment: Experiment) -> Geometry:
     return Geometry(columns, np.zeros(shape[:3]), np.array(ranks, np.uint32), radius, diameter, np.zeros(max(ranks)))
 
 
-def totals_of(memory: Memory, ledger: Ledger, instrumented: bool) -> Totals:
+def checks_of(experiment: Experiment) -> tuple[str, ...]:
+    """The lemmas are about the tabular class that reaches H."""
+    is_covered = not experiment.function_class and experiment.ceiling >= experiment.mdp.horizon
+    return (*CHECKS, *ASSUMED) if is_covered else CHECKS
+
+
+def totals_of(memory: Memory, ledger: Ledger, checks: tuple[str, ...]) -> Totals:
     regret, bonus_sum, martingale, _ = ledger.totals.tolist()
     tallies = {
         name: Tally(_reading(ledger.tightest[i]), _reading(ledger.first[i]), *map(int, ledger.failures[i]))
-        for i, name in enumerate(CHECKS if instrumented else ())
+        for i, name in enumerate(checks)
     }
     above = ledger.histogram[::-1].cumsum()[::-1][1:]
     return Totals(regret, bonus_sum, martingale, above, memory.sketch[:, 0, :, :-1].transpose(0, 2, 1), tallies)

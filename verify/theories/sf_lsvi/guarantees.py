@@ -202,7 +202,7 @@ class LearnerBound(Guarantee, name="learner-bound"):
 class StepHolds(Guarantee, name="step-holds"):
     """With a valid radius, one inequality of the regret proof holds in every episode of a run."""
 
-    step: Literal["coverage", "optimism", "decomposition"]
+    step: Literal["coverage", "optimism", "decomposition", "hypotheses"]
 
     @property
     def quantity(self) -> str:
@@ -210,6 +210,8 @@ class StepHolds(Guarantee, name="step-holds"):
         return f"{self.step}_excess"
 
     def unmet(self, experiment: Experiment) -> str | None:
+        if self.step == "hypotheses" and (experiment.function_class or experiment.pooling != "pooled"):
+            return "the lemmas are about the tabular class, with pooled data"
         return _unsound(experiment) or _too_low(experiment) or _invalid_radius(experiment)
 
     def threshold(self, experiment: Experiment) -> Enclosure:
@@ -219,6 +221,8 @@ class StepHolds(Guarantee, name="step-holds"):
         H = experiment.mdp.horizon
         if self.step == "coverage":
             return value >= -float(experiment.beta) * (1 + 1e-6)
+        if self.step == "hypotheses":
+            return -H <= value <= 2 * H * experiment.steps
         return abs(value) <= (H if self.step == "optimism" else H * (1 + 2 * H + 2 * float(largest_width(experiment))))
 
     def is_vacuous(self, experiment: Experiment) -> bool:
@@ -230,6 +234,8 @@ class StepHolds(Guarantee, name="step-holds"):
             "coverage": "every confidence set holds its target",
             "optimism": "Q is at least Q* everywhere",
             "decomposition": "each episode's regret is at most twice its bonuses plus its martingale terms",
+            "hypotheses": "Q is at least min(r + PV, H), the surplus and the bonus along the path are within their "
+            "widths, and the martingale ends within Azuma's bound",
         }
         return f"With any valid radius and probability at least 1 - delta, throughout SF-LSVI's run {what[self.step]}."
 
