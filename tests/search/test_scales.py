@@ -17,7 +17,7 @@ from verify.kernel.rules import Context
 from verify.search.lemmas.estimates import Estimates, Float
 from verify.search.lemmas.problems import problem_of
 from verify.search.lemmas.scales import formula_of, hunt_scales
-from verify.strategies import integers, levels, rationals
+from verify.strategies import functions, integers, levels, rationals
 from verify.theories.lemmas.arguments import closed, decode, encode
 from verify.theories.lemmas.counterexample import Counterexample
 from verify.theories.lemmas.inequality import Inequality
@@ -177,3 +177,16 @@ def test_whole_numbers_of_a_loop_grow_together():
         return sum(1 for _ in range(min(n, k))) % 1000 < 60 or n % 2 + k % 2 != 1
 
     assert verdict_of(apart).verdict == "refuted"
+
+
+def test_the_equations_of_a_recursion_are_solved_in_work_that_follows_its_size():
+    @for_all(V=functions(), n=integers(24, 24))
+    def fibonacci(V, n):
+        assume(all(V(k + 2) == V(k + 1) + V(k) for k in range(n)) and V(n + 1) == V(0) * V(n))
+        return V(0) != 2
+
+    graph = (found := problem_of(fibonacci.read().formula, False, 24, True, Random(0))).graph
+    made, node = [], graph.node
+    graph.node = lambda *parts, **label: made.append(None) or node(*parts, **label)
+    assert len(found.eliminated(Random(0)).solved) >= 24
+    assert len(made) < 100_000

@@ -118,12 +118,14 @@ def simulation_lemma(
             assert 0 <= ahead(Q, W, h, s) <= h
             assert 0 <= W(h + 1, s) <= h + 1
     for h in range(H):
+        gap = eps * h * (h - 1) / 2
+        assert all(-gap <= V(h, t) - W(h, t) <= gap for t in states)
         for s in states:
             drift = sum(P(s, t) * (V(h, t) - W(h, t)) for t in states)
             error = sum((P(s, t) - Q(s, t)) * W(h, t) for t in states)
             distance = sum(abs(P(s, t) - Q(s, t)) for t in states)
             assert V(h + 1, s) - W(h + 1, s) == drift + error
-            assert -eps * h * (h - 1) / 2 <= drift <= eps * h * (h - 1) / 2
+            assert -gap <= drift <= gap
             assert -h * distance <= error <= h * distance
-            assert -eps * h * (h + 1) / 2 <= V(h + 1, s) - W(h + 1, s) <= eps * h * (h + 1) / 2
+            assert -gap - eps * h <= V(h + 1, s) - W(h + 1, s) <= gap + eps * h
     return all(abs(V(H, s) - W(H, s)) <= eps * H * (H - 1) / 2 for s in states)

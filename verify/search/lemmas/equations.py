@@ -17,6 +17,7 @@ from verify.theories.lemmas.arguments import closed
 
 Coefficients: TypeAlias = list[Real]
 """Of a polynomial, from the constant term up."""
+Fractional: TypeAlias = tuple[Coefficients, Coefficients]
 
 MOST_DEGREE = 12
 
@@ -89,12 +90,13 @@ class Solver:
 
     def _root_of_polynomial(self, node: Node, target: Real) -> tuple[Node, Real]:
         """The one part in which the node is a rational function, and a value of it that gives the target."""
-        unknowns: dict[int, Node] = {}
-        numerator, denominator = self._fraction(node, unknowns)
+        fractions: dict[int, Fractional] = {}
+        numerator, denominator = self._fraction(node, fractions)
+        unknowns = [each for raw in fractions if self._is_unknown(each := node.graph.nodes[raw])]
         polynomial = _sum(numerator, _product([-target], denominator))
         terms = [(degree, c) for degree, c in enumerate(polynomial) if not c.is_exactly_zero()]
-        if len(unknowns) == 1 and node.raw not in unknowns:
-            (unknown,) = unknowns.values()
+        if len(unknowns) == 1 and unknowns[0] is not node:
+            (unknown,) = unknowns
             match terms:
                 case [(low, b), (high, a)]:
                     return unknown, self._root(-b / a, high - low)
@@ -102,15 +104,23 @@ class Solver:
                     return unknown, self._root((self._root(b * b - 4 * a * c, 2) - b) / (2 * a), high - middle)
         raise Undecided("the equation is no quadratic")
 
-    def _fraction(self, node: Node, unknowns: dict[int, Node]) -> tuple[Coefficients, Coefficients]:
+    def _is_unknown(self, node: Node) -> bool:
+        return self._depends(node) and node.raw not in self.solved and node.operation not in ("+", "*", "power")
+
+    def _fraction(self, node: Node, known: dict[int, Fractional]) -> Fractional:
+        """Each node is worked out once: in a recursion, the paths to one are exponentially many."""
+        if node.raw not in known:
+            known[node.raw] = self._new_fraction(node, known)
+        return known[node.raw]
+
+    def _new_fraction(self, node: Node, known: dict[int, Fractional]) -> Fractional:
         if not self._depends(node):
             return [node.label if type(node.label) is Rational else node], [ONE]
         if node.raw in self.solved:
-            return self._fraction(self.solved[node.raw], unknowns)
-        if node.operation not in ("+", "*", "power"):
-            unknowns[node.raw] = node
+            return self._fraction(self.solved[node.raw], known)
+        if self._is_unknown(node):
             return [ZERO, ONE], [ONE]
-        (a, b), *others = (self._fraction(each, unknowns) for each in node.operands)
+        (a, b), *others = (self._fraction(each, known) for each in node.operands)
         if node.operation == "power":
             top, bottom = list[Real]([ONE]), list[Real]([ONE])
             for _ in range(abs(node.label)):

@@ -7,6 +7,7 @@ from itertools import islice, pairwise, product
 from random import Random
 from typing import Any, TypeVar
 
+from verify.kernel.budget import Budget
 from verify.kernel.errors import Undecided, Unmet
 from verify.kernel.guard import Guard, exactly
 from verify.kernel.real import ONE, ZERO, Rational, Real, real, total
@@ -22,6 +23,8 @@ T = TypeVar("T")
 
 MOST_TRIED = 8
 """The variables for which one equation is solved, before the best is taken."""
+MOST_VISITS = 200_000
+"""To nodes, in solving all the equations of one problem."""
 
 
 @dataclass
@@ -49,9 +52,9 @@ class Problem:
 
     def eliminated(self, random: Random) -> "Problem":
         """With as many equations as possible solved for a variable. Each call may choose other ones."""
-        found = self
+        found, budget = self, Budget(MOST_VISITS)
         for equation in (*self.hypotheses, *_conjuncts(self.goal)):
-            if equation.operation == "==" and (solution := found._solution(equation, random)):
+            if equation.operation == "==" and (solution := found._solution(equation, random, budget)):
                 found = found._with(*solution)
         return found
 
@@ -62,10 +65,11 @@ class Problem:
         every = (values[node.raw] if node.raw in values else closed_form(node, self.solved, values) for node in nodes)
         return lemma.build(_Replay(iter(self.choices), every))
 
-    def _solution(self, equation: Node, random: Random) -> tuple[Variable, Node] | None:
+    def _solution(self, equation: Node, random: Random, budget: Budget) -> tuple[Variable, Node] | None:
         inside = {node.raw for node in needed([equation], self.solved)}
         present, ranked = [each for each in self.free if each.node.raw in inside], []
         for variable in random.sample(present, min(len(present), MOST_TRIED)):
+            budget.spend(len(inside))
             with suppress(Undecided, ArithmeticError, RecursionError):
                 solver = Solver(variable.node, self.solved, random, variable.low is not None and variable.low >= 0)
                 solution = solver.solution(equation)

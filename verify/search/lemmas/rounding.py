@@ -18,6 +18,8 @@ DIGITS = (1, 2, 3, 4, 6, 8, 11, 14)
 VAST = 64
 """The bits of a number that is too long to read digit by digit."""
 TINY = fmpq(1, 2**120)
+MOST_EQUATIONS = 10
+"""Newton's method takes runs in proportion to their square. More are left to the hunt over scales."""
 
 
 def rounded(point: Point, digits: int, absolute: bool = False) -> Point:
@@ -95,6 +97,8 @@ def tied(trials: Trials, point: Point, turns: Sequence[Turn], route: Route) -> P
         there = gaps(_moved(point, direction, step))
         return there and [(b - a) / step for a, b in zip(here, there, strict=True)]
 
+    if len(turns) > MOST_EQUATIONS + 1:
+        return None
     if not (here := gaps(point)) or not any(here):
         return here and point  # type: ignore[return-value]
     directions: list[Direction] = []
@@ -167,6 +171,8 @@ def meeting(trials: Trials, point: Point, route: Route | None = None) -> Trial:
     while seen.ending == Ending.UNMET and seen.own and (last := seen.own[-1]).turn not in equations:
         if last.relation != "==" or last.answer:
             break
+        if len(equations) >= MOST_EQUATIONS:
+            return trial
         equations[last.turn] = True
         seen = trials.steered(trial.point, equations)
     turns = [turn for turn in equations if turn in seen.comparisons]

@@ -1,7 +1,6 @@
 """The hunt over every scale. Floats search the formula's graph, and what they find is rounded and run exactly."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from fractions import Fraction
 from itertools import chain, cycle
 from math import inf
@@ -112,8 +111,10 @@ class _Search:
             if not problem.variables:
                 failures += 1
                 continue
-            with suppress(OverBudget):
+            try:
                 yield problem.eliminated(self.random)
+            except OverBudget:
+                too_large, self.spent = max(size, SIZES[0] + 1), self.spent + self.work / 8
             self.spent += 50
 
     def evolve(self, problem: Problem, generations: int) -> None:

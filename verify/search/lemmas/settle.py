@@ -130,6 +130,8 @@ def settle_lemma(
             found.hunt(SHORT * evaluations)  # first, since it tidies a counterexample far sooner than Hypothesis does
         if found.example is None:
             found.sample(min(cases, FIRST_CASES))
+        if found.example is None and not found.proving.is_whole:
+            found.hunt_scales(evaluations / 2)  # it solves equations, as those of a recursion
         found.list_cases(FEW * scale)
         found.prove(work * SHORT if found.listed else work)  # an argument tells more than a list of cases
         found.list_cases(scale)
