@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 SHARES = 8
+SLOW = {"regret.proof.total", "regret.proof.bonus-sum"}
+"""Each takes minutes, and is left to `make test-all`."""
 
 
 class Share:
@@ -21,7 +23,7 @@ class Share:
 
 
 claims = json.loads(Path("reports/baseline.json").read_bytes())["claims"]
-proved = sorted(claim["id"] for claim in claims if claim["verdict"] == "proved")
+proved = sorted(claim["id"] for claim in claims if claim["verdict"] == "proved" and claim["id"] not in SLOW)
 commit = int(subprocess.check_output(["git", "rev-parse", "HEAD"]), 16)
 share = Share(proved[commit % SHARES :: SHARES])
 sys.exit(pytest.main(["--verify-fresh", "-o", "verify_report=", "theorems"], plugins=[share]))
