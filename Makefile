@@ -29,6 +29,8 @@ wheel: .venv/installed
 learners: .venv/installed
 	$(BIN)/verify regret hard --episodes 10 --seeds 1 > /dev/null
 	$(BIN)/verify regret linear --class features --episodes 10 --seeds 1 > /dev/null
+	$(BIN)/verify sweep hard --episodes 10 --seeds 1 --objective 'entropic(-1)' --objective 'cvar(1/2)' > /dev/null
+	$(BIN)/verify regret hard --episodes 10 --seeds 1 --objective 'cvar(1/2)' --learner cvar-ucbvi > /dev/null
 
 lowest: .venv/installed
 	.ci/lowest -n 2 --dist worksteal --verify-fresh

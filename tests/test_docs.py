@@ -23,7 +23,7 @@ def blocks(page):
 @pytest.mark.parametrize(
     "page",
     [
-        pytest.param(page, id=page.stem, marks=[pytest.mark.slow] * (page.stem == "audit"))
+        pytest.param(page, id=page.stem, marks=[pytest.mark.slow] * (page.stem in ("audit", "learner-tutorial")))
         for page in PAGES
         if any(kind in RUNNERS for _, kind, _ in blocks(page))
     ],

@@ -2,6 +2,8 @@
 
 from verify.kernel.logic import AllOf, Iff, Implies, Not
 from verify.kernel.rules import Statement
+from verify.studies.comparison import AllLearn, ShapesMislead
+from verify.studies.rate import RegretRate
 from verify.theories.classes.statements import (
     Complete,
     DistBCError,
@@ -24,7 +26,7 @@ from verify.theories.sf_lsvi.algorithm import (
     PoolingIsSound,
     SketchesAreMoments,
 )
-from verify.theories.sf_lsvi.guarantees import BonusBounds, LearnerBound, RegretBound, RegretRate, StepHolds
+from verify.theories.sf_lsvi.guarantees import BonusBounds, RegretBound, StepHolds
 from verify.theories.sf_lsvi.pinsker import PinskerBeatsPrintedBound
 from verify.theories.sketches.general import PSI, EverySketch
 from verify.theories.sketches.statements import (
@@ -37,7 +39,7 @@ from verify.theories.sketches.statements import (
     SpansBlocks,
     Unbiased,
 )
-from verify.theories.trials.comparison import AllLearn, ShapesMislead
+from verify.theories.trials.learners import LearnerBound
 
 __all__ = [
     "PSI",

@@ -32,6 +32,8 @@ def environment():
     return FiniteMDP(rewards, moves)
 
 
-tabular = rate(lambda: UCBVIAgent(environment(), horizon=horizon), 5000)
-linear = rate(lambda: LSVIUCBAgent(environment(), horizon, lambda env: OneHot(), gamma=1.0), 1000)
-print(json.dumps({"UCBVI": tabular, "LSVI-UCB": linear}))
+AGENTS = {
+    "UCBVI": (lambda: UCBVIAgent(environment(), horizon=horizon), 5000),
+    "LSVI-UCB": (lambda: LSVIUCBAgent(environment(), horizon, lambda env: OneHot(), gamma=1.0), 1000),
+}
+print(json.dumps({name: rate(*AGENTS[name]) for name in sys.argv[1:] or AGENTS}))

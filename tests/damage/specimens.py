@@ -11,25 +11,25 @@ from verify.formats.families import monotone
 from verify.kernel.checker import certify
 from verify.kernel.records import dump
 from verify.kernel.rules import Context, Statement, Witness
+from verify.learning.audit.contests import contest
 from verify.learning.audit.replay import climb, replay
-from verify.learning.rivals.contests import contest
 from verify.learning.sf_lsvi.design import design
 from verify.search.classes.completeness import decide
 from verify.search.classes.eluder import bracket
 from verify.search.classes.instances import linear_mdps
 from verify.search.lemmas.laws import prove_law
 from verify.search.mdps.certificates import certified, certified_plan
+from verify.studies.comparison import AllLearn
+from verify.studies.law_tables import Recipe
+from verify.studies.rate import Rate, RegretRate
+from verify.studies.rivals import RivalRun
 from verify.theories.classes import statements as says
 from verify.theories.classes.class_instances import LinearInstance
 from verify.theories.classes.classes import Finite, Linear, Tabular
 from verify.theories.classes.laws import Categorical
 from verify.theories.lemmas.laws import Laws, SketchLaw
-from verify.theories.sf_lsvi.guarantees import LearnerBound, RegretRate
 from verify.theories.trials.binomial import Binomial, Control
-from verify.theories.trials.comparison import AllLearn
-from verify.theories.trials.law_tables import Recipe
-from verify.theories.trials.rate import Rate
-from verify.theories.trials.rivals import RivalRun
+from verify.theories.trials.learners import LearnerBound
 
 from . import orders
 from .lemmas import LEMMAS, SQUARES_GROW, citing, proof
@@ -212,7 +212,7 @@ def about_contests():
     mdp, half = bandit(0, 1), Fraction(1, 2)
 
     def baseline(learner, shape):
-        given = RivalRun(learner, mdp, Recipe(shape, (bandit(1, 0),)), 50, half, 0)
+        given = RivalRun(mdp, 50, half, learner, Recipe(shape, (bandit(1, 0),)), 0)
         return replace(given, beta=given.valid_radius())
 
     learners = [

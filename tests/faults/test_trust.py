@@ -21,8 +21,7 @@ from verify.kernel.decision import Decision
 from verify.kernel.errors import InvalidCertificate, Undefined
 from verify.kernel.rules import Context
 from verify.kernel.verdicts import refuted, supported
-from verify.learning.audit import replay, trials
-from verify.learning.rivals import contests
+from verify.learning.audit import contests, replay
 from verify.theories.classes.eluder_sequence import EluderSequence
 from verify.theories.mdps.evaluation import routes
 from verify.theories.mdps.evaluation.grids import GridLaw
@@ -312,7 +311,7 @@ def plant(monkeypatch):
 
 
 def forget():
-    for remembering in (routes._verified, trials._run, contests.played):
+    for remembering in (routes._verified, contests._played):
         remembering.cache_clear()
 
 

@@ -12,7 +12,7 @@ import pytest
 import verify
 from verify.kernel import theories as tables
 from verify.kernel.rules import Statement, Witness
-from verify.kernel.theories import Theory, homes, load_theory, theories
+from verify.kernel.theories import Theory, homes, load_theory, package_of, theories
 
 ROOT = Path(__file__).parents[2]
 RELEASED = ROOT / "tests/released/certificates"
@@ -44,7 +44,7 @@ def test_a_theory_lists_the_tags_that_it_registers(name):
     load_theory(name)
 
     def registered(family):
-        return {tag for tag, cls in family.members.items() if cls.__module__.startswith(f"verify.theories.{name}.")}
+        return {tag for tag, cls in family.members.items() if cls.__module__.startswith(f"{package_of(name)}.")}
 
     assert sorted(theories()[name].kinds) == sorted(registered(Statement))
     assert set(theories()[name].rules) == registered(Witness)
@@ -53,7 +53,7 @@ def test_a_theory_lists_the_tags_that_it_registers(name):
 def test_a_theory_builds_on_all_that_it_imports():
     graph = grimp.build_graph(verify.__name__, cache_dir=None)
     for name, theory in theories().items():
-        imported = graph.find_upstream_modules(f"verify.theories.{name}", as_package=True)
+        imported = graph.find_upstream_modules(package_of(name), as_package=True)
         assert {m.split(".")[2] for m in imported if m.startswith("verify.theories.")} <= set(theory.builds_on), name
 
 

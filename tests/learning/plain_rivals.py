@@ -5,7 +5,7 @@ import numpy as np
 from verify.learning.arena.arrays import Floats, Integers
 from verify.learning.arena.interface import Task
 from verify.learning.rivals.version_space import LEAST_MASS, LOSS_TIE, Space, regressed, space_of
-from verify.theories.trials.rivals import RivalRun
+from verify.studies.rivals import RivalRun
 
 
 def draws_per_step(run: RivalRun, space: Space) -> int:

@@ -2,23 +2,26 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 from statistics import fmean
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import verify
 from verify.experiments import Experiment
-from verify.learning.arena.arrays import model_of
-from verify.learning.arena.interface import OwnLearner, OwnSimulator, Task
+from verify.learning.arena.interface import OwnLearner
+from verify.learning.arena.own import OwnSimulator
+from verify.learning.arena.world import World
 from verify.learning.rivals.simulator import RivalSimulator
 from verify.learning.rivals.two_state import two_state
 from verify.learning.rivals.version_space import completeness_error
 from verify.learning.sf_lsvi.design import design
+from verify.learning.sf_lsvi.memory import world_of
 from verify.learning.sf_lsvi.plain import SFLSVI
 from verify.learning.sf_lsvi.simulator import Simulator
+from verify.studies.law_tables import Recipe
+from verify.studies.rivals import RivalRun
 from verify.theories.mdps.model.planning import optimal
-from verify.theories.trials.law_tables import Recipe
-from verify.theories.trials.rivals import RivalRun
 
 from .plain_rivals import VersionSpace
 
@@ -31,7 +34,7 @@ def baseline(learner, shape, episodes=10_000, beta=None):
 
 
 def through_the_interface(run, make):
-    return OwnSimulator(design(run.mdp, run.episodes, beta=0, pooling="per-step"), OwnLearner(make)).trace(5, 1)
+    return OwnSimulator(World(design(run.mdp, run.episodes, beta=0)), OwnLearner(make)).trace(5, 1)
 
 
 @pytest.mark.parametrize(
@@ -66,7 +69,7 @@ def test_they_also_agree_with_done_random_rewards_and_uneven_actions(learner, aw
     rows = data["transitions"]
     flipped = [row | {"reward": 1 - Fraction(row["reward"])} for row in rows]
     mdp, rival = (verify.MDP(own, 2, data["start"]) for own in (rows, flipped))
-    run = RivalRun(learner, mdp, Recipe("complete", (rival,)), 150, "1/10", 1)
+    run = RivalRun(mdp, 150, "1/10", learner, Recipe("complete", (rival,)), 1)
     plain = through_the_interface(run, lambda task: VersionSpace(run, task))
     assert RivalSimulator(run).trace(5, 1).columns["regret"] == pytest.approx(plain.columns["regret"], abs=1e-9)
 
@@ -75,7 +78,7 @@ def test_they_also_agree_with_done_random_rewards_and_uneven_actions(learner, aw
 def test_the_layered_search_finds_the_best_of_the_whole_product(learner):
     run = replace(baseline(learner, "complete"), laws=Recipe("complete", (two_state("0.3", "0.9"),)), beta="1/4")
     rng, promises = np.random.default_rng(0), set()
-    agent = VersionSpace(run, Task(*[None] * 8, rng))
+    agent = VersionSpace(run, SimpleNamespace(rng=rng))
     for _ in range(25):
         agent.policy()
         kept = [agent.excess(h) <= 0.25 + 1e-7 for h in range(3)]
@@ -112,7 +115,7 @@ def test_regret_over_episodes_8001_to_10000():
 
 class SFLSVILearner:
     def __init__(self, experiment):
-        self.model = model_of(experiment)
+        self.model = world_of(experiment).model
         self.inner, self.pairs = SFLSVI(experiment, self.model), experiment.mdp.pairs()
 
     def policy(self):

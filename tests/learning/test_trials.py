@@ -14,9 +14,10 @@ from verify.learning.audit.replay import replay
 from verify.learning.audit.trials import fit_rate, follows_from_coverage, try_to_refute, try_to_support
 from verify.learning.sf_lsvi.design import design, tensor_class
 from verify.learning.sf_lsvi.instances import random_mdp
+from verify.studies.rate import RegretRate
 from verify.theories.mdps.model.planning import policy_gap
 from verify.theories.sf_lsvi.bounds import repaired_bound
-from verify.theories.sf_lsvi.guarantees import BonusBounds, RegretBound, RegretRate, StepHolds
+from verify.theories.sf_lsvi.guarantees import BonusBounds, RegretBound, StepHolds
 
 REPAIRED = RegretBound("repaired")
 REPLAYING = Context(replay=replay)

@@ -6,12 +6,12 @@ from verify.experiments import Experiment
 from verify.kernel.checker import certify
 from verify.kernel.errors import InvalidCertificate
 from verify.kernel.rules import Context
+from verify.learning.audit.contests import contest
 from verify.learning.audit.replay import replay
-from verify.learning.rivals.contests import contest
 from verify.learning.rivals.two_state import two_state
 from verify.learning.sf_lsvi.design import design
-from verify.theories.trials.comparison import AllLearn, ShapesMislead
-from verify.theories.trials.contest import Contest, Entrant
+from verify.studies.comparison import AllLearn, ShapesMislead
+from verify.studies.contest import Contest, Entrant
 
 LEARN, MISLEAD = AllLearn("1/100", "1/4"), ShapesMislead("1/100", "1/25", "1/4")
 STOPS, LOSES = (0.0,) * 17, (0.1,) * 17

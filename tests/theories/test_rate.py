@@ -6,8 +6,7 @@ from verify import InvalidInput
 from verify.formats.mdps import load_mdp
 from verify.kernel.checker import certify
 from verify.learning.sf_lsvi.design import design
-from verify.theories.sf_lsvi.guarantees import RegretRate
-from verify.theories.trials.rate import Rate, Rung
+from verify.studies.rate import Rate, RegretRate, Rung
 
 HALF = RegretRate("2/5", "3/5")
 

@@ -24,5 +24,13 @@ survey = Catalogue(
             "cvar-decomposition.control",
             "cvar-decomposition.control.repaired",
         ],
+        "Learning for a risk measure": [
+            "learning.entropic.rate",
+            "learning.cvar.rate",
+            "learning.mean-is-not-enough",
+            "learning.cvar.bound",
+            "learning.cvar.bound.no-level",
+            "The learners are our reconstructions, so no verdict here is about a published algorithm.",
+        ],
     },
 )

@@ -2,27 +2,32 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
-from verify.api.players import Options, experiment_from, read_problem, set_up
+from verify.api.players import Function, experiment_from, wrapped
 from verify.claims.claim import Evidence, Run, require_run
 from verify.exhibits.model import Series
-from verify.exhibits.regret import band
-from verify.formats.mdps import Reading, Source, known_options
+from verify.exhibits.regret import band, label_of
+from verify.formats.mdps import Source
 from verify.kernel.errors import InvalidInput
 from verify.kernel.guard import unverified
+from verify.kernel.rules import Statement
+from verify.learning.arena.interface import OwnLearner
 from verify.learning.arena.traces import RunTrace
+from verify.learning.arena.world import World
 from verify.learning.audit import trials
-from verify.learning.rivals.contests import contest, played
-from verify.learning.rivals.simulator import RivalSimulator
+from verify.learning.audit.contests import contest, played
+from verify.learning.audit.lineup import player_of
 from verify.learning.rivals.version_space import completeness_error
+from verify.reading.functionals import Component
+from verify.studies.rate import RegretRate
+from verify.studies.rivals import RivalRun, class_name, has_valid_radius
 from verify.theories.mdps.model.planning import policy_gap
 from verify.theories.sf_lsvi import experiment as sf_lsvi
 from verify.theories.sf_lsvi.bounds import BOUNDS, bonus_sum_bound
-from verify.theories.sf_lsvi.guarantees import Guarantee, LearnerBound, RegretRate
-from verify.theories.trials.rivals import LABELS, RivalRun, class_name, has_valid_radius
+from verify.theories.sf_lsvi.guarantees import Guarantee
+from verify.theories.trials.learners import AnyRun, LearnerBound, LearnerRun, OwnName
 
 # More plots of one bound would repeat the first ones.
 PLOTTED = 2
@@ -44,29 +49,34 @@ class Played:
 
 
 class Experiment:
-    """A built-in learner on an MDP, not yet run. `options` are those of `verify.regret` that describe it."""
+    """A task and a learner, not yet run. `options` are those of `verify.regret` that describe them."""
 
-    def __init__(self, mdp: Source, episodes: int, *, learner: str = "sf-lsvi", **options: Any) -> None:
+    def __init__(
+        self,
+        mdp: Source,
+        episodes: int,
+        *,
+        learner: str | Function = "sf-lsvi",
+        objective: Component = "mean",
+        **options: Any,
+    ) -> None:
         unverified("an experiment")
-        if learner not in LABELS:
-            raise InvalidInput(f"there is no built-in learner {learner!r}. Choose from {', '.join(LABELS)}.")
-        self._exact: sf_lsvi.Experiment | RivalRun
-        if learner == "sf-lsvi":
-            self._exact = experiment_from(mdp, episodes, **options)
-        else:
-            self._exact = _rival(learner, mdp, episodes, **options)
-        self.learner, self.label, self.options = learner, LABELS[learner], options
-        self.mdp, self.episodes, self.function_class = self._exact.mdp, episodes, class_name(self._exact)
-        self.beta: Fraction = self._exact.beta
+        self._exact = run = experiment_from(mdp, episodes, learner=learner, objective=objective, **options)
+        self.learner, self.label, self.options = str(run.learner), label_of(run), options
+        self.mdp, self.episodes, self.objective = run.mdp, episodes, run.objective
+        self.function_class = "" if isinstance(run, LearnerRun) else class_name(run)
+        self.beta: Any = run.beta
+        """A fraction, or None where a user's learner chooses it."""
 
     @cached_property
     def worst_regret(self) -> float:
         """That of the worst policy, an episode."""
-        return float(policy_gap(self.mdp))
+        return float(policy_gap(self.mdp)) if self.objective == "mean" else World(self._exact).gap
 
     @property
     def radius_valid(self) -> bool:
-        return has_valid_radius(self._exact)
+        run = self._exact
+        return bool(player_of(run).radius_valid) if isinstance(run, LearnerRun) else has_valid_radius(run)
 
     @property
     def sfbc(self) -> bool:
@@ -105,25 +115,27 @@ class Experiment:
 def trial(run: Run, mdp: Source, episodes: int, **options: Any) -> Evidence:
     """Test the claim's `LearnerBound` on one MDP, with enough seeds to support or refute it.
 
-    `options` are those of `verify.regret` that describe an experiment. The statement gives beta and delta.
+    `options` are those of `verify.regret` that describe an experiment. The statement gives the learner, the
+    objective, beta and delta.
     """
     unverified("a simulation")
     require_run(run, "trial(run, mdp, episodes)")
     says = run.statement
     if not isinstance(says, LearnerBound):
         raise InvalidInput("a trial needs a claim with says=LearnerBound(...).")
-    stated = {"beta": says.radius, "delta": says.delta, "widths": says.widths}
+    stated = {"learner": says.learner, "objective": says.objective, "beta": says.radius, "delta": says.delta}
+    stated |= {"widths": says.widths} if says.learner == "sf-lsvi" else {}
     options = {name: value for name, value in stated.items() if value is not None} | options
-    return trials.try_to_support(says, experiment_from(mdp, episodes, **options), run.seed)
+    return trials.try_to_support(says, _judged(says, Experiment(mdp, episodes, **options)), run.seed)
 
 
 def try_experiments(run: Run, cases: Iterable[Any]) -> Evidence:
     """`settle`, for a statement about learners."""
-    if isinstance(run.statement, Guarantee):
+    if isinstance(says := run.statement, Guarantee):
         for number, case in enumerate(cases):
-            yield from trials.try_to_support(run.statement, _of_sf_lsvi(case), run.seed, plot=number < PLOTTED)
-    elif isinstance(run.statement, RegretRate):
-        yield from trials.fit_rate(map(_of_sf_lsvi, cases), run.seed)
+            yield from trials.try_to_support(says, _judged(says, case), run.seed, plot=number < PLOTTED)
+    elif isinstance(says, RegretRate):
+        yield from trials.fit_rate([_judged(says, case) for case in cases], run.seed, is_linear=says.high >= 1)
     else:
         yield contest(map(_entrant, cases), run.seed)
 
@@ -131,8 +143,8 @@ def try_experiments(run: Run, cases: Iterable[Any]) -> Evidence:
 def try_to_refute(run: Run, experiment: Experiment, beside: Sequence[Experiment] = ()) -> Evidence:
     """Only as many seeds as a refutation needs, and no control. The experiments `beside` it are drawn for contrast."""
     require_run(run, "try_to_refute(run, experiment)")
-    others = [_of_sf_lsvi(other) for other in beside]
-    return trials.try_to_refute(run.statement, _of_sf_lsvi(experiment), run.seed, beside=others)
+    others = [_judged(None, other) for other in beside]
+    return trials.try_to_refute(run.statement, _judged(run.statement, experiment), run.seed, beside=others)
 
 
 def follows_from_coverage(run: Run, experiments: Iterable[Experiment], seeds: int = 4) -> Evidence:
@@ -141,22 +153,34 @@ def follows_from_coverage(run: Run, experiments: Iterable[Experiment], seeds: in
     return [trials.follows_from_coverage(run.statement, map(_of_sf_lsvi, experiments), run.seed, seeds)]
 
 
-def _rival(learner: str, mdp: Source, episodes: int, **options: Any) -> RivalRun:
-    choices = {name: options.pop(name) for name in ("beta", "function_class") if name in options}
-    shared = {name: options.pop(name) for name in ("delta", "rivals") if name in options}
-    reading = known_options(cast(Reading, options))
-    player = set_up(learner, read_problem(mdp, reading), episodes, Options(reading, **shared), **choices)
-    return cast(RivalSimulator, player).run
+def _judged(statement: Statement | None, experiment: object) -> AnyRun:
+    """The experiment's record, if it is of the learner that the statement is about."""
+    if not isinstance(experiment, Experiment) or isinstance(run := experiment._exact, RivalRun):
+        what = getattr(experiment, "label", experiment)
+        raise InvalidInput(f"this needs an Experiment with SF-LSVI, cvar-ucbvi or your own learner, not {what!r}.")
+    if statement is None:
+        return run
+    learner, objective = getattr(statement, "learner", "sf-lsvi"), getattr(statement, "objective", "mean")
+    if run.learner != learner or not run.is_for(objective):
+        raise InvalidInput(
+            f"the statement is about {learner} for {objective}, but the experiment runs {run.learner} for "
+            f"{run.objective}. LearnerBound and RegretRate take learner= and objective=."
+        )
+    if isinstance(learner, OwnName) and getattr(run.learner, "code", None) != wrapped(learner.code, OwnLearner):
+        raise InvalidInput(f"the statement and the experiment have two different learners, both named {learner}.")
+    return run
 
 
 def _of_sf_lsvi(experiment: object) -> sf_lsvi.Experiment:
-    if not isinstance(experiment, Experiment) or isinstance(experiment._exact, RivalRun):
+    if not (isinstance(experiment, Experiment) and isinstance(run := experiment._exact, sf_lsvi.Experiment)):
         raise InvalidInput(f"this needs an Experiment with SF-LSVI, not {getattr(experiment, 'label', experiment)!r}.")
-    return experiment._exact
+    if not run.is_for("mean"):
+        raise InvalidInput(f"this is about SF-LSVI for the mean, not for {run.objective}.")
+    return run
 
 
 def _entrant(case: object) -> tuple[sf_lsvi.Experiment | RivalRun, int]:
     match case:
         case (Experiment() as experiment, int(seeds)):
-            return experiment._exact, seeds
+            return experiment._exact if isinstance(experiment._exact, RivalRun) else _of_sf_lsvi(experiment), seeds
     raise InvalidInput("a comparison of learners needs pairs (Experiment, number of seeds).")

@@ -7,30 +7,37 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeAlias, TypeVar, get_args
 
+from pydantic import Field
+
 from verify.claims.loading import as_paths, defined_in, load_module
 from verify.formats.builtin import built_in
 from verify.formats.classes import load_any_class, load_class
-from verify.formats.mdps import Reading, Source, known_options, load_mdp
-from verify.formats.rescaling import unit_rewards
+from verify.formats.mdps import Source, known_options, load_mdp
+from verify.formats.rescaling import reward_range, unit_rewards
 from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import exact
 from verify.kernel.records import load as read
 from verify.kernel.records import record
-from verify.learning.arena.interface import OwnLearner, OwnSimulator, as_learner
-from verify.learning.arena.player import Player
-from verify.learning.arena.plugins import NO_PLUGINS, Bonus, Monitor, Plugin, Plugins, Radius
+from verify.learning.arena.interface import TIMEOUT, OwnLearner, as_learner
+from verify.learning.arena.plugins import Bonus, Monitor, Plugin, Plugins, Radius
+from verify.learning.audit.lineup import Record
+from verify.learning.risk import cvar_ucbvi
 from verify.learning.rivals import two_state
-from verify.learning.rivals.simulator import RivalSimulator
 from verify.learning.sf_lsvi.design import design, one_hot, tensor_class
-from verify.learning.sf_lsvi.simulator import Simulator
 from verify.learning.sweeps.backends import Backend
 from verify.output.files import require_writable
+from verify.reading.functionals import Component, ReadOnUse, as_sketch
+from verify.reading.objectives import in_unit_rewards, spelled_out
+from verify.studies.law_tables import Recipe, Shape
+from verify.studies.rivals import LABELS, RivalName, RivalRun
 from verify.theories.classes.classes import FunctionClass
 from verify.theories.classes.laws import FiniteLaws
+from verify.theories.mdps.control.objectives import Objective
 from verify.theories.mdps.model.mdp import MDP, require_episodic
-from verify.theories.sf_lsvi.experiment import Experiment, Seed, integer_range
-from verify.theories.trials.law_tables import Recipe, Shape
-from verify.theories.trials.rivals import RivalName, RivalRun
+from verify.theories.mdps.tasks import Seed, integer_range
+from verify.theories.sketches.functional import Functional
+from verify.theories.sketches.notation import read_sketch
+from verify.theories.trials.learners import LearnerRun
 
 MAX_SEEDS = 100_000
 MAX_WORKERS = 1024
@@ -63,6 +70,7 @@ class Options:
     scheduler: Any = None
     cache: Any = None
     progress: Any = None
+    timeout: Annotated[float, Field(ge=0)] = TIMEOUT
 
     @classmethod
     def of(cls, keywords: dict[str, Any]) -> "Options":
@@ -85,57 +93,94 @@ class Problem(NamedTuple):
 
     mdp: MDP
     source: Source
+    rewards: tuple[Fraction, Fraction]
+    """The original rewards that are now 0 and 1."""
 
 
 def read_problem(source: Source, reading: Any) -> Problem:
-    return Problem(unit_rewards(require_episodic(load_mdp(source, **reading), "regret")), source)
+    mdp = require_episodic(load_mdp(source, **reading), "regret")
+    return Problem(unit_rewards(mdp), source, reward_range(mdp))
 
 
-def chosen_learner(learner: str | Function, load: Files) -> str | OwnLearner:
+def chosen_learner(learner: str | Function, options: Options) -> str | OwnLearner:
     """The name of a built-in, or the user's own."""
+    learner = getattr(learner, "code", learner) if isinstance(learner, str) else learner
     if not isinstance(learner, str):
-        return wrapped(learner, OwnLearner)
-    own, names = defined(load, OwnLearner), ("sf-lsvi", *RIVALS)
-    if learner not in own and learner.lower() not in names:
-        known = ", ".join([*names, *own])
+        return replace(wrapped(learner, OwnLearner), timeout=options.timeout)
+    own = defined(options.load, OwnLearner)
+    if learner not in own and learner.lower() not in LABELS:
+        known = ", ".join([*LABELS, *own])
         raise InvalidInput(f"there is no learner {learner!r}. Choose from {known}, or --load a @verify.learner.")
-    return own.get(learner, learner.lower())
+    return replace(own[learner], timeout=options.timeout) if learner in own else learner.lower()
 
 
-def set_up(
+def chosen_objective(objective: Component, problem: Problem, load: Files = ()) -> str:
+    """In the notation, for the rescaled rewards, and as "mean" if that is what it is."""
+    if objective == "mean":
+        return "mean"
+    sketch = as_sketch(objective, ReadOnUse(defined_in(as_paths(load), Functional)))
+    try:
+        goal = Objective(read_sketch(spelled_out(sketch)) if sketch.own else sketch)
+    except InvalidInput as error:
+        if not sketch.own:
+            raise
+        raise InvalidInput(
+            f"the objective {sketch} must be written in the notation, as in E[min(z, 3)]: {error}"
+        ) from None
+    if goal.identity == Objective(read_sketch("mean")).identity:
+        return "mean"
+    low, high = problem.rewards
+    return str(goal.sketch) if low == 0 and high == 1 else in_unit_rewards(goal, high - low, low * problem.mdp.horizon)
+
+
+def described(
     learner: str | OwnLearner,
     problem: Problem,
     episodes: int,
     options: Options,
     *,
+    objective: Component = "mean",
     moments: int = 2,
     beta: Number | Function = "valid",
     function_class: ClassSource | None = None,
-    plugins: Plugins = NO_PLUGINS,
-    instrumented: bool = True,
     **choices: Any,
-) -> Player:
-    """`plugins`, `instrumented` and the `choices` of `design` are for SF-LSVI alone."""
-    mdp, delta = problem.mdp, options.delta
+) -> Record:
+    """A task with a learner's settings. The `choices` of `design` are for SF-LSVI alone."""
+    task = {
+        "episodes": episodes,
+        "delta": options.delta,
+        "objective": chosen_objective(objective, problem, options.load),
+    }
+    rule = defined(options.load, Radius).get(beta, beta) if isinstance(beta, str) else beta
     if learner == "sf-lsvi":
-        rule = defined(options.load, Radius).get(beta, beta) if isinstance(beta, str) else beta
         choices = {"pooling": options.pooling, "ceiling": options.ceiling, "budget": options.budget} | choices
-        if not (instrumented or callable(rule)):  # only an audit or a user's radius needs d
-            choices["budget"] = 0
         choices |= {"moments": moments, "function_class": _class_for(problem, function_class, moments)}
-        experiment = design(mdp, episodes, beta=rule, delta=delta, places=RADIUS_PLACES, **choices)
-        return Simulator(experiment, plugins, instrumented)
+        return design(problem.mdp, beta=rule, **task, **choices)
+    fields = task | {"mdp": problem.mdp, "learner": learner}
+    if learner in RIVALS:
+        laws = _laws_for(str(learner), problem, "complete" if function_class is None else function_class, options)
+        rival = read(RivalRun, fields | {"laws": laws, "beta": (radius := _radius(rule)) or 0})
+        return replace(rival, beta=rival.valid_radius()) if radius is None else rival
+    run = read(LearnerRun, fields | {"radius": "valid", "beta": None, "moments": moments})
+    radius = exact(round(wrapped(rule, Radius).number(run), RADIUS_PLACES)) if callable(rule) else _radius(rule)
+    if radius is not None:
+        return read(LearnerRun, vars(run) | {"radius": radius, "beta": radius})
+    return replace(run, beta=cvar_ucbvi.valid_radius(run)) if learner == cvar_ucbvi.NAME else run
+
+
+def refuse_unused(learner: str | OwnLearner, given: Mapping[str, Any]) -> None:
+    unused = ["rivals"] if learner == "sf-lsvi" else ["pooling", "ceiling", "widths", "budget", "bonus"]
+    unused += ["monitors"] if learner in RIVALS else [] if learner == "sf-lsvi" else ["class", "rivals"]
+    for name in unused:
+        if (value := given.get(name)) is not None and not (isinstance(value, tuple | list) and not value):
+            raise InvalidInput(f"the learner {getattr(learner, 'name', learner)} takes no {name}.")
+
+
+def _radius(beta: object) -> Fraction | None:
     try:
-        radius = None if beta == "valid" else exact(beta)
+        return None if beta == "valid" else exact(beta)
     except InvalidInput:
         raise InvalidInput(f"the radius of this learner is a number or 'valid', not {beta!r}.") from None
-    if isinstance(learner, OwnLearner):
-        experiment = design(mdp, episodes, moments=moments, beta=radius or 0, delta=delta, pooling="per-step")
-        return OwnSimulator(experiment, learner, None if radius is None else float(radius))
-    laws = _laws_for(learner, problem, "complete" if function_class is None else function_class, options)
-    fields = {"learner": learner, "mdp": mdp, "laws": laws, "episodes": episodes, "delta": delta, "beta": radius or 0}
-    run = read(RivalRun, fields)
-    return RivalSimulator(replace(run, beta=run.valid_radius()) if radius is None else run)
 
 
 def _laws_for(learner: str, problem: Problem, given: ClassSource, options: Options) -> object:
@@ -159,16 +204,21 @@ def holds_laws(given: ClassSource) -> bool:
     return isinstance(load_any_class(given), FiniteLaws)
 
 
-def experiment_from(source: Source, episodes: int, **options: Any) -> Experiment:
-    """SF-LSVI's experiment, for a certificate. The `options` are those of `load_mdp` and of `design`."""
-    problem = read_problem(source, {name: options.pop(name) for name in Reading.__annotations__ if name in options})
-    options["function_class"] = _class_for(problem, options.get("function_class"), options.get("moments", 2))
-    return design(problem.mdp, episodes, **options)
+def experiment_from(source: Source, episodes: int, *, learner: str | Function = "sf-lsvi", **keywords: Any) -> Record:
+    """For a certificate, in which a named radius of SF-LSVI is rounded up to a whole number."""
+    own = ("objective", "moments", "beta", "function_class", "widths", "budget")
+    choices = {name: keywords.pop(name) for name in own if name in keywords}
+    if running := sorted(keywords.keys() & {"seeds", "seed", "workers", "scheduler", "cache", "progress"}):
+        raise InvalidInput(f"{running[0]} is no option of an experiment, which only describes a run.")
+    options = Options.of(keywords)
+    chosen = chosen_learner(learner, options)
+    refuse_unused(chosen, vars(options) | choices | {"class": choices.get("function_class")})
+    return described(chosen, read_problem(source, options.reading), episodes, options, **choices)
 
 
 def _class_for(problem: Problem, given: ClassSource | None, moments: int) -> FunctionClass | None:
     """SF-LSVI's class, or None for the tabular one."""
-    mdp, source = problem
+    mdp, source, _ = problem
     if given is None:
         return None
     if not isinstance(given, str):

@@ -12,16 +12,17 @@ from verify.kernel.rules import Statement
 from verify.kernel.verdicts import Verdict
 from verify.search.lemmas.laws import prove_law
 from verify.search.sketches.settle import Settler
+from verify.studies.comparison import AllLearn, ShapesMislead
+from verify.studies.rate import RegretRate
 from verify.theories.classes import statements as classes
 from verify.theories.identities.estimators import HasEstimator
 from verify.theories.identities.kernels import HasKernel
 from verify.theories.identities.operators import HasExtremeOperator
 from verify.theories.lemmas.inequality import Inequality
 from verify.theories.sf_lsvi import algorithm
-from verify.theories.sf_lsvi.guarantees import Guarantee, RegretRate
+from verify.theories.sf_lsvi.guarantees import Guarantee
 from verify.theories.sf_lsvi.pinsker import PinskerBeatsPrintedBound
 from verify.theories.sketches.general import EverySketch
-from verify.theories.trials.comparison import AllLearn, ShapesMislead
 
 
 def settle(run: Run, cases: Iterable[Any] | None = None, count: int | None = None) -> Evidence:

@@ -6,6 +6,8 @@ from itertools import product
 from typing import Any
 
 from verify.api.players import (
+    RADIUS_PLACES,
+    RIVALS,
     ClassSource,
     Function,
     Number,
@@ -13,19 +15,21 @@ from verify.api.players import (
     as_list,
     chosen_learner,
     defined,
+    described,
     holds_laws,
     read_problem,
-    set_up,
 )
 from verify.formats.mdps import Source
 from verify.kernel.errors import InvalidInput
 from verify.kernel.guard import unverified
 from verify.learning.arena.interface import OwnLearner
-from verify.learning.arena.plugins import Bonus, Bound, Monitor
+from verify.learning.arena.plugins import Bonus, Bound, Monitor, Radius
+from verify.learning.audit.lineup import player_of
 from verify.learning.sweeps.backends import busiest, run_jobs
 from verify.learning.sweeps.jobs import Job
 from verify.learning.sweeps.table import SETTING, SweepResult, table_row
-from verify.theories.trials.rivals import LABELS
+from verify.reading.functionals import Component
+from verify.studies.rivals import LABELS
 
 MAX_RUNS = 100_000
 MAX_SETTINGS = 10_000
@@ -36,12 +40,13 @@ def sweep(
     episodes: int | Sequence[int],
     *,
     learner: str | Function | Sequence[str | Function] = "sf-lsvi",
+    objective: Component | Sequence[Component] = "mean",
     function_class: ClassSource | Sequence[ClassSource] = (),
     moments: int | Sequence[int] = 2,
     beta: Number | Function | Sequence[Number | Function] = "valid",
     **shared: Any,
 ) -> SweepResult:
-    """Run every combination of the first six arguments, each of which is one value or a list, on `seeds` seeds.
+    """Run every combination of the first seven arguments, each of which is one value or a list, on `seeds` seeds.
 
     A learner takes those of the classes that are of its kind. Every setting is checked before anything runs.
     The other keywords are those that `regret` shares with it.
@@ -49,14 +54,15 @@ def sweep(
     unverified("a simulation")
     options = Options.of(shared)
     backend, sources = options.backend(), _named(mdp, "MDP")
-    learners = [chosen_learner(one, options.load) for one in _axis(learner, "learner")]
+    learners = [chosen_learner(one, options) for one in _axis(learner, "learner")]
     classes = [(name, one, holds_laws(one)) for name, one in _named(function_class, "class", empty=True)]
     rules, orders, lengths = _axis(beta, "beta"), _axis(moments, "moments"), _axis(episodes, "episodes")
     for name, _, laws in classes:
-        if not any(isinstance(one, str) and (one != "sf-lsvi") == laws for one in learners):
+        if not any(one in RIVALS if laws else one == "sf-lsvi" for one in learners):
             raise InvalidInput(f"none of the learners takes the class {name!r}.")
+    objectives = _axis(objective, "objective")
     kinds = [kind for one in learners for kind in _kinds(one, classes, orders)]
-    count = len(kinds) * len(sources) * len(rules) * len(lengths)
+    count = len(kinds) * len(sources) * len(objectives) * len(rules) * len(lengths)
     if count > MAX_SETTINGS or count * options.seeds > MAX_RUNS:
         raise InvalidInput(
             f"the grid has {count:,} settings and {count * options.seeds:,} runs; "
@@ -65,22 +71,31 @@ def sweep(
     problems = [(name, read_problem(source, options.reading)) for name, source in sources]
 
     jobs, settings = list[Job](), list[dict[str, Any]]()
-    for (chosen, class_name, given, N), (name, problem), rule, K in product(kinds, problems, rules, lengths):
-        choices = {"function_class": given, "moments": N, "beta": rule}
+    for (chosen, class_name, given, N), (name, problem), goal, rule, K in product(
+        kinds, problems, objectives, rules, lengths
+    ):
+        choices = {"function_class": given, "moments": N or 2, "beta": rule, "objective": goal}
+        # Only an audit or a user's radius needs d.
+        choices["budget"] = options.budget if callable(rule) or rule in defined(options.load, Radius) else 0
         choices["ceiling"] = options.ceiling if class_name == "tabular" else None
         try:
-            player = set_up(chosen, problem, K, options, instrumented=False, **choices)
+            player = player_of(
+                described(chosen, problem, K, options, places=RADIUS_PLACES, **choices), instrumented=False
+            )
         except InvalidInput as error:
             label = chosen.name if isinstance(chosen, OwnLearner) else LABELS[chosen]
             raise InvalidInput(f"{label} on {name}: {error}") from None
-        asked, delta = getattr(rule, "__name__", str(rule)), float(player.world.experiment.delta)
-        values = (player.name, name, class_name, N and int(N), asked, player.beta, delta, player.episodes)
+        asked, task = getattr(rule, "__name__", str(rule)), player.world.task
+        learning = (class_name, N and getattr(task, "moments", N), asked, player.beta)
+        values = (player.name, name, *learning, float(task.delta), task.episodes, task.objective)
         jobs += [Job(player, options.seed, run) for run in range(options.seeds)]
         settings += [dict(zip(SETTING, values, strict=True))] * options.seeds
 
     notes = [f"{name}: {note}" for name, problem in problems for note in problem.mdp.notes] + backend.notes(jobs)
     if unused := [name for kind in (Bonus, Monitor, Bound) for name in defined(options.load, kind)]:
-        notes.append(f"a sweep runs SF-LSVI as it is and audits nothing, so it leaves {', '.join(unused)} to `regret`.")
+        notes.append(
+            f"a sweep runs learners as they are and audits nothing, so it leaves {', '.join(unused)} to `regret`."
+        )
     results = run_jobs(jobs, backend, options.progress)
     return SweepResult(
         rows=list(map(table_row, settings, jobs, results)),
@@ -100,7 +115,10 @@ def _kinds(
     if isinstance(learner, OwnLearner):
         yield from ((learner, None, None, N) for N in orders)
         return
-    wants_laws = learner != "sf-lsvi"
+    if learner not in ("sf-lsvi", *RIVALS):
+        yield learner, None, None, None
+        return
+    wants_laws = learner in RIVALS
     default = "complete" if wants_laws else "tabular"
     for name, given in [(name, one) for name, one, laws in classes if laws == wants_laws] or [(default, default)]:
         yield from ((learner, name, given, N) for N in ([None] if wants_laws else orders))

@@ -79,7 +79,7 @@ def _rechecked(entry: tuple[Path, _Named | None], load: Sequence[Path], replay: 
                 certificate.verdict == claim.verdict or not (is_only_evidence or claim.verdict == "refuted"),
                 f"the results say that {claim.id} is {claim.verdict}, but the certificate says {certificate.verdict}.",
             )
-        finding = check_in_time(certificate, replace(context, replay=_replay if replay else None))
+        finding = check_in_time(certificate, replace(context, replay=partial(_replay, load, says) if replay else None))
     except NewerFormat:
         raise
     except InvalidInput as error:
@@ -103,10 +103,14 @@ def _claimed(name: object, load: Sequence[Path]) -> tuple[Statement | None, Cont
     return (claim.says, context_of([claim], load)) if claim else (None, context_of([], load))
 
 
-def _replay(statement: Statement, witness: Witness) -> Witness:
+def _replay(load: Sequence[Path], says: Statement | None, statement: Statement, witness: Witness) -> Witness:
+    from verify.claims.loading import defined_in
     from verify.learning.audit.replay import replay
 
-    return replay(statement, witness)
+    learners: dict[str, object] = {name: each for name, each in defined_in(load, object).items() if callable(each)}
+    if hasattr(named := getattr(says, "learner", ""), "code"):  # the claim's own, wherever that was defined
+        learners[named] = named
+    return replay(statement, witness, learners)
 
 
 def _certificate_files(path: Path) -> dict[Path, _Named | None]:

@@ -12,12 +12,19 @@ from verify.cli.common import console
 from verify.cli.inputs import CLASS_HELP
 from verify.output.progress import heartbeat
 
-LEARNERS = "sf-lsvi; the reconstructions o-disco, v-est-lsr and mean-only; or one that --load defines."
+LEARNERS = "sf-lsvi; the reconstructions cvar-ucbvi, o-disco, v-est-lsr and mean-only; or one that --load defines."
 CLASSES = (
     "SF-LSVI: tabular (the default), one-hot or features. The reconstructions: complete (the default), binomial, "
     f"narrow, wide or no-truth. Or a file. {CLASS_HELP}"
 )
 
+OBJECTIVES = (
+    "Regret is for this, such as 'cvar(1/4)', 'entropic(-1)', 'quantile(1/4)' or 'E[z >= 3]'. By default the mean."
+)
+
+Timeout = Annotated[
+    float | None, Option(metavar="SECONDS", help="For one episode of your own learner: by default 30, and 0 for none.")
+]
 Rivals = Annotated[
     list[str] | None, Option("--rival", metavar="MDP", help="A wrong model, to build classes of laws. May be repeated.")
 ]

@@ -1,6 +1,7 @@
 """`verify regret`."""
 
 import re
+import warnings
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -22,6 +23,7 @@ def command(
     mdp: MDPSource,
     episodes: Annotated[int, Option(metavar="K", help="Episodes in each run.")],
     learner: Annotated[str, Option(metavar="NAME", help=LEARNERS)] = "sf-lsvi",
+    objective: Annotated[str | None, Option(metavar="FORMULA", help=learners.OBJECTIVES)] = None,
     seeds: learners.Seeds = 8,
     seed: Seed = 0,
     moments: Annotated[int, Option(metavar="N", help="Moments in the sketch.")] = 2,
@@ -35,11 +37,13 @@ def command(
         str | None, Option(metavar="exact|ellipsoid", help="On a linear class, by default the much quicker ellipsoid.")
     ] = None,
     bounds: Annotated[
-        list[str] | None, Option("--bound", metavar="FORMULA", help="Yours, in K, H, T, S, A, N, d, delta and beta.")
+        list[str] | None,
+        Option("--bound", metavar="FORMULA", help="Yours, in K, H, T, S, A, N, d, delta, beta, and level or rate."),
     ] = None,
     bonus: Annotated[str | None, Option(metavar="width|NAME", help="By default the one that --load defines.")] = None,
     load: Load = None,
     budget: Budget = None,
+    timeout: learners.Timeout = None,
     workers: learners.Workers = None,
     scheduler: learners.Scheduler = None,
     cache: learners.Cache = None,
@@ -49,9 +53,9 @@ def command(
     as_json: Json = False,
     **reading: Any,
 ) -> Answer:
-    """Run a learner on an MDP. For SF-LSVI, audit the proof of its regret bound step by step."""
+    """Run a learner on an MDP, and audit the proof of its regret bound step by step."""
     options = given(locals(), but=("mdp", "trace", "replay"))
-    from verify.api.regret import regret
+    from verify.api.regret import FailedRuns, regret
     from verify.exhibits.model import Note
     from verify.learning.arena.traces import require_trace_file, traces_csv
     from verify.report.regret import plots, sections
@@ -59,12 +63,10 @@ def command(
     if replay is not None:
         if trace or out:
             raise InvalidInput("--replay shows one episode, and writes no --trace or --out.")
-        if learner.lower() != "sf-lsvi":
-            raise InvalidInput("--replay shows an episode of SF-LSVI's audit, which other learners do not have.")
         return _replayed(mdp, replay, options)
     if trace:
         require_trace_file(trace)
-    with progress_bar(episodes * seeds) as advance:
+    with progress_bar(episodes * seeds) as advance, warnings.catch_warnings(action="ignore", category=FailedRuns):
         result = regret(mdp, progress=advance, **options)
     title, parts = f"{result.learner} on {mdp}", sections(result)
     if trace:
@@ -76,23 +78,18 @@ def command(
         page = [Section(name, part) for name, part in parts.items()]
         page.insert(1, Section("The runs", plots(result)))
         write_answer(out, title, page, result.to_json(), beside={"traces.csv": traces_csv(result.traces)}, inputs=[mdp])
-    return Answer(result.to_json(), partial(draw, [Note(title), *(one for part in parts.values() for one in part)]))
+    shown = [Note(title), *(one for part in parts.values() for one in part)]
+    return Answer(result.to_json(), partial(draw, shown), int(bool(result.failures)))
 
 
 def _replayed(mdp: str, place: str, keywords: dict[str, Any]) -> Answer:
-    from verify.api.players import Options, chosen_plugins, read_problem, set_up
+    from verify.api.regret import prepared
     from verify.exhibits.model import notes
-    from verify.learning.sf_lsvi.simulator import Simulator
     from verify.report.regret import episode_json, episode_tables
 
     if not (found := re.fullmatch(r"(\d{1,15}):(\d{1,15})", place.replace(",", ""))):
         raise InvalidInput(f"--replay takes a run and an episode, such as 0:125, not {place!r}.")
-    own = {name: keywords.pop(name, None) for name in ("episodes", "moments", "beta", "function_class", "widths")}
-    bonus, _, _ = (keywords.pop(name, None) for name in ("bonus", "learner", "bounds"))
-    options, (run, number) = Options.of(keywords), map(int, found.groups())
-    problem, plugins = read_problem(mdp, options.reading), chosen_plugins(options.load, bonus=bonus)
-    simulator = set_up("sf-lsvi", problem, options=options, plugins=plugins, **own)
-    assert isinstance(simulator, Simulator)
-    episode = simulator.replay(options.seed, run, number)
-    shown = [*notes(problem.mdp.notes), *episode_tables(episode, problem.mdp)]
-    return Answer(episode_json(episode, problem.mdp, options.seed, run), partial(draw, shown))
+    ready, (run, number) = prepared(mdp, **keywords), map(int, found.groups())
+    episode, model = ready.player.replay(ready.options.seed, run, number), ready.player.world.task.mdp
+    shown = [*notes(model.notes), *episode_tables(episode, model)]
+    return Answer(episode_json(episode, model, ready.options.seed, run), partial(draw, shown))

@@ -20,6 +20,7 @@ def command(
     mdps: Annotated[list[str], Argument(metavar="MDP...", help="Built-ins or files, as for `verify regret`.")],
     episodes: Annotated[list[int], Option(metavar="K", help="Episodes in each run.")],
     learner: Annotated[list[str] | None, Option(metavar="NAME", help=LEARNERS)] = None,
+    objective: Annotated[list[str] | None, Option(metavar="FORMULA", help=learners.OBJECTIVES)] = None,
     function_class: Annotated[list[str] | None, Option("--class", metavar="CLASS", help=CLASSES)] = None,
     moments: Annotated[list[int] | None, Option(metavar="N", help="Moments in the sketch. By default 2.")] = None,
     beta: Annotated[list[str] | None, Option(metavar="valid|NUMBER", help="The radius. By default valid.")] = None,
@@ -30,6 +31,7 @@ def command(
     ceiling: learners.Ceiling = None,
     rivals: learners.Rivals = None,
     load: Load = None,
+    timeout: learners.Timeout = None,
     workers: learners.Workers = None,
     scheduler: learners.Scheduler = None,
     cache: learners.Cache = None,
@@ -38,7 +40,7 @@ def command(
     as_json: Json = False,
     **reading: Any,
 ) -> Answer:
-    """Run a grid of learners and settings. Repeat --episodes, --learner, --class, --moments or --beta to vary it."""
+    """Run a grid. Repeat --episodes, --learner, --objective, --class, --moments or --beta to vary it."""
     options = given(locals(), but=("mdps", "table"))
     from verify.api.sweep import sweep
     from verify.output.ownership import is_sweep_table, require_replaceable

@@ -1,13 +1,19 @@
 """Regret curves, drawn against the bounds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from statistics import fmean
+from typing import Any
 
 from verify.exhibits.model import Plot, Series
+from verify.kernel.errors import InvalidInput
+from verify.studies.rivals import ENTROPIC_LABEL, LABELS, RivalRun
 from verify.theories.mdps.model.planning import policy_gap
+from verify.theories.mdps.tasks import Task
 from verify.theories.sf_lsvi.bounds import BOUNDS
 from verify.theories.sf_lsvi.experiment import Experiment
+from verify.theories.trials.learners import AnyRun
 
 
 def band(label: str, runs: Sequence[Mapping[str, Sequence[float]]], name: str) -> Series:
@@ -22,18 +28,38 @@ def band(label: str, runs: Sequence[Mapping[str, Sequence[float]]], name: str) -
     )
 
 
-def regret_plot(experiment: Experiment, curves: Sequence[Series], gap: float | None = None) -> Plot:
-    """The bounds are drawn at each length of run, with the radius and d held at the experiment's."""
-    x, mdp = curves[0].x, experiment.mdp
+def label_of(run: AnyRun | RivalRun) -> str:
+    if isinstance(run, Experiment) and run.goal.kind == "entropic":
+        return ENTROPIC_LABEL
+    return LABELS.get(run.learner, str(run.learner))
+
+
+def radius_of(run: AnyRun | RivalRun) -> str:
+    return "" if run.beta is None else f", β = {float(run.beta):g}"
+
+
+def bound_curve(label: str, bound: Callable[[Any], float], task: Task, lengths: Sequence[float]) -> Series:
+    """At each length of run for which it has a value, with the radius and d held at the task's."""
+    points = {}
+    for episodes in lengths:
+        with suppress(InvalidInput, ArithmeticError):
+            points[episodes] = bound(replace(task, episodes=int(episodes)))
+    return Series(label, tuple(points), tuple(points.values()), "dashed")
+
+
+def regret_plot(run: AnyRun | RivalRun, curves: Sequence[Series], gap: float | None = None) -> Plot:
+    """With the worst policy, which loses `gap` an episode; and for SF-LSVI on the mean, with its two bounds."""
+    x, mdp = curves[0].x, run.mdp
     gap = float(policy_gap(mdp)) if gap is None else gap
-    shorter = [replace(experiment, episodes=int(k)) for k in x]
-    bounds = [
-        Series(f"{name} bound", x, tuple(float(bound(run)) for run in shorter), "dashed")
-        for name, bound in BOUNDS.items()
-    ]
-    worst = Series("worst policy", x, tuple(k * gap for k in x), "dashed")
-    title = (
-        f"Regret against the bounds: H = {mdp.horizon}, {len(mdp.pairs())} state-action pairs, {experiment.pooling}, "
-        f"δ = {experiment.delta}, β = {float(experiment.beta):g}"
-    )
+    worst, bounds = Series("worst policy", x, tuple(k * gap for k in x), "dashed"), []
+    sizes = f"H = {mdp.horizon}, {len(mdp.pairs())} state-action pairs"
+    title = f"Regret for {'the mean' if run.is_for('mean') else run.objective}: {sizes}"
+    if isinstance(run, Experiment) and run.is_for("mean"):
+        shorter = [replace(run, episodes=int(k)) for k in x]
+        bounds = [
+            Series(f"{name} bound", x, tuple(float(bound(one)) for one in shorter), "dashed")
+            for name, bound in BOUNDS.items()
+        ]
+        title = f"Regret against the bounds: {sizes}, {run.pooling}"
+    title += f", δ = {run.delta}{radius_of(run)}"
     return Plot(title, "episodes", "regret", (*curves, *bounds, worst), log_x=True, log_y=True)

@@ -4,6 +4,14 @@ from fractions import Fraction
 
 from verify.kernel.exact import brief, exact
 from verify.theories.mdps.model.mdp import MDP
+from verify.theories.mdps.tasks import rows as pairs_of
+
+
+def reward_range(mdp: MDP) -> tuple[Fraction, Fraction]:
+    """The ends that `unit_rewards` takes to 0 and 1."""
+    rewards = {outcome.reward for _, _, outcomes in pairs_of(mdp) for outcome in outcomes}
+    low, high = min(Fraction(0), *rewards), max(Fraction(0), *rewards)
+    return low, high if low else max(high, Fraction(1))
 
 
 def unit_rewards(mdp: MDP) -> MDP:
@@ -12,13 +20,13 @@ def unit_rewards(mdp: MDP) -> MDP:
     A shift adds the same to every return only if every episode has H steps. So an episode that is `done` goes on, in
     a new last state that pays the image of 0.
     """
+    low, high = reward_range(mdp)
+    if low == 0 and high == 1:
+        return mdp
     data = mdp.to_json()
     rows = data["transitions"]
     possible = [row for row in rows if row["probability"] != "0"]
     rewards = {exact(text) for text in {row["reward"] for row in possible}}
-    low, high = min(Fraction(0), *rewards), max(Fraction(0), *rewards)
-    if low == 0 and high <= 1:
-        return mdp
     span = high - low
     for row in rows:
         row["reward"] = (exact(row["reward"]) - low) / span

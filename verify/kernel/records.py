@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from dataclasses import field
 from fractions import Fraction
 from functools import cache
 from typing import Annotated, Any, ClassVar, Self, TypeVar, dataclass_transform
@@ -20,7 +21,7 @@ T = TypeVar("T")
 MAX_ATOMS = 1000
 
 
-@dataclass_transform(frozen_default=True)
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def record(cls: type[T]) -> type[T]:
     """A frozen dataclass whose fields are validated, and that refuses unknown ones."""
     config = ConfigDict(extra="forbid", defer_build=True, allow_inf_nan=False)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from importlib import import_module
 
 from verify.kernel.discovery import import_all
 
@@ -22,7 +23,13 @@ class Theory:
 
 @cache
 def theories() -> dict[str, Theory]:
-    return {module.__name__.rpartition(".")[2]: module.THEORY for module in import_all("verify.theories")}
+    modules = (*import_all("verify.theories"), import_module(package_of("studies")))
+    return {module.__name__.rpartition(".")[2]: module.THEORY for module in modules}
+
+
+def package_of(name: str) -> str:
+    """No proof or refutation rests on a study, so those are not among the trusted theories."""
+    return "verify.studies" if name == "studies" else f"verify.theories.{name}"
 
 
 @cache
@@ -37,6 +44,6 @@ def homes(family: str) -> dict[str, str]:
 
 
 def load_theory(name: str) -> None:
-    packages = [f"verify.theories.{name}"]
+    packages = [package_of(name)]
     while packages:
         packages += [module.__name__ for module in import_all(packages.pop()) if hasattr(module, "__path__")]

@@ -1,6 +1,7 @@
 """The answer of `verify regret` as exhibits, for the terminal and for the page."""
 
 from dataclasses import replace
+from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -8,15 +9,17 @@ import numpy as np
 
 from verify.exhibits.evaluation import setting
 from verify.exhibits.model import Exhibit, Note, Plot, Series, Table, notes
-from verify.exhibits.regret import band, regret_plot
+from verify.exhibits.regret import band, bound_curve, regret_plot
+from verify.learning.arena.episodes import Episode
 from verify.learning.arena.traces import TOLERANCE
+from verify.learning.audit.bounds import value_of
 from verify.learning.audit.chain import Link, Violation
 from verify.learning.audit.results import Learned, RegretResult
-from verify.learning.sf_lsvi.instruments import Episode
 from verify.output.stored import FORMAT
 from verify.theories.mdps.model.mdp import MDP
 
 MOMENTS_DRAWN = 3
+FAILURES_LISTED = 10
 ROUNDING = 1e-10
 """An error below this is the rounding of floats."""
 
@@ -24,9 +27,17 @@ ROUNDING = 1e-10
 def sections(result: Learned) -> dict[str, list[Exhibit]]:
     """All but the plots, by heading."""
     if not isinstance(result, RegretResult):
-        return {"The answer": [_progress(result)], "The experiment": _summary(result)}
+        answer = [*_failures(result), *_own_rulings(result), _progress(result)]
+        answer += [Note(f"The audit first breaks at {result.first_broken}.")] if result.first_broken else []
+        audit = {"The audit": _chain(result)} if result.chain else {}
+        return {"The answer": answer, "The experiment": _summary(result), **audit}
     return {
-        "The answer": [_ruling(result, "repaired"), _ruling(result, "printed"), _progress(result)],
+        "The answer": [
+            _ruling(result, "repaired"),
+            _ruling(result, "printed"),
+            *_own_rulings(result),
+            _progress(result),
+        ],
         "The experiment": _setting(result),
         "The audit": [*_chain(result), *_assumed(result)],
         "What was learned": _learned(result),
@@ -52,10 +63,36 @@ def _ruling(result: RegretResult, name: str) -> Note:
     )
 
 
-def _unmet(result: RegretResult, link: str) -> str:
+def _own_rulings(result: Learned) -> list[Exhibit]:
+    """The user's bounds, which end the chain. One that held is told with how much room it had."""
+    rulings, most = list[Exhibit](), max(result.regret)
+    for bound, link in zip(result._bounds[::-1], result.chain[::-1], strict=False):
+        least = min(bound.values)
+        room = f", and so would one {number(least / most)} times smaller" if most > 0 else ""
+        outcome = {
+            "holds": f"It held in every run{room}",
+            "vacuous": f"It says nothing, as the worst policy loses {number(result.bounds['trivial'])}",
+            "undecided": "Whether it held depends on where d lies in its bracket",
+            "broken": f"Regret passed it in {len(link.violations)} of {len(result.regret)} runs",
+        }[link.status]
+        rulings.insert(0, Note(f"Your bound {bound.name} is {number(least)} at K = {result.episodes:,}. {outcome}."))
+    return rulings
+
+
+def _failures(result: Learned) -> list[Exhibit]:
+    if not result.failures:
+        return []
+    kept = (
+        f"{len(result.failures)} of {len(result.failures) + len(result.regret)} runs failed. All below is of the others"
+    )
+    listed = (Note(f"  Run {each['run']}: {each['error']}") for each in result.failures[:FAILURES_LISTED])
+    return [Note(f"{kept}, which may be no fair sample."), *listed]
+
+
+def _unmet(result: Learned, link: str) -> str:
     """The hypotheses that a link needs and is not known to have, in words. A user's own link needs none."""
     names = [each.name for each in result.chain]
-    if link not in names[: names.index("printed") + 1]:
+    if not isinstance(result, RegretResult) or link not in names[: names.index("printed") + 1]:
         return ""
     # The printed bound is stated for any radius, but only for the exact width.
     needless = ("completeness", "radius") if link == "printed" else ("SFBC",)
@@ -81,7 +118,7 @@ def _setting(result: RegretResult) -> list[Exhibit]:
     d = f"d = {upper}" if lower == upper else f"{lower} ≤ d ≤ {upper}"
     return [
         *notes(result.notes),
-        Note(f"The MDP has {setting(result._simulator.world.experiment.mdp).text}"),
+        Note(f"The MDP has {setting(result._player.world.task.mdp).text}"),
         Note(
             f"K = {result.episodes:,}, H = {result.horizon}, N = {result.moments}, δ = {result.delta:g}, "
             f"β = {number(result.beta)}, {d}, {result.pooling} data, seeds: {len(result.regret)}"
@@ -92,18 +129,24 @@ def _setting(result: RegretResult) -> list[Exhibit]:
 
 
 def _summary(result: Learned) -> list[Exhibit]:
-    """Of a learner that has no audit."""
+    """Of any learner but SF-LSVI on the mean."""
     radius = "" if result.beta is None else f"β = {number(result.beta)}, "
     sizes = f"K = {result.episodes:,}, H = {result.horizon}, δ = {result.delta:g}, {radius}seeds: {len(result.regret)}"
+    goal = "the expected return" if result.objective == "mean" else result.objective
     rows = tuple(
         (name, *map(number, (fmean(values), min(values), max(values))))
         for name, values in (("in all", result.regret), ("an episode, in the last fifth", result.late_regret))
     )
     return [
         *notes(result.notes),
+        Note(f"The MDP has {setting(result._player.world.task.mdp).text}"),
         Note(sizes),
         *([Note(f"On {result.function_class}."), _hypotheses(result)] if result.hypotheses else []),
-        Table("Regret of the expected return", ("regret", "mean", "least", "greatest"), rows),
+        Table(
+            f"Regret for {goal}, whose optimum is {number(result.optimum)}",
+            ("regret", "mean", "least", "greatest"),
+            rows,
+        ),
         Note(f"The worst policy loses {number(result.bounds['trivial'])}. It took {result.learning_seconds:.2f} s."),
     ]
 
@@ -114,7 +157,7 @@ def _hypotheses(result: Learned) -> Table:
     return Table("Hypotheses", ("hypothesis", "status", "why"), rows)
 
 
-def _chain(result: RegretResult) -> list[Exhibit]:
+def _chain(result: Learned) -> list[Exhibit]:
     broken = {link.name: _unmet(result, link.name) for link in result.chain if link.violations}
     blamed = [name for name, unmet in broken.items() if not unmet]
     notes = [f"First broken link: {blamed[0]}."] if blamed else [] if broken else ["No link is broken."]
@@ -167,18 +210,21 @@ def _learned(result: RegretResult) -> list[Exhibit]:
 def plots(result: Learned) -> list[Exhibit]:
     runs = [trace.columns for trace in result.traces]
     curve, gap = band(result.learner, runs, "regret"), (result.bounds["trivial"] or 0) / result.episodes
+    task: Any = result._player.world.task
+    own = [bound_curve(f"your bound {b.name}", partial(value_of, b.given), task, curve.x) for b in result._bounds]
+    drawn: list[Exhibit] = [_learning_curve(curve, gap), regret_plot(task, [curve, *own], gap=gap)]
+    if any(link.name == "unrolled" for link in result.chain) and all("martingale" in run for run in runs):
+        allowances = [{**run, "sum": tuple(np.multiply(2, run["bonus_sum"]) + run["martingale"])} for run in runs]
+        terms = (band("regret", runs, "regret"), replace(band("Σ2b + Σξ", allowances, "sum"), style="dashed"))
+        drawn += [
+            Plot("Regret against its decomposition", "episodes", "total", terms, log_x=True, log_y=True),
+            Plot("The martingale Σξ", "episodes", "total", (band("Σξ", runs, "martingale"),), log_x=True),
+        ]
     if not isinstance(result, RegretResult):
-        worst = Series("worst policy", curve.x, tuple(k * gap for k in curve.x), "dashed")
-        total = Plot("Regret", "episodes", "regret", (curve, worst), log_x=True, log_y=True)
-        return [_learning_curve(curve, gap), total]
-    allowances = [{**run, "sum": tuple(np.multiply(2, run["bonus_sum"]) + run["martingale"])} for run in runs]
-    terms = (band("regret", runs, "regret"), replace(band("Σ2b + Σξ", allowances, "sum"), style="dashed"))
-    noise, share = band("Σξ", runs, "martingale"), band("share", runs, "radius_share")
+        return drawn
+    share = band("share", runs, "radius_share")
     return [
-        _learning_curve(curve, gap),
-        regret_plot(result._simulator.world.experiment, [curve], gap=gap),
-        Plot("Regret against its decomposition", "episodes", "total", terms, log_x=True, log_y=True),
-        Plot("The martingale Σξ", "episodes", "total", (noise,), log_x=True),
+        *drawn,
         Plot("The greatest share of the radius used so far", "episodes", "share", (share,), log_x=True),
         *(_moment_errors(result, n) for n in range(1, min(result.moments, MOMENTS_DRAWN) + 1)),
     ]
@@ -210,7 +256,8 @@ def _above_rounding(curve: Series) -> Series:
 
 def episode_tables(episode: Episode, mdp: MDP) -> list[Table]:
     """Each check at its tightest place in a replayed episode, and then the path that was played."""
-    arrays = (episode.counts, episode.fit, episode.target, episode.bonus, episode.q, episode.q_star)
+    names = {"count": "counts", "fit": "fit", "r + PV": "target", "b": "bonus", "Q": "q", "Q*": "q_star"}
+    arrays = {column: getattr(episode, name) for column, name in names.items() if hasattr(episode, name)}
     checks, places = [], {}
     for name, (left, right, _, step, state, action) in episode.readings.items():
         place = ("", "", "")
@@ -220,14 +267,20 @@ def episode_tables(episode: Episode, mdp: MDP) -> list[Table]:
         checks.append((name, "broken" if left - right > TOLERANCE else "holds", number(left), number(right), *place))
 
     def values(h: int, s: int, a: int) -> tuple[str, ...]:
-        return (str(h + 1), mdp.states[s], mdp.actions[a], *(number(array[h, s, a]) for array in arrays))
+        return (str(h + 1), mdp.states[s], mdp.actions[a], *(number(array[h, s, a]) for array in arrays.values()))
 
-    columns = ("step", "state", "action", "count", "fit", "r + PV", "b", "Q", "Q*")
-    return [
-        Table(f"Episode {episode.number:,}", ("check", "status", "left", "right", *columns[:3]), tuple(checks)),
+    columns, title = ("step", "state", "action", *arrays), f"Episode {episode.number:,}"
+    path = zip(np.transpose(episode.path), episode.rewards, strict=True)
+    tables = [
+        Table(title, ("check", "status", "left", "right", *columns[:3]), tuple(checks)),
         Table("At those places", columns, tuple(values(*place) for place in sorted(set(places.values())))),
-        Table("Along the path", columns, tuple(values(*place) for place in np.transpose(episode.path))),
+        Table(
+            f"Along the path of a policy that loses {number(episode.regret)}",
+            (*columns, "reward"),
+            tuple((*values(*place), number(reward)) for place, reward in path),
+        ),
     ]
+    return [table for table in tables if table.rows]
 
 
 def episode_json(episode: Episode, mdp: MDP, seed: int, run: int) -> dict[str, Any]:

@@ -5,15 +5,14 @@ from dataclasses import replace
 from verify.exhibits.model import Exhibit, Note, Plot, Series, Table, notes
 from verify.exhibits.regret import band
 from verify.learning.sweeps.table import SweepResult
-from verify.report.regret import number
+from verify.report.regret import FAILURES_LISTED, number
 
-FAILURES_LISTED = 10
 CURVES_A_PLOT = 6
 PLOTS = 12
 
 
 def _varying(result: SweepResult) -> list[str]:
-    names = ("mdp", "class", "moments", "radius", "episodes")
+    names = ("mdp", "objective", "class", "moments", "radius", "episodes")
     return ["learner", *(name for name in names if len({row[name] for row in result.rows} - {None}) > 1)]
 
 
@@ -29,7 +28,10 @@ def summary(result: SweepResult) -> list[Exhibit]:
         )
         for row in result.summary()
     )
-    title = f"Mean regret of {result.seeds} seeds, its 99% interval, and regret an episode in the last fifth"
+    goal = (
+        "" if "objective" in names or result.rows[0]["objective"] == "mean" else f" for {result.rows[0]['objective']}"
+    )
+    title = f"Mean regret{goal} of {result.seeds} seeds, its 99% interval, and regret an episode in the last fifth"
     failures = [
         Note(f"Failed: {row['learner']} on {row['mdp']}, run {row['run']}: {row['error']}")
         for row in result.failures[:FAILURES_LISTED]

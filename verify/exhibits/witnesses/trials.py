@@ -4,21 +4,24 @@ import hashlib
 import json
 from math import sqrt
 from statistics import fmean, pstdev
+from typing import Any
 
 from verify.answers.figures import Figure
 from verify.exhibits.explain import explain, key_figures
-from verify.exhibits.model import Exhibit, Plot, Series, Table
-from verify.exhibits.regret import band
+from verify.exhibits.model import Exhibit, Note, Plot, Series, Table
+from verify.exhibits.regret import band, label_of, radius_of
 from verify.exhibits.witnesses.sf_lsvi import setting
 from verify.kernel.records import dump
 from verify.kernel.rules import Context, Statement, about
-from verify.theories.sf_lsvi.experiment import Experiment, rows
+from verify.studies.comparison import AllLearn, ShapesMislead
+from verify.studies.contest import Contest
+from verify.studies.rate import Rate
+from verify.studies.rivals import LABELS, class_name
+from verify.theories.mdps.tasks import rows
+from verify.theories.sf_lsvi.experiment import Experiment
 from verify.theories.sf_lsvi.guarantees import Guarantee
 from verify.theories.trials.binomial import Binomial
-from verify.theories.trials.comparison import AllLearn, ShapesMislead
-from verify.theories.trials.contest import Contest
-from verify.theories.trials.rate import Rate
-from verify.theories.trials.rivals import LABELS, class_name
+from verify.theories.trials.learners import AnyRun, LearnerBound
 
 MAX_OUTCOMES_SHOWN = 16
 STANDARD_ERRORS = 8
@@ -28,9 +31,9 @@ STANDARD_ERRORS = 8
 def _binomial(witness: Binomial, statement: Statement, context: Context) -> list[Exhibit]:
     guarantee, experiment = about(statement, Guarantee), witness.experiment
     threshold = f"{min(float(guarantee.threshold(run)) for run in experiment.across_bracket()):,.7g}"
-    runs = {"SF-LSVI": witness.values}
+    runs = {label_of(experiment): witness.values}
     if control := witness.control:
-        runs[f"control: {control.learner}, β = {float(control.beta):g}"] = control.values
+        runs[f"control: {control.learner}{radius_of(control.applied_to(experiment))}"] = control.values
     results = tuple(
         (name, f"{min(values):,.7g} to {max(values):,.7g}", threshold, *_tally(witness, guarantee, values))
         for name, values in runs.items()
@@ -39,7 +42,8 @@ def _binomial(witness: Binomial, statement: Statement, context: Context) -> list
     columns = ("learner", quantity, "bound", "seeds that fail", "failure rate, 99% upper bound")
     return [
         *_dynamics(experiment),
-        Table("The experiment", ("quantity", "value"), setting(experiment)),
+        Table("The experiment", ("quantity", "value"), _setting(experiment)),
+        *_power(witness, guarantee),
         Table("The runs", columns, results),
     ]
 
@@ -47,7 +51,7 @@ def _binomial(witness: Binomial, statement: Statement, context: Context) -> list
 @key_figures.register
 def _mean_over_seeds(witness: Binomial, statement: Statement) -> list[Figure]:
     """The tolerance leaves room for other seeds, and for another machine's rounding."""
-    experiment = hashlib.sha256(json.dumps(dump(witness.experiment)).encode()).hexdigest()[:6]
+    experiment = hashlib.sha256(json.dumps(_identity(witness.experiment)).encode()).hexdigest()[:6]
     mean, error = fmean(witness.values), pstdev(witness.values) / sqrt(len(witness.values))
     name = f"mean {about(statement, Guarantee).quantity} in experiment {experiment}"
     return [Figure(name, float(f"{mean:.6g}"), float(f"{STANDARD_ERRORS * error + abs(mean) / 1000 + 1e-6:.2g}"))]
@@ -58,11 +62,15 @@ def _rate(witness: Rate, statement: Statement, context: Context) -> list[Exhibit
     idle = witness.worst(lambda rung: rung.control)
     lengths, seeds = tuple(idle), range(len(witness.rungs[0].values))
     worst = [witness.worst(lambda rung, run=run: rung.values[run]) for run in seeds]  # type: ignore[misc]
-    learning = band("SF-LSVI", [{"episodes": lengths, "regret": tuple(run.values())} for run in worst], "regret")
+    learning = band(
+        label_of(witness.rungs[0].experiment),
+        [{"episodes": lengths, "regret": tuple(run.values())} for run in worst],
+        "regret",
+    )
     root = tuple(learning.y[0] * (K / lengths[0]) ** 0.5 for K in lengths)
     curves = (
         learning,
-        Series("control, which ignores its data", lengths, tuple(idle.values())),
+        Series(f"control: {LABELS.get(witness.control, 'it ignores its data')}", lengths, tuple(idle.values())),
         Series("√K", lengths, root, "dashed"),
     )
     return [Plot("The worst regret over the family", "episodes", "regret", curves, log_x=True, log_y=True)]
@@ -93,7 +101,41 @@ def _tally(witness: Binomial, guarantee: Guarantee, values: tuple[float, ...]) -
     return f"{failures} of {seeds}", f"{upper:.4f}"
 
 
-def _dynamics(experiment: Experiment) -> list[Table]:
+def _identity(run: AnyRun) -> dict[str, Any]:
+    """Baselines know a figure by a digest of this, so the order of its keys is fixed, and the default is left out."""
+    data = {key: value for key, value in dump(run).items() if (key, value) != ("objective", "mean")}
+    return {key: data[key] for key in ("mdp", "episodes", "moments", "ceiling") if key in data} | data
+
+
+def _setting(run: AnyRun) -> tuple[tuple[str, str], ...]:
+    if isinstance(run, Experiment) and run.is_for("mean"):
+        return setting(run)
+    return (
+        ("objective", run.objective),
+        ("horizon H, episodes K", f"{run.mdp.horizon}, {run.episodes:,}"),
+        ("failure probability δ", str(run.delta)),
+        ("radius β", "the learner's own" if run.beta is None else f"{float(run.beta):g}"),
+    )
+
+
+def _power(witness: Binomial, guarantee: Guarantee) -> list[Note]:
+    """What a user's bound that no run broke could still have wrong."""
+    if not isinstance(guarantee, LearnerBound) or witness.failures(guarantee, witness.values):
+        return []
+    bound, most = (
+        min(float(guarantee.threshold(run)) for run in witness.experiment.across_bracket()),
+        max(witness.values),
+    )
+    smaller = f"one {bound / most:,.3g} times smaller" if most > 0 else "any smaller one"
+    return [
+        Note(
+            f"The largest value is {most:,.4g}, against a bound of {bound:,.4g}. These runs would pass {smaller} too, "
+            "so an error of that size, such as a wrong constant or a missing logarithm, is beyond their power."
+        )
+    ]
+
+
+def _dynamics(experiment: AnyRun) -> list[Table]:
     if sum(len(outcomes) for _, _, outcomes in rows(experiment.mdp)) > MAX_OUTCOMES_SHOWN:
         return []
     transitions = experiment.mdp.to_json()["transitions"]

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verify.kernel.errors import InvalidInput
-from verify.theories.mdps.model.mdp import Outcome
-from verify.theories.sf_lsvi.experiment import Experiment, rows, stray_reward
+from verify.theories.mdps.model.mdp import MDP, Outcome
+from verify.theories.mdps.tasks import rows, stray_reward
+from verify.theories.sf_lsvi.experiment import Ties
 
 MAX_NUMBERS = 10**8
 
@@ -40,6 +41,7 @@ class Model(NamedTuple):
     pair: Indices
     outcomes: Indices
     """Option o has the outcomes from outcomes[o] up to outcomes[o + 1]."""
+    chance: Floats
     level: Floats
     transition: Indices
     transitions: Indices
@@ -78,8 +80,8 @@ class Model(NamedTuple):
         return self.by_pair(h, self.probability[t] * (self.reward[t] + following[self.next[t]]))
 
 
-def model_of(experiment: Experiment) -> Model:
-    mdp, H, N = experiment.mdp, experiment.mdp.horizon, experiment.moments
+def model_of(mdp: MDP, *, pooled: bool = False, moments: int = 1, ties: Ties = "lowest") -> Model:
+    H, N = mdp.horizon, moments
     if complaint := stray_reward(mdp):
         raise InvalidInput(f"{complaint}. Rescale the rewards.")
     S, pairs = len(mdp.states), {pair: index for index, pair in enumerate(mdp.pairs())}
@@ -89,8 +91,8 @@ def model_of(experiment: Experiment) -> Model:
         return pairs[state, action], float(outcome.reward), S if outcome.done else outcome.next
 
     everything = {seen(s, a, outcome) for s, a, outcomes in rows(mdp) for outcome in outcomes}
-    copies = len(steps) if experiment.pooling == "pooled" else 1
-    require_room(H * (S + len(pairs)) * (3 * N + 4) + len(everything) * (experiment.data_sets + copies * (N + 3) ** 2))
+    copies = len(steps) if pooled else 1
+    require_room(H * (S + len(pairs)) * (3 * N + 4) + len(everything) * ((1 if pooled else H) + copies * (N + 3) ** 2))
 
     options: list[tuple[int, int, tuple[Outcome, ...]]] = []
     stored: list[Seen] = []
@@ -100,13 +102,13 @@ def model_of(experiment: Experiment) -> Model:
         chance: dict[Seen, Fraction] = defaultdict(Fraction)
         first_option.append([len(options)])
         for s, actions in enumerate(mdp.table(step)):
-            options += [(s, a, actions[a]) for a in sorted(actions, reverse=experiment.ties == "highest")]
+            options += [(s, a, actions[a]) for a in sorted(actions, reverse=ties == "highest")]
             first_option[-1].append(len(options))
         here = [(seen(s, a, o), o.probability) for s, a, row in options[first_option[-1][0] :] for o in row]
         for transition, probability in here:
             chance[transition] += probability
         # Pooled data also hold what only the other steps can produce.
-        block = sorted(everything if experiment.pooling == "pooled" else chance)
+        block = sorted(everything if pooled else chance)
         number = {transition: len(stored) + slot for slot, transition in enumerate(block)}
         first_transition.append(len(stored) + np.searchsorted([t[0] for t in block], range(len(pairs) + 1)))
         numbers += [number[transition] for transition, _ in here]
@@ -123,6 +125,7 @@ def model_of(experiment: Experiment) -> Model:
         action=_indices([a for _, a, _ in options]),
         pair=_indices([pairs[s, a] for s, a, _ in options]),
         outcomes=_indices([0, *accumulate(len(row) for _, _, row in options)]),
+        chance=np.array([float(o.probability) for _, _, row in options for o in row]),
         level=np.array([float(level) for _, _, row in options for level in accumulate(o.probability for o in row)]),
         transition=_indices(numbers),
         transitions=_indices(np.broadcast_to(first_transition, (H, len(pairs) + 1))),
@@ -135,9 +138,9 @@ def model_of(experiment: Experiment) -> Model:
     )
 
 
-def blank_counts(experiment: Experiment, model: Model) -> Floats:
+def blank_counts(data_sets: int, model: Model) -> Floats:
     """By data set and slot."""
-    return np.zeros((experiment.data_sets, int(model.slot.max()) + 1))
+    return np.zeros((data_sets, int(model.slot.max()) + 1))
 
 
 def require_room(numbers: int) -> None:

@@ -1,16 +1,21 @@
 """What a user can add to an audit: a bound, a radius, a monitor or a bonus. Each wraps a plain function."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import sysconfig
+import traceback
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
+from types import TracebackType
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from verify.kernel.errors import InvalidInput
 from verify.learning.arena.arrays import Floats
-from verify.theories.sf_lsvi.experiment import Experiment
-from verify.theories.sf_lsvi.guarantees import symbols_of
+from verify.output.text import described
+from verify.theories.mdps.tasks import Task
+
+_OURS = tuple({str(Path(__file__).parents[2]), *map(sysconfig.get_path, ("stdlib", "purelib", "platlib"))})
 
 
 class Setting(NamedTuple):
@@ -21,15 +26,18 @@ class Setting(NamedTuple):
     T: int
     S: int
     A: int
-    N: int
     d: int
     delta: float
-    beta: float
+    N: int | None = None
+    beta: float | None = None
+    level: float | None = None
+    """Of CVaR or a quantile, as `rate` is of entropic risk."""
+    rate: float | None = None
 
     @classmethod
-    def of(cls, experiment: Experiment) -> "Setting":
-        given: dict[str, Any] = symbols_of(experiment)
-        return cls(**given)._replace(delta=float(experiment.delta), beta=float(experiment.beta))
+    def of(cls, task: Task) -> "Setting":
+        given: dict[str, Any] = {name: x if type(x) is int else float(x) for name, x in task.symbols().items()}
+        return cls(**given)
 
 
 class BonusInputs(NamedTuple):
@@ -44,6 +52,12 @@ class BonusInputs(NamedTuple):
     """The sample variance of r + V(s') in the data."""
     width: Floats
     """SF-LSVI's own bonus."""
+
+
+def users_line(frames: traceback.StackSummary) -> str:
+    """The innermost of them that is in neither a library nor this package, in brackets."""
+    own = [frame for frame in frames if not frame.filename.startswith((*_OURS, "<frozen"))]
+    return f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
 
 
 @dataclass(frozen=True)
@@ -71,12 +85,9 @@ class Plugin:
         with self.blamed(), np.errstate(all="ignore"):
             return self.function(argument)
 
-    @contextmanager
-    def blamed(self) -> Iterator[None]:
-        try:
-            yield
-        except (Exception, SystemExit) as error:
-            raise self.fault(f"raised {type(error).__name__}: {error}") from error
+    def blamed(self) -> "_Blame":
+        """A context in which any error is this plugin's."""
+        return _Blame(self)
 
     def fault(self, what: str) -> InvalidInput:
         return InvalidInput(f"the {self.kind} {self.name} {what}")
@@ -89,11 +100,25 @@ class Plugin:
             pass
         raise self.fault(f"returned a {type(value).__name__}, where numbers are needed.")
 
-    def number(self, experiment: Experiment) -> float:
-        value = self.numbers(self(Setting.of(experiment)))
+    def number(self, task: Task) -> float:
+        value = self.numbers(self(Setting.of(task)))
         if value.shape or not np.isfinite(value):
             raise self.fault(f"returned {value}, where one finite number is needed.")
         return float(value)
+
+
+class _Blame:
+    """A class, as `contextmanager` would cost more than some learners' steps."""
+
+    def __init__(self, plugin: Plugin) -> None:
+        self.plugin = plugin
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, frames: TracebackType | None) -> None:
+        if error is not None and isinstance(error, Exception | SystemExit):
+            raise self.plugin.fault(f"raised {described(error)}{users_line(traceback.extract_tb(frames))}") from error
 
 
 class Bound(Plugin):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from verify.kernel.errors import InvalidInput
-from verify.learning.arena.arrays import Floats
+from verify.learning.arena.arrays import Floats, Integers
 from verify.output.files import write_text
 from verify.output.ownership import is_traces, require_replaceable
 from verify.output.stored import FORMAT
@@ -54,6 +54,18 @@ class Reading(NamedTuple):
         return self._asdict() | {"state": state, "action": None if self.action is None else mdp.actions[self.action]}
 
 
+class Readings(NamedTuple):
+    """One for each of several episodes. A place is a step, a state and an action, each from 0."""
+
+    left: Floats
+    right: Floats
+    places: Integers | None = None
+
+    def at(self, k: int, first_episode: int) -> Reading:
+        place = [] if self.places is None else (self.places[k] + (1, 0, 0)).tolist()
+        return Reading(float(self.left[k]), float(self.right[k]), first_episode + k, *place)
+
+
 @dataclass
 class Tally:
     """One inequality over a run. Each episode is read where the left side is furthest above the right."""
@@ -73,6 +85,14 @@ class Tally:
             self.first = self.first or reading
             self.failures += 1
             self.failures_while_covered += covered
+
+    def add_all(self, readings: Readings, first_episode: int) -> None:
+        excess = readings.left - readings.right
+        if len(excess) and (self.tightest is None or excess.max() > self.tightest.excess):
+            self.tightest = readings.at(int(excess.argmax()), first_episode)
+        if len(broken := np.flatnonzero(excess > TOLERANCE)):
+            self.first = self.first or readings.at(int(broken[0]), first_episode)
+            self.failures += len(broken)
 
 
 class Totals(NamedTuple):
@@ -96,6 +116,7 @@ class RunTrace:
     run: int
     columns: dict[str, tuple[float, ...]]
     tallies: dict[str, Tally]
+    notes: tuple[str, ...] = ()
 
     def final(self, column: str) -> float:
         return self.columns[column][-1]
@@ -124,13 +145,27 @@ def level_column(level: float) -> str:
     return f"bonuses_above_{level:.12g}"
 
 
+def failure_columns(tallies: dict[str, Tally]) -> dict[str, float]:
+    return {f"{name}_failures": tally.failures for name, tally in tallies.items() if name not in ASSUMED}
+
+
+def added(total: float, terms: Floats) -> float:
+    """One term after another, so that a total does not depend on how its episodes were grouped."""
+    return float(np.append(total, terms).cumsum()[-1])
+
+
+def require_distinct(checks: Sequence[str]) -> None:
+    if repeated := [name for name in checks if checks.count(name) > 1]:
+        raise InvalidInput(f"two checks are named {repeated[0]!r}. Rename the monitor.")
+
+
 def row_of(totals: Totals, beta: float, start: Floats) -> dict[str, float]:
     """One checkpoint. `start` has the chance of each start state."""
     row = {"regret": totals.regret, "bonus_sum": totals.bonus_sum}
     if coverage := totals.tallies.get("coverage"):
         used = coverage.tightest.left if coverage.tightest else 0.0
         row |= {"martingale": totals.martingale, "radius_share": used / max(beta, TOLERANCE)}
-        row |= {f"{name}_failures": tally.failures for name, tally in totals.tallies.items() if name not in ASSUMED}
+        row |= failure_columns(totals.tallies)
         learned, no_bonus, true = totals.sketches
         for suffix, sketch in (("", learned), ("_no_bonus", no_bonus)):
             errors = (start @ np.abs(sketch - true)).tolist()

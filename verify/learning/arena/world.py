@@ -1,13 +1,20 @@
 """The true MDP, as every learner meets it and is measured against it."""
 
-from collections.abc import Callable, Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from verify.learning.arena.arrays import Floats, Integers, Model, model_of, require_room
-from verify.theories.sf_lsvi.experiment import Experiment
+from verify.learning.arena.outcomes import Outcomes
+from verify.learning.arena.returns import Returns
+from verify.learning.arena.risk import Risk
+from verify.theories.mdps.tasks import Task
+from verify.theories.sf_lsvi.experiment import Ties
+
+T = TypeVar("T", bound=Task, covariant=True)
 
 
 class Truth(NamedTuple):
@@ -23,20 +30,28 @@ class Move(NamedTuple):
     transition: int
 
 
-class World:
-    """Runs share it, and never change it."""
+class World(Generic[T]):
+    """Runs share it, and never change it. The keywords say how the learner's data are laid out."""
 
-    def __init__(self, experiment: Experiment) -> None:
-        self.experiment, self.model = experiment, model_of(experiment)
+    def __init__(self, task: T, *, pooled: bool = False, moments: int = 1, ties: Ties = "lowest") -> None:
+        self.task, self.model = task, model_of(task.mdp, pooled=pooled, moments=moments, ties=ties)
         self.truth, self.start = _solve(self.model, 1), np.zeros(self.model.states)
-        self.start[self.model.starts] = [float(chance) for chance in experiment.mdp.start.values()]
-        self.gap = float(self.start @ (self.truth.value - _solve(self.model, -1).value)[:-1])
-        """The best policy's value less the worst's."""
+        self.start[self.model.starts] = [float(chance) for chance in task.mdp.start.values()]
+        self.outcomes, self.returns = Outcomes(self.model), Returns(task.mdp)
+        self.risk = None if task.is_for("mean") else Risk(task, self.outcomes, self.returns, self.start)
+        self.optimum = self.risk.optimum if self.risk else float(self.start @ self.truth.value[:-1])
+
+    @cached_property
+    def gap(self) -> float:
+        """The best policy's objective less the worst's."""
+        if self.risk:
+            return max(self.optimum - self.risk.worst(), 0.0)
+        return float(self.start @ (self.truth.value - _solve(self.model, -1).value)[:-1])
 
     @cached_property
     def option(self) -> Integers:
         """By step, state and action; -1 where the action is not offered."""
-        model, shape = self.model, (self.model.horizon, self.model.states, len(self.experiment.mdp.actions))
+        model, shape = self.model, (self.model.horizon, self.model.states, len(self.task.mdp.actions))
         require_room(int(np.prod(shape)))
         option = np.full(shape, -1)
         for h in range(model.horizon):
@@ -44,26 +59,39 @@ class World:
             option[h, model.state[offered], model.action[offered]] = range(offered.start, offered.stop)
         return option
 
-    def values(self, chances: Floats) -> Floats:
-        """A policy's true value at the first step, by state."""
-        model, value = self.model, np.zeros(self.model.states + 1)
-        for h in reversed(range(model.horizon)):
-            offered = model.options_at(h)
-            states, q = model.state[offered], model.backup(h, value)[model.pair[offered]]
-            value = np.bincount(states, chances[h, states, model.action[offered]] * q, len(value)).astype(np.float64)
-        return value
+    @cached_property
+    def q_star(self) -> Floats:
+        """By step, state and action, with NaN where the action is not offered."""
+        steps = np.arange(self.model.horizon)[:, None, None]
+        return np.where(self.option >= 0, self.truth.q[steps, self.model.pair[self.option]], np.nan)
+
+    @cached_property
+    def _lists(self) -> tuple[list[int], list[float], list[int], list[float], list[int]]:
+        """Python reads one entry of a list far sooner than one of an array."""
+        model = self.model
+        return (
+            *(model.starts.tolist(), model.start_level.tolist()),
+            *(model.outcomes.tolist(), model.level.tolist(), self.outcomes.next.tolist()),
+        )
+
+    def walk(self, choose: Callable[[int, int], int], draw: Sequence[float], path: list[int]) -> list[int]:
+        """Add one episode's outcomes to `path`, each as it comes.
+
+        `choose(step, state)` is an option; `draw` is uniform, for the start and then for each step.
+        """
+        starts, start_level, first, level, following = self._lists
+        state, done = starts[bisect_right(start_level, draw[0])], len(self.start)
+        for h, uniform in enumerate(draw[1:]):
+            option = choose(h, state)
+            path.append(outcome := bisect_right(level, uniform, first[option], first[option + 1]))
+            if (state := following[outcome]) == done:
+                break
+        return path
 
     def play(self, choose: Callable[[int, int], int], draw: Floats) -> Iterator[Move]:
-        """One episode. `choose(step, state)` is an option; `draw` is uniform, for the start and then for each step."""
-        model = self.model
-        state = int(model.starts[model.start_level.searchsorted(draw[0], "right")])
-        for h in range(model.horizon):
-            option = int(choose(h, state))
-            first, end = model.outcomes[option : option + 2].tolist()
-            transition = int(model.transition[first + model.level[first:end].searchsorted(draw[h + 1], "right")])
-            yield Move(state, option, transition)
-            if (state := int(model.next[transition])) == model.states:
-                return
+        """As `walk`, in the terms of the learner's data."""
+        for i in self.walk(choose, draw.tolist(), []):
+            yield Move(int(self.outcomes.state[i]), int(self.outcomes.option[i]), int(self.model.transition[i]))
 
 
 def _solve(model: Model, sign: int) -> Truth:

@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 
 from verify.kernel.verdicts import NoTruthValue
 from verify.learning.arena.traces import ASSUMED, CHECKS, LEVELS, TOLERANCE, Reading, RunTrace, level_column
+from verify.theories.mdps.tasks import Task
 from verify.theories.sf_lsvi.bounds import (
     bonus_count_bound,
     bonus_sum_bound,
@@ -22,6 +23,7 @@ Status: TypeAlias = Literal["holds", "broken", "vacuous", "undecided"]
 INEQUALITIES = {
     "coverage": "‖error‖² ≤ β",
     "optimism": "Q* ≤ Q",
+    "greedy": "Q ≤ V",
     "surplus": "Q − r − PV ≤ 2b",
     "decomposition": "V* − Vπ ≤ Σ2b+Σξ",
     "moments": "the sketches are moments on [0, H]",
@@ -62,8 +64,62 @@ class Link(NoTruthValue):
 
 
 class Auditor:
+    """The links that do not depend on the learner."""
+
+    def __init__(self, task: Task, traces: Sequence[RunTrace], trivial: float) -> None:
+        self.task, self.traces, self.trivial = task, traces, trivial
+
+    def unrolling(self) -> list[Link]:
+        """From the bonuses and the martingale to the regret."""
+        allowances = [2 * trace.final("bonus_sum") + trace.final("martingale") for trace in self.traces]
+        return [
+            self._totals("unrolled", "regret ≤ Σ2b+Σξ", "regret", [[allowance] for allowance in allowances]),
+            self.at_most("martingale", "Σξ ≤ Azuma", "martingale", [float(martingale_bound(self.task))]),
+        ]
+
+    def each_episode(self, name: str, inequality: str | None = None) -> Link:
+        inequality = inequality or INEQUALITIES[name]
+        tallies = [trace.tallies[name] for trace in self.traces]
+        readings = [tally.tightest for tally in tallies if tally.tightest]
+        if not readings:
+            return Link(name, inequality, "undecided", None, None, None, [], "it never applied")
+        violations = [self._violation(trace, first) for trace in self.traces if (first := trace.tallies[name].first)]
+        episodes = len(self.traces) * self.task.episodes
+        note = (
+            f"it fails in {sum(tally.failures for tally in tallies):,} of {episodes:,} episodes" if violations else ""
+        )
+        return _link(name, inequality, max(readings, key=lambda reading: reading.excess), violations, note)
+
+    def regret_bound(self, name: str, inequality: str, bounds: Sequence[float]) -> Link:
+        link = self.at_most(name, inequality, "regret", bounds)
+        if link.status == "holds" and min(bounds) >= self.trivial:
+            return replace(link, status="vacuous", note=f"the worst policy loses only {self.trivial:,.6g}")
+        return link
+
+    def at_most(self, name: str, inequality: str, column: str, bounds: Sequence[float]) -> Link:
+        """`bounds` has the right side for each value that d may have."""
+        return self._totals(name, inequality, column, [bounds] * len(self.traces))
+
+    def _totals(self, name: str, inequality: str, column: str, bounds: Sequence[Sequence[float]]) -> Link:
+        K, runs = self.task.episodes, list(zip(self.traces, bounds, strict=True))
+        readings = [Reading(trace.final(column), max(rights), K) for trace, rights in runs]
+        allowed = TOLERANCE * (1 + K * 1e-6)  # a long sum gathers rounding
+        violations = [self._violation(t, r) for t, r in zip(self.traces, readings, strict=True) if r.excess > allowed]
+        link = _link(name, inequality, max(readings, key=lambda reading: reading.excess), violations)
+        if not violations and any(trace.final(column) - min(rights) > allowed for trace, rights in runs):
+            return replace(link, status="undecided", note="it depends on where d lies in its bracket")
+        return link
+
+    def _violation(self, trace: RunTrace, reading: Reading) -> Violation:
+        return Violation(trace.seed, trace.run, **reading.named(self.task.mdp))
+
+
+class ProofAuditor(Auditor):
+    """The whole proof of SF-LSVI's bound."""
+
     def __init__(self, experiment: Experiment, traces: Sequence[RunTrace], trivial: float) -> None:
-        self.experiment, self.traces, self.trivial = experiment, traces, trivial
+        super().__init__(experiment, traces, trivial)
+        self.experiment = experiment
         # The built-in bounds grow with d, so the ends of the bracket decide them.
         self.ends = [replace(experiment, bracket=(d, d)) for d in experiment.bracket or ()] or [experiment]
 
@@ -76,12 +132,10 @@ class Auditor:
             coverage = replace(
                 coverage, status="undecided", note="within the radius, but the class may lack the target"
             )
-        allowances = [2 * trace.final("bonus_sum") + trace.final("martingale") for trace in self.traces]
         return [
             coverage,
             *steps,
-            self._totals("unrolled", "regret ≤ Σ2b+Σξ", "regret", [[allowance] for allowance in allowances]),
-            self.at_most("martingale", "Σξ ≤ Azuma", "martingale", [float(martingale_bound(self.experiment))]),
+            *self.unrolling(),
             self._bonus_count(),
             self.at_most("bonus sum", "Σb ≤ bound", "bonus_sum", [float(bonus_sum_bound(run)) for run in self.ends]),
             self.regret_bound("repaired", "regret ≤ bound", [float(repaired_bound(run)) for run in self.ends]),
@@ -99,39 +153,6 @@ class Auditor:
             for name, suffix in (("with_bonuses", ""), ("without_bonuses", "_no_bonus"))
         }
 
-    def each_episode(self, name: str, inequality: str | None = None) -> Link:
-        inequality = inequality or INEQUALITIES[name]
-        tallies = [trace.tallies[name] for trace in self.traces]
-        readings = [tally.tightest for tally in tallies if tally.tightest]
-        if not readings:
-            return Link(name, inequality, "undecided", None, None, None, [], "it never applied")
-        violations = [self._violation(trace, first) for trace in self.traces if (first := trace.tallies[name].first)]
-        episodes = len(self.traces) * self.experiment.episodes
-        note = (
-            f"it fails in {sum(tally.failures for tally in tallies):,} of {episodes:,} episodes" if violations else ""
-        )
-        return _link(name, inequality, max(readings, key=lambda reading: reading.excess), violations, note)
-
-    def regret_bound(self, name: str, inequality: str, bounds: Sequence[float]) -> Link:
-        link = self.at_most(name, inequality, "regret", bounds)
-        if link.status == "holds" and min(bounds) >= self.trivial:
-            return replace(link, status="vacuous", note=f"the worst policy loses only {self.trivial:,.6g}")
-        return link
-
-    def at_most(self, name: str, inequality: str, column: str, bounds: Sequence[float]) -> Link:
-        """`bounds` has the right side for each value that d may have."""
-        return self._totals(name, inequality, column, [bounds] * len(self.traces))
-
-    def _totals(self, name: str, inequality: str, column: str, bounds: Sequence[Sequence[float]]) -> Link:
-        K, runs = self.experiment.episodes, list(zip(self.traces, bounds, strict=True))
-        readings = [Reading(trace.final(column), max(rights), K) for trace, rights in runs]
-        allowed = TOLERANCE * (1 + K * 1e-6)  # a long sum gathers rounding
-        violations = [self._violation(t, r) for t, r in zip(self.traces, readings, strict=True) if r.excess > allowed]
-        link = _link(name, inequality, max(readings, key=lambda reading: reading.excess), violations)
-        if not violations and any(trace.final(column) - min(rights) > allowed for trace, rights in runs):
-            return replace(link, status="undecided", note="it depends on where d lies in its bracket")
-        return link
-
     def _bonus_count(self) -> Link:
         """At the level that comes closest to its bound, or goes furthest past it."""
         links = []
@@ -142,9 +163,6 @@ class Auditor:
                 links.append(self.at_most("bonus count", inequality, level_column(level), known))
         order = ("holds", "undecided", "broken")
         return max(links, key=lambda link: (order.index(link.status), (link.left or 0) / (link.right or 1)))
-
-    def _violation(self, trace: RunTrace, reading: Reading) -> Violation:
-        return Violation(trace.seed, trace.run, **reading.named(self.experiment.mdp))
 
 
 def _link(name: str, inequality: str, tightest: Reading, violations: list[Violation], note: str = "") -> Link:

@@ -1,4 +1,4 @@
-"""What `verify.regret` returns: any learner's regret, and for SF-LSVI the audit of its proof."""
+"""What `verify.regret` returns: any learner's regret, and the audit of its proof."""
 
 import os
 from collections.abc import Sequence
@@ -9,18 +9,20 @@ from typing import Any
 
 from verify.kernel.display import Displayed
 from verify.kernel.errors import InvalidInput
+from verify.learning.arena.episodes import Episode
+from verify.learning.arena.own import CHECKS, OwnSimulator
 from verify.learning.arena.player import Player
 from verify.learning.arena.traces import RunTrace, save_traces
-from verify.learning.audit.chain import Auditor, Link, Violation
+from verify.learning.audit.bounds import OwnBound
+from verify.learning.audit.chain import Auditor, Link, ProofAuditor, Violation
 from verify.learning.audit.hypotheses import Hypothesis, hypotheses
 from verify.learning.rivals.simulator import RivalSimulator
 from verify.learning.rivals.version_space import completeness_error
-from verify.learning.sf_lsvi.instruments import Episode
 from verify.learning.sf_lsvi.simulator import Simulator
 from verify.learning.sweeps.backends import Batch
 from verify.output.stored import FORMAT
+from verify.studies.rivals import RivalRun
 from verify.theories.sf_lsvi.bounds import BOUNDS
-from verify.theories.trials.rivals import RivalRun
 
 
 @dataclass(frozen=True)
@@ -44,16 +46,38 @@ class Learned(Displayed):
     seed: int
     hypotheses: list[Hypothesis]
     notes: list[str]
+    objective: str
+    optimum: float
+    bonus_sum: list[float] | None
+    chain: list[Link]
+    first_broken: str | None
+    failures: list[dict[str, Any]]
+    """The `run` and the `error` of each run that did not finish, and so has no entry in the other fields."""
     traces: list[RunTrace] = field(repr=False)
+    _player: Player = field(repr=False, compare=False)
+    _bounds: tuple[OwnBound, ...] = field(repr=False, compare=False)
+
+    @property
+    def _links(self) -> list[Link]:
+        return self.chain
+
+    def link(self, name: str) -> Link:
+        links = {link.name: link for link in self._links}
+        if name not in links:
+            raise InvalidInput(f"the chain has no link {name!r}. It has: {', '.join(links) or 'none'}.")
+        return links[name]
+
+    def replay(self, violation: Violation) -> Episode:
+        """Play the run again, and return the episode of the violation as a monitor would see it."""
+        return self._player.replay(violation.seed, violation.run, violation.episode)
 
     def save_traces(self, path: str | os.PathLike[str]) -> None:
         """As .csv or .npz."""
         save_traces(self.traces, Path(path))
 
     def __repr__(self) -> str:
-        return (
-            f"{type(self).__name__}({self.learner}, {self.episodes:,} episodes: mean regret {fmean(self.regret):.6g})"
-        )
+        outcome = f"mean regret {fmean(self.regret):.6g}" + f", {len(self.failures)} failed" * bool(self.failures)
+        return f"{type(self).__name__}({self.learner}, {self.episodes:,} episodes: {outcome})"
 
     def to_json(self) -> dict[str, Any]:
         def plain(value: Any) -> Any:
@@ -61,9 +85,10 @@ class Learned(Displayed):
                 return list(map(plain, value))
             return asdict(value) if is_dataclass(value) and not isinstance(value, type) else value
 
-        # Every answer has the same fields. The audit's are null for other learners.
+        # Every answer has the same fields. Those that a learner lacks are null.
         names = [item.name for item in fields(RegretResult) if item.repr]
-        return {"format": FORMAT, **{name: plain(getattr(self, name, None)) for name in names}}
+        data = {name: plain(getattr(self, name, None)) for name in names}
+        return {"format": FORMAT, **data, "chain": data["chain"] or None}
 
 
 @dataclass(frozen=True, repr=False)
@@ -78,65 +103,75 @@ class RegretResult(Learned):
     bonus: str
     sfbc: bool | None
     eluder_dimension: dict[str, int]
-    chain: list[Link]
-    first_broken: str | None
     assumed: list[Link]
     """What the proved lemmas assume of a run. It is empty unless the class is tabular, and reaches H."""
     sketches_valid: Link
     moment_errors: dict[str, list[float]]
     """The mean over seeds in the last episode, by moment: `with_bonuses` and `without_bonuses`."""
-    _simulator: Simulator = field(repr=False, compare=False)
 
-    def link(self, name: str) -> Link:
-        links = {link.name: link for link in (*self.chain, *self.assumed)}
-        if name not in links:
-            raise InvalidInput(f"the chain has no link {name!r}. It has: {', '.join(links)}.")
-        return links[name]
-
-    def replay(self, violation: Violation) -> Episode:
-        """Play the run again, and return the episode of the violation as a monitor would see it."""
-        return self._simulator.replay(violation.seed, violation.run, violation.episode)
+    @property
+    def _links(self) -> list[Link]:
+        return [*self.chain, *self.assumed]
 
 
-def learned(player: Player, batch: Batch) -> Learned:
-    """The result of a learner that has no audit."""
-    return Learned(**_measured(player, batch) | (_of_rival(player.run) if isinstance(player, RivalSimulator) else {}))
+def learned(player: Player, batch: Batch, own_bounds: Sequence[OwnBound] = ()) -> Learned:
+    """SF-LSVI on the mean has its whole proof audited, and another learner as much of one as it shows."""
+    task, known = player.world.task, _measured(player, batch)
+    known |= {"_player": player, "_bounds": tuple(own_bounds)}
+    auditor = Auditor(task, batch.traces, known["bounds"]["trivial"])
+    own = [auditor.each_episode(monitor.name, "your lemma") for monitor in player.monitors]
+    own += [auditor.regret_bound(bound.name, "regret ≤ yours", bound.values) for bound in own_bounds]
+    if isinstance(player, Simulator) and not player.world.risk:
+        return _audited(player, batch, known, own)
+    chain = []
+    if isinstance(player, OwnSimulator):
+        inequality = "optimum ≤ its value" if player.world.risk else None
+        names = [name for name in CHECKS if all(name in trace.tallies for trace in batch.traces)]
+        chain = [auditor.each_episode(name, inequality) for name in names]
+        chain += auditor.unrolling() if "decomposition" in names else []
+    elif player.world.risk:
+        known["notes"].append(f"{player.name} plans for the mean. Only its regret is that of {task.objective}.")
+    return Learned(
+        **known | (_of_rival(player.run) if isinstance(player, RivalSimulator) else {}), **_judged(chain + own)
+    )
 
 
-def audited(simulator: Simulator, batch: Batch, own_bounds: Sequence[tuple[str, list[float]]]) -> RegretResult:
-    """`own_bounds` has the name of each of the user's bounds, and its value for each d."""
-    experiment, plugins, known = simulator.world.experiment, simulator.plugins, _measured(simulator, batch)
+def _judged(chain: list[Link]) -> dict[str, Any]:
+    return {"chain": chain, "first_broken": next((link.name for link in chain if link.status == "broken"), None)}
+
+
+def _audited(simulator: Simulator, batch: Batch, known: dict[str, Any], own: list[Link]) -> RegretResult:
+    experiment, plugins = simulator.world.task, simulator.plugins
     assumed = hypotheses(experiment, plugins.bonus)
-    auditor = Auditor(experiment, batch.traces, known["bounds"]["trivial"])
-    chain = auditor.chain(holds_targets=bool(assumed["completeness"].holds))
-    chain += [auditor.each_episode(own.name, "your lemma") for own in plugins.monitors]
-    chain += [auditor.regret_bound(name, "regret ≤ yours", values) for name, values in own_bounds]
+    auditor = ProofAuditor(experiment, batch.traces, known["bounds"]["trivial"])
     lower, upper = experiment.bracket or (experiment.eluder_dimension,) * 2
     known["bounds"] |= {name: float(bound(experiment)) for name, bound in BOUNDS.items()}
     known["function_class"] = str(experiment.function_class or f"the tabular class [0, {experiment.ceiling}]")
     known |= {"radius_valid": bool(assumed["radius"].holds), "hypotheses": list(assumed.values())}
     return RegretResult(
         **known,
-        bonus_sum=[trace.final("bonus_sum") for trace in batch.traces],
         pooling=experiment.pooling,
         widths=experiment.widths,
         bonus=plugins.bonus.name if plugins.bonus else "width",
         sfbc=assumed["SFBC"].holds,
         eluder_dimension={"lower": lower, "upper": upper},
-        chain=chain,
-        first_broken=next((link.name for link in chain if link.status == "broken"), None),
+        **_judged(auditor.chain(holds_targets=bool(assumed["completeness"].holds)) + own),
         assumed=auditor.assumed(),
         sketches_valid=auditor.each_episode("moments"),
         moment_errors=auditor.moment_errors(),
-        _simulator=simulator,
     )
 
 
 def _measured(player: Player, batch: Batch) -> dict[str, Any]:
     """The fields of `Learned`, as they are for a learner of which we know nothing."""
-    experiment = player.world.experiment
+    task, has_bonuses = player.world.task, all("bonus_sum" in trace.columns for trace in batch.traces)
     return {
-        **dict.fromkeys(("radius_valid", "function_class", "completeness_error")),
+        **dict.fromkeys(("function_class", "completeness_error")),
+        "radius_valid": player.radius_valid,
+        "objective": task.objective,
+        "optimum": player.world.optimum,
+        "bonus_sum": [trace.final("bonus_sum") for trace in batch.traces] if has_bonuses else None,
+        "failures": [{"run": run, "error": error} for run, error in batch.failures.items()],
         "learner": player.name,
         "regret": [trace.final("regret") for trace in batch.traces],
         "late_regret": [trace.late_regret for trace in batch.traces],
@@ -144,13 +179,13 @@ def _measured(player: Player, batch: Batch) -> dict[str, Any]:
         "bounds": {"printed": None, "repaired": None, "trivial": player.episodes * player.world.gap},
         "learning_seconds": batch.seconds,
         "episodes": player.episodes,
-        "horizon": experiment.mdp.horizon,
-        "moments": experiment.moments,
-        "delta": float(experiment.delta),
+        "horizon": task.mdp.horizon,
+        "moments": getattr(task, "moments", None),
+        "delta": float(task.delta),
         "compiled": player.compiled,
         "seed": batch.traces[0].seed,
         "hypotheses": [],
-        "notes": list(experiment.mdp.notes),
+        "notes": [*task.mdp.notes, *dict.fromkeys(note for trace in batch.traces for note in trace.notes)],
         "traces": batch.traces,
     }
 
@@ -164,7 +199,6 @@ def _of_rival(run: RivalRun) -> dict[str, Any]:
     valid = run.beta >= needed if run.class_suits else None
     radius = f"on a complete class, optimism is guaranteed with a radius of at least {float(needed):g}"
     return {
-        "moments": None,
         "radius_valid": bool(valid),
         "function_class": f"{run.laws}, with layers of {', '.join(str(len(layer)) for layer in run.layers)} tables",
         "completeness_error": error,

@@ -3,40 +3,40 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import lru_cache
 from itertools import count
 
 from verify.answers.figures import Figure
 from verify.exhibits.model import Plot
-from verify.exhibits.regret import band, regret_plot
+from verify.exhibits.regret import band, bound_curve, label_of, radius_of, regret_plot
 from verify.kernel.errors import InvalidInput
 from verify.kernel.notes import GaveUp, Searched
+from verify.kernel.records import load
 from verify.kernel.rules import Statement, about
 from verify.learning.arena.traces import ASSUMED, RunTrace
-from verify.learning.audit.replay import climb, measured, needs_instruments, traces_of
+from verify.learning.arena.world import World
+from verify.learning.audit.bounds import OwnBound
+from verify.learning.audit.contests import played
+from verify.learning.audit.replay import climb, measured, needs_instruments
 from verify.learning.sf_lsvi.premises import witness_for
+from verify.studies.rate import Rate
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sf_lsvi.experiment import Experiment
 from verify.theories.sf_lsvi.guarantees import Guarantee, StepHolds
 from verify.theories.trials.binomial import MAX_SEEDS, Binomial, Control
-from verify.theories.trials.rate import Rate
+from verify.theories.trials.learners import AnyRun, LearnerBound, without_data
 from verify.theories.trials.tails import shows_rate_above, shows_rate_within
 
 # The control of a step of the proof keeps learning, with a radius that is far too small.
 SMALL_RADIUS = Fraction(1, 10**6)
 SEEDS_FOR_A_RATE = 8
 
-# Claims about different steps of one proof read the same runs.
-_run = lru_cache(maxsize=32)(traces_of)
-
 
 def try_to_support(
-    statement: Statement, experiment: Experiment, seed: int, *, plot: bool = True
+    statement: Statement, experiment: AnyRun, seed: int, *, plot: bool = True
 ) -> Iterator[Binomial | Plot]:
     """Enough seeds for a 99% bound at delta, and for a refutation, beside a control that ought to fail."""
     guarantee, experiment = about(statement, Guarantee), _as_recorded(experiment)
-    if unmet := guarantee.unmet(experiment):
-        raise InvalidInput(f"the experiment does not meet a hypothesis: {unmet}.")
+    _require_met(guarantee, experiment)
     if experiment.delta * MAX_SEEDS < 5 or (1 - experiment.delta) * MAX_SEEDS < 50:
         raise InvalidInput(f"delta is {experiment.delta}; a trial needs it between 1/200 and 19/20.")
     premises = tuple(map(witness_for, guarantee.premises(experiment)))
@@ -45,25 +45,29 @@ def try_to_support(
     if isinstance(guarantee, StepHolds):  # luck may save this control, so it gets more seeds
         weakened, control_seeds = replace(experiment, beta=SMALL_RADIUS), max(seeds, 3 * fewest)
     else:
-        weakened, control_seeds = replace(experiment, learner="no-data"), fewest
-    traces = _run(experiment, seed, seeds, needs_instruments(guarantee))
-    failing = _run(weakened, seed, control_seeds, needs_instruments(guarantee))
-    control = Control(weakened.learner, weakened.beta, measured(guarantee, experiment, failing))
+        weakened, control_seeds = without_data(experiment), fewest
+    traces = _run(experiment, seed, seeds, needs_instruments(guarantee, experiment))
+    failing = _run(weakened, seed, control_seeds, needs_instruments(guarantee, experiment))
+    control = Control(
+        "sf-lsvi" if weakened.learns else "no-data",
+        weakened.beta or Fraction(0),
+        measured(guarantee, experiment, failing),
+    )
     yield Binomial(experiment, seed, measured(guarantee, experiment, traces), control, premises)
     if plot and guarantee.quantity == "regret":
-        yield _plot(experiment, {"SF-LSVI": traces, "control, which ignores its data": failing})
+        yield _plot(guarantee, experiment, {label_of(experiment): traces, "control, which ignores its data": failing})
 
 
 def try_to_refute(
-    statement: Statement, experiment: Experiment, seed: int, *, beside: Sequence[Experiment] = ()
+    statement: Statement, experiment: AnyRun, seed: int, *, beside: Sequence[AnyRun] = ()
 ) -> Iterator[Binomial | Plot]:
     """Enough seeds for the test at level 10^-6. The experiments `beside` it are only drawn, for contrast."""
     guarantee, experiment = about(statement, Guarantee), _as_recorded(experiment)
     premises = tuple(map(witness_for, guarantee.premises(experiment)))
-    traces = _run(experiment, seed, seeds_to_refute(experiment.delta), needs_instruments(guarantee))
+    traces = _run(experiment, seed, seeds_to_refute(experiment.delta), needs_instruments(guarantee, experiment))
     yield Binomial(experiment, seed, measured(guarantee, experiment, traces), None, premises)
     runs = [(experiment, traces), *((run, _run(run, seed, 2, False)) for run in beside)]
-    yield _plot(experiment, {f"SF-LSVI, β = {float(run.beta):g}": traces for run, traces in runs})
+    yield _plot(guarantee, experiment, {label_of(run) + radius_of(run): traces for run, traces in runs})
 
 
 def follows_from_coverage(
@@ -86,21 +90,40 @@ def follows_from_coverage(
     return Searched(covered, text) if failures else GaveUp("no radius was small enough to make the step fail at all")
 
 
-def fit_rate(experiments: Iterable[Experiment], seed: int) -> Iterator[Rate | Figure]:
-    rate = Rate(seed, tuple(climb(_as_recorded(experiment), seed, SEEDS_FOR_A_RATE) for experiment in experiments))
-    yield rate
+def fit_rate(experiments: Iterable[AnyRun], seed: int, *, is_linear: bool = False) -> Iterator[Rate | Figure]:
+    """Without data regret is linear too. So where it `is_linear`, the control is a learner for the objective."""
+    runs, control = list(map(_as_recorded, experiments)), "no-data"
+    if is_linear and runs:
+        control = "cvar-ucbvi" if runs[0].goal.kind == "cvar" else "sf-lsvi"
+    rungs = tuple(climb(run, seed, SEEDS_FOR_A_RATE, control) for run in runs)
+    yield (rate := load(Rate, {"seed": seed, "rungs": rungs, "control": control}))
     yield Figure("mean fitted exponent", round(sum(rate.exponents()) / SEEDS_FOR_A_RATE, 3), 0.03)
 
 
-def _as_recorded(experiment: Experiment) -> Experiment:
+def _require_met(guarantee: Guarantee, run: AnyRun) -> None:
+    """Before anything is simulated."""
+    if unmet := guarantee.unmet(run):
+        raise InvalidInput(f"the experiment does not meet a hypothesis: {unmet}.")
+    if isinstance(guarantee, LearnerBound):
+        OwnBound.on(guarantee.formula, run)
+
+
+def _run(run: AnyRun, seed: int, seeds: int, instrumented: bool) -> list[RunTrace]:
+    """Claims about different steps of one proof read the same runs."""
+    return [job.trace for job in played(run, seed, seeds, instrumented) if job.trace]
+
+
+def _as_recorded(experiment: AnyRun) -> AnyRun:
     """Ties follow the order of the actions, so run the MDP as a certificate will read it back."""
     data = experiment.mdp.to_json()
     return replace(experiment, mdp=MDP(data["transitions"], data["horizon"], data["start"]))
 
 
-def _plot(experiment: Experiment, runs: dict[str, list[RunTrace]]) -> Plot:
+def _plot(guarantee: Guarantee, run: AnyRun, runs: dict[str, list[RunTrace]]) -> Plot:
     curves = [band(label, [trace.columns for trace in traces], "regret") for label, traces in runs.items()]
-    return regret_plot(experiment, curves)
+    if isinstance(guarantee, LearnerBound) and guarantee.on == "regret":
+        curves.append(bound_curve("the bound", lambda task: float(guarantee.threshold(task)), run, curves[0].x))
+    return regret_plot(run, curves, None if run.is_for("mean") else World(run).gap)
 
 
 def seeds_to_refute(delta: Fraction) -> int:

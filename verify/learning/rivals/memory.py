@@ -8,7 +8,8 @@ import numpy as np
 from verify.learning.arena.arrays import Floats, Integers, Model, require_room
 from verify.learning.arena.world import World
 from verify.learning.rivals.version_space import LEAST_MASS, regressed, space_of
-from verify.theories.trials.rivals import RivalRun
+from verify.studies.rivals import RivalRun
+from verify.theories.mdps.tasks import Task
 
 
 class Packed(NamedTuple):
@@ -77,7 +78,7 @@ def blank_books(packed: Packed, model: Model) -> Books:
     )
 
 
-def pack(run: RivalRun, world: World) -> Packed:
+def pack(run: RivalRun, world: World[Task]) -> Packed:
     space, model, squares = space_of(run), world.model, run.learner != "o-disco"
     shift = np.rint(model.reward * run.unit).astype(np.int64)
     continuations = max(len(layer.table) for layer in space.layers)

@@ -12,9 +12,9 @@ import numpy as np
 from verify.kernel.exact import exact
 from verify.kernel.real import Rational
 from verify.learning.arena.arrays import Floats, Integers, require_room
+from verify.studies.law_tables import LawTable, Rule, count_rules, offers, rules, true_backups
+from verify.studies.rivals import RivalRun
 from verify.theories.sketches.statistics import mean
-from verify.theories.trials.law_tables import LawTable, Rule, count_rules, offers, rules, true_backups
-from verify.theories.trials.rivals import RivalRun
 
 # Losses closer than this are equal, so that rounding does not choose the policy.
 LOSS_TIE = 1e-7

@@ -7,7 +7,7 @@ from math import frexp, inf, sqrt
 
 from numba import uint64
 
-from verify.learning.arena.arrays import Floats, Model
+from verify.learning.arena.arrays import Floats, Indices, Model
 from verify.learning.arena.compiling import compiled, inlined
 from verify.learning.arena.traces import LOWEST_POWER, TIE, TOLERANCE
 from verify.learning.arena.world import Truth
@@ -403,8 +403,12 @@ def run_episodes(
     geometry: Geometry | None,
     settings: Settings,
     draws: Floats,
+    played: Indices,
 ) -> None:
-    """Play one episode for each row of `draws`. The last also leaves the backups that measure the learned moments."""
+    """Play one episode for each row of `draws`. The last also leaves the backups that measure the learned moments.
+
+    Each episode's policy is copied to `played`, unless that is empty.
+    """
     for k in range(len(draws)):
         ledger.totals[3] += 1
         if geometry is not None:
@@ -416,6 +420,9 @@ def run_episodes(
             for s in range(memory.policy.shape[1]):
                 if model.options[h, s] < model.options[h, s + 1]:
                     memory.value[h, s] = _backup(model, h, memory.policy[h, s], memory.value[h + 1])
+        for h in range(model.horizon if len(played) else 0):
+            for s in range(memory.policy.shape[1]):
+                played[k, h, s] = memory.policy[h, s]
         _play(model, truth, memory, ledger, settings, draws[k])
         if settings.instrumented:
             _tally(ledger)

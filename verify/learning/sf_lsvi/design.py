@@ -14,6 +14,7 @@ from verify.learning.sf_lsvi.premises import eluder_bracket
 from verify.theories.classes.classes import MAX_ENTRIES, FunctionClass, Linear, Product, Tabular
 from verify.theories.classes.lifting import lifted
 from verify.theories.mdps.model.mdp import MDP
+from verify.theories.mdps.tasks import Task
 from verify.theories.sf_lsvi.bounds import RADII, rounded_up
 from verify.theories.sf_lsvi.experiment import Experiment, complete_ceiling
 from verify.theories.sf_lsvi.guarantees import read_radius
@@ -23,6 +24,7 @@ def design(
     mdp: MDP,
     episodes: int,
     *,
+    objective: str = "mean",
     moments: int = 2,
     beta: object = "valid",
     delta: object = "1/10",
@@ -39,12 +41,15 @@ def design(
     """
     if function_class and ceiling is not None:
         raise InvalidInput("a ceiling belongs to the default tabular class. Give a class or a ceiling, not both.")
+    task = load(Task, {"mdp": mdp, "episodes": episodes, "delta": delta, "objective": objective})
+    if is_entropic(task):
+        if function_class:
+            raise InvalidInput("for entropic risk SF-LSVI has the tabular class alone.")
+        moments = 1
     fields: dict[str, Any] = {
-        "mdp": mdp,
-        "episodes": episodes,
+        **vars(task),
         "moments": moments,
         "ceiling": mdp.horizon if ceiling is None else ceiling,
-        "delta": delta,
         "pooling": ("pooled" if mdp.is_homogeneous else "per-step") if pooling is None else pooling,
         "beta": 0,
         "function_class": function_class and function_class.with_outputs(moments),
@@ -62,6 +67,11 @@ def design(
         rule = exact(round((rule if isinstance(rule, Radius) else Radius(rule)).number(experiment), 12))
     widths = widths or ("ellipsoid" if experiment.linear_factors and rule > 0 else "exact")
     return load(Experiment, vars(experiment) | {"beta": rule, "widths": widths})
+
+
+def is_entropic(task: Task) -> bool:
+    """Then SF-LSVI's sketch is E exp(cZ) alone."""
+    return task.goal.kind == "entropic"
 
 
 def one_hot(mdp: MDP, moments: int) -> FunctionClass:

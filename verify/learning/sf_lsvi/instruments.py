@@ -1,53 +1,22 @@
 """The plain instruments: one episode of the plain learner, set against the true MDP."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from verify.learning.arena.arrays import Floats, Integers
-from verify.learning.arena.plugins import Monitor, Setting
+from verify.learning.arena.arrays import Floats
+from verify.learning.arena.episodes import FittedEpisode, tightest
 from verify.learning.arena.traces import TOLERANCE, Reading
 from verify.learning.arena.world import Move, Truth
 from verify.learning.sf_lsvi.memory import checks_of
 from verify.learning.sf_lsvi.plain import SFLSVI, Estimates, weighted_sums
 
 
-@dataclass(frozen=True)
-class Episode:
-    """What a monitor sees. Arrays are by step (from 0), state and action, with NaN where there is no such action."""
-
-    number: int
-    setting: Setting
-    counts: Floats
-    """In the data that the plan was made from."""
-    fit: Floats
-    """Of the mean, as is `target`: the true backup r + PV of the learner's own next values."""
-    target: Floats
-    bonus: Floats
-    q: Floats
-    q_star: Floats
-    policy: Integers
-    """The action by step and state, or -1."""
-    policy_value: Floats
-    sketch: Floats
-    """The normalised moments that the learner backs up, by step, state and moment."""
-    path: tuple[Integers, ...]
-    """The steps, states and actions that were played, so that `bonus[path]` has the bonuses along the way."""
-    regret: float
-    martingale: float
-    """This episode's part of it."""
-    readings: dict[str, Reading]
-    """Each built-in inequality, where it is tightest."""
-    memory: dict[str, Any] = field(default_factory=dict)
-    """The monitors' own, kept through a run."""
-
-
 def measure(
     learner: SFLSVI, truth: Truth, plan: Estimates, moves: list[Move], number: int, memory: dict[str, Any]
-) -> Episode:
+) -> FittedEpisode:
     """To be called before the learner sees the moves."""
     model, experiment, H = learner.model, learner.experiment, learner.model.horizon
     offered = np.full((H, model.pairs), np.nan)
@@ -81,22 +50,39 @@ def measure(
     invalid[(*acts, policy[acts])], on_path[path] = ~are_moments(plan.sketch[acts], H), 1
     allowance = float((2 * bonus[path] + noise).sum())
     readings = {
-        "coverage": Reading(float(distance[worst]), learner.setting.beta, number, worst + 1, *culprit),
+        "coverage": Reading(float(distance[worst]), float(experiment.beta), number, worst + 1, *culprit),
         "optimism": tightest(q_star, q, number),
         "surplus": tightest((q - target) * on_path, 2 * bonus, number),
         "decomposition": Reading(regret, allowance, number, 1, int(states[0]), int(path[2][0])),
         "moments": tightest(invalid, np.zeros(()), number),
     }
     if "confident" in checks_of(experiment):
-        reach = table(np.where(counts > 0, np.sqrt(learner.setting.beta / np.maximum(counts, 1)), np.inf))
+        reach = table(np.where(counts > 0, np.sqrt(float(experiment.beta) / np.maximum(counts, 1)), np.inf))
         readings |= {
             "confident": tightest(np.minimum(target, H), q, number),
             "surplus width": tightest((q - target) * on_path, np.minimum(H, 3 * reach), number),
             "bonus width": tightest(bonus * on_path, np.minimum(float(experiment.ceiling), 2 * reach), number),
         }
-    learned = (table(counts), table(plan.fit[..., 0]), target, bonus, q, q_star, policy, value[:-1, :-1])
-    outcome = (plan.sketch[:-1, :-1], path, regret, float(noise.sum()), readings, memory)
-    return Episode(number, learner.setting, *learned, *outcome)
+    return FittedEpisode(
+        number=number,
+        setting=learner.setting,
+        counts=table(counts),
+        policy=policy,
+        path=path,
+        rewards=model.reward[transitions],
+        regret=regret,
+        readings=readings,
+        memory=memory,
+        learner=learner,
+        q=q,
+        bonus=bonus,
+        target=target,
+        q_star=q_star,
+        policy_value=value[:-1, :-1],
+        martingale=float(noise.sum()),
+        fit=table(plan.fit[..., 0]),
+        sketch=plan.sketch[:-1, :-1],
+    )
 
 
 def first_sketches(learner: SFLSVI, plan: Estimates) -> Floats:
@@ -124,40 +110,6 @@ def are_moments(sketches: Floats, H: int) -> NDArray[np.bool_]:
         index = np.arange((sequence.shape[1] + 1) // 2)
         valid &= np.linalg.eigvalsh(sequence[:, index[:, None] + index])[:, 0] > -TOLERANCE
     return valid
-
-
-def tightest(left: Floats, right: Floats, episode: int) -> Reading:
-    """Where left - right is greatest, in arrays by step, state and action. Of equals, the latest step."""
-    left, right = np.broadcast_arrays(left, right)
-    back, state, action = map(int, np.unravel_index(np.nanargmax((left - right)[::-1]), left.shape))
-    place = (len(left) - 1 - back, state, action)
-    return Reading(float(left[place]), float(right[place]), episode, place[0] + 1, state, action)
-
-
-def consult(monitor: Monitor, episode: Episode) -> Reading | None:
-    """A monitor's answer as a reading. None, or NaN throughout, means that its lemma does not apply."""
-    answer = monitor(episode)
-    if answer is None:
-        return None
-    if isinstance(answer, tuple) and len(answer) == 2:
-        left, right = map(monitor.numbers, answer)
-    elif np.asarray(answer, dtype=None if isinstance(answer, bool | np.bool_ | np.ndarray) else object).dtype == bool:
-        left, right = 1 - monitor.numbers(answer), np.zeros(())
-        if left.shape == episode.q.shape:  # a comparison with NaN is false, but there is no such action
-            left = np.where(np.isnan(episode.q), np.nan, left)
-    else:
-        raise monitor.fault("must return whether its lemma holds, or the two sides of left <= right as a tuple.")
-    try:
-        largest = np.finfo(np.float64).max / 4  # stands in for infinity, which JSON cannot hold
-        left, right = np.broadcast_arrays(left.clip(-largest, largest), right.clip(-largest, largest))
-    except ValueError:
-        raise monitor.fault(f"returned sides of the shapes {left.shape} and {right.shape}, which differ.") from None
-    if np.isnan(left - right).all():
-        return None
-    if left.shape == episode.q.shape:
-        return tightest(left, right, episode.number)
-    at = np.nanargmax(left - right)
-    return Reading(float(left.flat[at]), float(right.flat[at]), episode.number)
 
 
 def _true_backup(learner: SFLSVI, h: int, targets: Floats) -> Floats:

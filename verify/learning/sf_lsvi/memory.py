@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from verify.learning.arena.arrays import Floats, Indices, Model, blank_counts, require_room
 from verify.learning.arena.traces import ASSUMED, CHECKS, LEVELS, Reading, Tally, Totals
+from verify.learning.arena.world import World
 from verify.theories.sf_lsvi.experiment import Experiment
 
 # Three backups share one loop: the learner's, the same policy's without bonuses, and that policy's true one.
@@ -73,10 +74,14 @@ class Geometry(NamedTuple):
     weights: Floats
 
 
+def world_of(experiment: Experiment) -> World[Experiment]:
+    return World(experiment, pooled=experiment.pooling == "pooled", moments=experiment.moments, ties=experiment.ties)
+
+
 def blank_memory(experiment: Experiment, model: Model) -> Memory:
     H, S, P, N = model.horizon, model.states, model.pairs, experiment.moments
     return Memory(
-        counts=blank_counts(experiment, model),
+        counts=blank_counts(experiment.data_sets, model),
         visits=np.zeros((experiment.data_sets, P)),
         reach=np.full((experiment.data_sets, P), np.inf),
         policy=np.full((H, S), len(model.pair), np.uint32),  # no option yet

@@ -30,7 +30,7 @@ class SFLSVI:
 
     def __init__(self, experiment: Experiment, model: Model, bonus: Bonus | None = None) -> None:
         self.experiment, self.model, self.own_bonus = experiment, model, bonus
-        self.counts = blank_counts(experiment, model)
+        self.counts = blank_counts(experiment.data_sets, model)
         tabular = Tabular(model.pairs, (0, experiment.ceiling))  # type: ignore[arg-type]
         self.regression = regression(experiment.function_class or tabular)
         self.setting, self.places = Setting.of(experiment), tuple(np.array(experiment.mdp.pairs()).T)
@@ -52,7 +52,7 @@ class SFLSVI:
         return Estimates(fit, bonus, q, option, sketch)
 
     def observe(self, h: int, transition: int) -> None:  # line 14
-        if self.experiment.learner == "sf-lsvi":
+        if self.experiment.learns:
             self.counts[h % len(self.counts), self.model.slot[transition]] += 1
 
     def data(self, h: int) -> Floats:
@@ -70,7 +70,7 @@ class SFLSVI:
         return self.regression.fit(self.visits(h), weighted_sums(self.model, h, self.data(h), targets))
 
     def bonus(self, h: int, fit: Floats, targets: Floats) -> Floats:
-        visits, beta = self.visits(h), self.setting.beta
+        visits, beta = self.visits(h), float(self.experiment.beta)
         if self.experiment.widths == "ellipsoid":
             width = ellipsoid_widths(self.experiment.linear_factors[0], visits, beta)
         else:

@@ -2,17 +2,18 @@
 
 from typing import Any
 
-from verify.kernel.errors import InvalidInput
-from verify.kernel.records import dump
-from verify.learning.arena.player import Advance, Player
+from verify.learning.arena.episodes import FittedEpisode
+from verify.learning.arena.player import Advance, Checkpoint, Player
 from verify.learning.arena.plugins import NO_PLUGINS, Plugins
-from verify.learning.arena.traces import CHECKS, Tally, row_of, stream
+from verify.learning.arena.traces import CHECKS, require_distinct, row_of, stream
 from verify.learning.arena.world import World
 from verify.learning.sf_lsvi.engines import CompiledRun, PlainRun
-from verify.learning.sf_lsvi.instruments import Episode
+from verify.learning.sf_lsvi.memory import world_of
 from verify.learning.sweeps.backends import Backend, Batch, run_seeds
-from verify.theories.sf_lsvi.experiment import Experiment, backups_per_episode
-from verify.theories.trials.rivals import LABELS
+from verify.studies.rivals import LABELS
+from verify.theories.mdps.tasks import backups_per_episode
+from verify.theories.sf_lsvi.bounds import radius_is_valid
+from verify.theories.sf_lsvi.experiment import Experiment
 
 WORK_PER_CHUNK = 2_000_000  # a few hundredths of a second
 PLAIN_EPISODES_PER_CHUNK = 20
@@ -34,29 +35,28 @@ def work_per_episode(experiment: Experiment) -> int:
 class Simulator(Player):
     """Without instruments a compiled run keeps only its regret and bonus sum."""
 
-    beta: float
+    world: World[Experiment]
 
     def __init__(self, experiment: Experiment, plugins: Plugins = NO_PLUGINS, instrumented: bool = True) -> None:
-        names = [*CHECKS, *(monitor.name for monitor in plugins.monitors)]
-        if repeated := [name for name in names if names.count(name) > 1]:
-            raise InvalidInput(f"two checks are named {repeated[0]!r}. Rename the monitor.")
-        self.name, self.world, self.beta = LABELS["sf-lsvi"], World(experiment), float(experiment.beta)
-        self.plugins, self.instrumented = plugins, instrumented
+        require_distinct([*CHECKS, *(monitor.name for monitor in plugins.monitors)])
+        self.name, self.world = LABELS["sf-lsvi"], world_of(experiment)
+        self.plugins, self.monitors, self.instrumented = plugins, plugins.monitors, instrumented
+        self.radius_valid = None if experiment.function_class else radius_is_valid(experiment)
         self.code = (*plugins.monitors, *filter(None, [plugins.bonus]))
         self.compiled = is_compiled(experiment) and plugins == NO_PLUGINS
         self.chunk = max(1, WORK_PER_CHUNK // work_per_episode(experiment))
         self.chunk = self.chunk if self.compiled else min(self.chunk, PLAIN_EPISODES_PER_CHUNK)
 
     def inputs(self) -> dict[str, Any]:
-        return {"experiment": dump(self.world.experiment), "instrumented": self.instrumented}
+        return super().inputs() | {"instrumented": self.instrumented}
 
     def begin(self, seed: int, run: int) -> Advance:
         engine, draws = self._engine(), stream(seed, run)
 
-        def advance(episodes: int) -> tuple[dict[str, float], dict[str, Tally]]:
+        def advance(episodes: int) -> Checkpoint:
             engine.advance(draws.random((episodes, self.world.model.horizon + 1)))
             totals = engine.totals()
-            return row_of(totals, self.beta, self.world.start), totals.tallies
+            return Checkpoint(row_of(totals, float(self.world.task.beta), self.world.start), totals.tallies)
 
         return advance
 
@@ -64,10 +64,9 @@ class Simulator(Player):
         """Runs 0 to `seeds` - 1, as a sweep on this machine."""
         return run_seeds(self, seed, seeds, Backend(workers))
 
-    def replay(self, seed: int, run: int, episode: int) -> Episode:
-        """One episode, counted from 1, in full. The plain learner plays it, from the data of all earlier ones."""
-        if not 1 <= episode <= self.episodes:
-            raise InvalidInput(f"episode {episode} is not between 1 and {self.episodes:,}.")
+    def replay(self, seed: int, run: int, episode: int) -> FittedEpisode:
+        """The plain learner plays it, from the data of all earlier ones."""
+        self.require_episode(episode)
         engine, draws, width = self._engine(), stream(seed, run), self.world.model.horizon + 1
         for left in range(episode - 1, 0, -self.chunk):
             engine.advance(draws.random((min(self.chunk, left), width)))

@@ -1,5 +1,6 @@
 """Running jobs: on this machine through joblib, or on a Dask cluster. The traces are the same either way."""
 
+import multiprocessing
 import os
 import pickle
 import sys
@@ -15,7 +16,8 @@ from typing import Any, NamedTuple, TypeAlias
 from verify.kernel.errors import InvalidInput
 from verify.learning.arena.player import Player
 from verify.learning.arena.traces import Progress, RunTrace
-from verify.learning.sweeps.jobs import Job, JobResult, Stopped, failure, play
+from verify.learning.arena.watchdog import Stopped
+from verify.learning.sweeps.jobs import Job, JobResult, failure, play
 from verify.learning.sweeps.store import Store, code_version
 from verify.learning.sweeps.user_code import pack
 from verify.processes.orphans import end_with
@@ -41,6 +43,8 @@ class Batch(NamedTuple):
     traces: list[RunTrace]
     seconds: float
     """The busiest worker's wall time, without start-up and compilation."""
+    failures: dict[int, str]
+    """Why each of the other runs has no trace."""
 
 
 LOCAL = Backend()
@@ -73,11 +77,19 @@ def run_jobs(
 
 
 def run_seeds(
-    player: Player, seed: int, seeds: int, backend: Backend = LOCAL, progress: Progress | None = None
+    player: Player,
+    seed: int,
+    seeds: int,
+    backend: Backend = LOCAL,
+    progress: Progress | None = None,
+    strict: bool = True,
 ) -> Batch:
-    """Runs 0 to `seeds` - 1, every one of which must finish."""
-    results = run_jobs([Job(player, seed, run) for run in range(seeds)], backend, progress, strict=True)
-    return Batch([result.trace for result in results if result.trace], busiest(results))
+    """Runs 0 to `seeds` - 1, every one of which must finish; or without `strict`, at least one."""
+    results = run_jobs([Job(player, seed, run) for run in range(seeds)], backend, progress, strict=strict)
+    failures = {run: result.error for run, result in enumerate(results) if result.error is not None}
+    if len(failures) == seeds:
+        raise InvalidInput(f"run 0: {failures[0]}")
+    return Batch([result.trace for result in results if result.trace], busiest(results), failures)
 
 
 def busiest(results: Iterable[JobResult]) -> float:
@@ -95,7 +107,9 @@ def _locally(jobs: Mapping[int, Job], workers: int | None, report: Progress) -> 
     prefer = "threads" if all(job.player.compiled for job in jobs.values()) else None
     configured = get_active_backend()[1]  # asked apart, since a preference resets it
     backend = get_active_backend(prefer=prefer)[0]
-    workers = backend.effective_n_jobs(workers or configured or -1)
+    # A claim's worker ends without joblib's clean-up, so it starts no processes of its own unless it is told to.
+    default = 1 if prefer is None and multiprocessing.parent_process() else -1
+    workers = backend.effective_n_jobs(workers or configured or default)
     returning = "generator_unordered" if backend.supports_return_generator else "list"
     # The workers of another back end need not be this process's children.
     start = {"initializer": end_with, "initargs": (os.getpid(),)} if isinstance(backend, LokyBackend) else {}

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from verify.kernel.errors import InvalidInput
 from verify.learning.arena.player import Player
 from verify.learning.arena.traces import Progress, RunTrace
+from verify.learning.arena.watchdog import watched
 from verify.output.text import described, encodable
 
 
@@ -29,19 +30,19 @@ class JobResult(NamedTuple):
     """None if the job was found in the folder, or its worker died."""
 
 
-class Stopped(BaseException):
-    """Ends the jobs in hand when their sweep is over."""
-
-
 def play(job: Job, progress: Progress | None = None) -> JobResult:
     worker = f"{platform.node()} {os.getpid()} {threading.get_ident()}"
-    try:
-        job.player.compile()
+
+    def timed() -> JobResult:
         cpu, wall = time.thread_time(), time.perf_counter()
         trace = job.player.trace(job.seed, job.run, progress)
+        return JobResult(trace, None, time.thread_time() - cpu, time.perf_counter() - wall, worker)
+
+    try:
+        job.player.compile()
+        return watched(timed, job.player.timeout, job.player.name)
     except Exception as error:
         return JobResult(None, failure(error), worker=worker)
-    return JobResult(trace, None, time.thread_time() - cpu, time.perf_counter() - wall, worker)
 
 
 def failure(error: BaseException) -> str:

@@ -16,7 +16,7 @@ from verify.output.files import write_text
 from verify.output.ownership import is_sweep_table, require_replaceable
 from verify.output.stored import FORMAT
 
-SETTING = ("learner", "mdp", "class", "moments", "radius", "beta", "delta", "episodes")
+SETTING = ("learner", "mdp", "class", "moments", "radius", "beta", "delta", "episodes", "objective")
 MEASURED = ("regret", "late_regret", "bonus_sum")
 COLUMNS = (*SETTING, "seed", "run", "status", *MEASURED, "error")
 
@@ -57,8 +57,10 @@ class SweepResult(Displayed):
         """The table, which is also written to `path` if there is one."""
         text = io.StringIO()
         writer = csv.writer(text)
-        writer.writerow(["format", *COLUMNS])
-        writer.writerows([FORMAT, *(_inert(row[name]) for name in COLUMNS)] for row in self.rows)
+        has_objectives = any(row["objective"] != "mean" for row in self.rows)
+        columns = [name for name in COLUMNS if name != "objective" or has_objectives]
+        writer.writerow(["format", *columns])
+        writer.writerows([FORMAT, *(_inert(row[name]) for name in columns)] for row in self.rows)
         if path is not None:
             require_replaceable(Path(path), is_sweep_table)
             write_text(Path(path), text.getvalue())

@@ -7,7 +7,7 @@ CEILING = "The ceiling that gives the tabular class SFBC."
 
 THEORY = Theory(
     kinds=(
-        *("regret-bound", "learner-bound", "step-holds", "bonus-bounds", "regret-rate"),
+        *("regret-bound", "step-holds", "bonus-bounds"),
         *("pooling_is_sound", "sketches_are_moments", "bonus_sum_is_radius_free", "pinsker_beats_printed_bound"),
     ),
     rules={

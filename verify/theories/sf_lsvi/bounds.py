@@ -10,7 +10,8 @@ from flint import arb, fmpq
 from verify.kernel.errors import InvalidInput, Undecided
 from verify.kernel.precision import precision
 from verify.theories.classes.classes import Finite, Linear, Polyhedral, Tabular
-from verify.theories.sf_lsvi.experiment import Experiment, has_sure_rewards, rows
+from verify.theories.mdps.tasks import Task, rows
+from verify.theories.sf_lsvi.experiment import Experiment, has_sure_rewards
 
 BITS = 256
 
@@ -36,11 +37,11 @@ def repaired_bound(experiment: Experiment) -> Enclosure:
         return 2 * slivers + H**2 * d + (8 if experiment.function_class else 6) * growth + martingale_bound(experiment)
 
 
-def martingale_bound(experiment: Experiment) -> Enclosure:
+def martingale_bound(task: Task) -> Enclosure:
     r"""Azuma-Hoeffding at $\delta/2$: $H\sqrt{K(H-1)\ln(2/\delta)/2}$."""
-    H, K = experiment.mdp.horizon, experiment.episodes
+    H, K = task.mdp.horizon, task.episodes
     with precision(BITS):
-        return H * (K * (H - 1) * ball(2 / experiment.delta).log() / 2).sqrt()
+        return H * (K * (H - 1) * ball(2 / task.delta).log() / 2).sqrt()
 
 
 def bonus_sum_bound(experiment: Experiment) -> Enclosure:

@@ -1,21 +1,16 @@
 """A run of SF-LSVI, described exactly."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from numbers import Integral
-from typing import Annotated, Literal, TypeAlias
-
-from pydantic import AfterValidator, PlainValidator
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from verify.kernel.errors import InvalidInput
-from verify.kernel.records import Exact, record
+from verify.kernel.records import record
 from verify.theories.classes.classes import AnyClass, Linear
-from verify.theories.mdps.model.mdp import MDP, EpisodicMDP, Outcome
+from verify.theories.mdps.model.mdp import MDP
+from verify.theories.mdps.tasks import NonNegative, Task, integer_range, rows
 
-MAX_EPISODES = 10**12
 MAX_MOMENTS = 32
-MAX_PARAMETER_DIGITS = 40
 # A simulated inequality fails only by more than this, which is above the error of floats and of the convex solver.
 TOLERANCE = Fraction(1, 10**6)
 
@@ -25,46 +20,16 @@ Ties: TypeAlias = Literal["lowest", "highest"]
 Learner: TypeAlias = Literal["sf-lsvi", "no-data"]
 # On a linear class, an ellipsoid around the confidence set is much quicker to measure than the set itself.
 Widths: TypeAlias = Literal["exact", "ellipsoid"]
-
-
-def integer_range(low: int, high: int) -> PlainValidator:
-    def validate(value: object) -> int:
-        if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-            raise InvalidInput(f"expected a whole number from {low} to {high:,}.")
-        return int(value)
-
-    return PlainValidator(validate)
-
-
-def _non_negative(value: Fraction) -> Fraction:
-    if max(abs(value.numerator), value.denominator) > 10**MAX_PARAMETER_DIGITS:
-        raise InvalidInput(f"the number has more than {MAX_PARAMETER_DIGITS} digits.")
-    if value < 0:
-        raise InvalidInput(f"{value} is negative.")
-    return value
-
-
-def _chance(value: Fraction) -> Fraction:
-    if not 0 < value < 1:
-        raise InvalidInput(f"{value} is not strictly between 0 and 1.")
-    return value
-
-
-NonNegative = Annotated[Exact, AfterValidator(_non_negative)]
-Chance = Annotated[NonNegative, AfterValidator(_chance)]
 Dimension = Annotated[int, integer_range(0, 10**9)]
-Seed = Annotated[int, integer_range(0, 2**64 - 1)]
+Moments = Annotated[int, integer_range(1, MAX_MOMENTS)]
 
 
 @record
-class Experiment:
-    """Everything that fixes the law of a run."""
+class Experiment(Task):
+    """SF-LSVI's sketch is E exp(cZ) if the objective is entropic risk. Otherwise it plans for the mean."""
 
-    mdp: EpisodicMDP
-    episodes: Annotated[int, integer_range(1, MAX_EPISODES)]
-    moments: Annotated[int, integer_range(1, MAX_MOMENTS)]
+    moments: Moments
     ceiling: NonNegative
-    delta: Chance
     pooling: Pooling
     beta: NonNegative
     ties: Ties = "lowest"
@@ -88,9 +53,18 @@ class Experiment:
             raise InvalidInput("a bracket needs a function class, and runs upwards to at most its number of points.")
 
     @property
-    def steps(self) -> int:
-        """$T = KH$."""
-        return self.episodes * self.mdp.horizon
+    def learns(self) -> bool:
+        return self.learner != "no-data"
+
+    def symbols(self) -> dict[str, Any]:
+        return super().symbols() | {"N": self.moments, "d": self.eluder_dimension, "beta": self.beta}
+
+    def in_words(self) -> str:
+        text = f"N = {self.moments}, {self.pooling}, K = {self.episodes:,}, δ = {self.delta}, β = {float(self.beta):g}"
+        if not self.function_class:
+            return text
+        lower, upper = self.bracket or (0, self.eluder_dimension)
+        return f"{text}, {self.function_class.blocks[0]}, {self.widths} widths, {lower} ≤ d ≤ {upper}"
 
     @property
     def data_sets(self) -> int:
@@ -111,8 +85,7 @@ class Experiment:
         # Every pair is independent of all the others, unless the range is too short to tell.
         return len(self.mdp.pairs()) if self.ceiling * self.steps > 1 else 0
 
-    def across_bracket(self) -> list["Experiment"]:
-        """One copy for each value that d may have, least first. A bound is decided only if all of them agree."""
+    def across_bracket(self) -> list[Self]:
         if not self.function_class:
             return [self]
         lower, upper = self.bracket or (0, self.eluder_dimension)
@@ -133,29 +106,5 @@ def complete_ceiling(horizon: int, moments: int) -> Fraction:
     return horizon * (1 + Fraction(1, horizon)) ** moments
 
 
-def rows(mdp: MDP) -> Iterator[tuple[int, int, tuple[Outcome, ...]]]:
-    """Each state and action with its outcomes, once for each step that has dynamics of its own."""
-    for step in range(1 if mdp.is_homogeneous else mdp.horizon):
-        for state, actions in enumerate(mdp.table(step)):
-            for action, outcomes in actions.items():
-                yield state, action, outcomes
-
-
-def backups_per_episode(mdp: MDP) -> int:
-    """The most work that planning one episode takes."""
-    outcomes = sum(len(row) for _, _, row in rows(mdp))
-    return outcomes * (mdp.horizon if mdp.is_homogeneous else 1) + len(mdp.states) * mdp.horizon
-
-
 def has_sure_rewards(mdp: MDP) -> bool:
     return all(len({outcome.reward for outcome in outcomes}) == 1 for _, _, outcomes in rows(mdp))
-
-
-def stray_reward(mdp: MDP) -> str | None:
-    """Names a reward outside [0, 1], if there is one."""
-    for state, action, outcomes in rows(mdp):
-        for outcome in outcomes:
-            if not 0 <= outcome.reward <= 1:
-                place = f"state {mdp.states[state]!r}, action {mdp.actions[action]!r}"
-                return f"{place} pays {outcome.reward}, but the regret bounds need rewards in [0, 1]"
-    return None

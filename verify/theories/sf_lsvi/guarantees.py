@@ -1,20 +1,21 @@
 """Statements that a learner keeps some quantity below a threshold, with probability at least 1 - delta."""
 
 from fractions import Fraction
-from typing import Annotated, ClassVar, Literal, get_args
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from flint import arb
-from pydantic import Field, PlainSerializer, PlainValidator
+from pydantic import PlainSerializer, PlainValidator
 
 from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import exact
-from verify.kernel.formula import evaluate, parse_one
+from verify.kernel.formula import evaluate
 from verify.kernel.precision import precision
 from verify.kernel.real import real
 from verify.kernel.records import record
 from verify.kernel.rules import Statement
 from verify.theories.classes.statements import Complete, EluderAtLeast, EluderAtMost
 from verify.theories.mdps.model.planning import policy_gap
+from verify.theories.mdps.tasks import Chance, Task, stray_reward
 from verify.theories.sf_lsvi.bounds import (
     BOUNDS,
     RADII,
@@ -29,15 +30,7 @@ from verify.theories.sf_lsvi.bounds import (
     rounded_up,
     why_no_valid_radius,
 )
-from verify.theories.sf_lsvi.experiment import (
-    TOLERANCE,
-    Chance,
-    Experiment,
-    NonNegative,
-    Widths,
-    complete_ceiling,
-    stray_reward,
-)
+from verify.theories.sf_lsvi.experiment import TOLERANCE, Experiment, complete_ceiling
 
 HUGE = 1e300
 
@@ -56,25 +49,10 @@ def read_radius(value: object) -> RadiusRule | Fraction:
 Radius = Annotated[RadiusRule | Fraction, PlainValidator(read_radius), PlainSerializer(str, return_type=str)]
 
 
-def symbols_of(experiment: Experiment) -> dict[str, int | Fraction]:
-    """What a user's bound or radius may depend on."""
-    return {
-        "K": experiment.episodes,
-        "H": experiment.mdp.horizon,
-        "T": experiment.steps,
-        "S": len(experiment.mdp.states),
-        "A": len(experiment.mdp.actions),
-        "N": experiment.moments,
-        "d": experiment.eluder_dimension,
-        "delta": experiment.delta,
-        "beta": experiment.beta,
-    }
-
-
 @precision()
-def formula_at(formula: str, experiment: Experiment) -> Enclosure:
+def formula_at(formula: str, task: Task) -> Enclosure:
     """Its ends must be short as fractions, so a huge value is refused, and what is tiny goes into the ball's radius."""
-    value = evaluate(formula, {name: real(value) for name, value in symbols_of(experiment).items()}).enclosure()
+    value = evaluate(formula, {name: real(value) for name, value in task.symbols().items()}).enclosure()
     if not abs(value) < HUGE:
         raise InvalidInput("its value is too large, or is not known well enough.")
     if abs(value.mid()) < 1 / HUGE and not value.is_zero():
@@ -93,22 +71,22 @@ class Guarantee(Statement):
         """What is measured, once a run."""
         raise NotImplementedError
 
-    def unmet(self, experiment: Experiment) -> str | None:
+    def unmet(self, experiment: Any) -> str | None:
         """A hypothesis that the experiment does not meet, if there is one. `premises` has the rest."""
         raise NotImplementedError
 
-    def premises(self, experiment: Experiment) -> list[Statement]:
+    def premises(self, experiment: Any) -> list[Statement]:
         """The hypotheses on a function class, which need witnesses of their own."""
         return _premises(experiment, "maps")
 
-    def threshold(self, experiment: Experiment) -> Enclosure:
+    def threshold(self, experiment: Any) -> Enclosure:
         raise NotImplementedError
 
-    def is_possible(self, experiment: Experiment, value: float) -> bool:
+    def is_possible(self, experiment: Any, value: float) -> bool:
         """Whether some run could give the quantity this value."""
         raise NotImplementedError
 
-    def is_vacuous(self, experiment: Experiment) -> bool:
+    def is_vacuous(self, experiment: Any) -> bool:
         """Whether the threshold is so high that any learner keeps to it."""
         raise NotImplementedError
 
@@ -126,10 +104,10 @@ class RegretBound(Guarantee, name="regret-bound"):
         return "regret"
 
     def unmet(self, experiment: Experiment) -> str | None:
-        if complaint := _unsound(experiment) or _other_than(experiment, self.delta, self.radius):
+        if complaint := unsound(experiment) or other_than(experiment, self.delta, self.radius):
             return complaint
         if self.bound == "repaired":
-            return _too_low(experiment) or _invalid_radius(experiment)
+            return too_low(experiment) or _invalid_radius(experiment)
         if experiment.function_class:
             return None if experiment.widths == "exact" else "the bonus is not the exact width"
         needed = complete_ceiling(experiment.mdp.horizon, experiment.moments)
@@ -142,7 +120,7 @@ class RegretBound(Guarantee, name="regret-bound"):
         return BOUNDS[self.bound](experiment)
 
     def is_possible(self, experiment: Experiment, value: float) -> bool:
-        return _within(value, experiment.steps)
+        return within(value, experiment.steps)
 
     def is_vacuous(self, experiment: Experiment) -> bool:
         return not exceeds(experiment.episodes * policy_gap(experiment.mdp), self.threshold(experiment))
@@ -152,50 +130,6 @@ class RegretBound(Guarantee, name="regret-bound"):
         radius = default if self.radius is None else f"the radius {self.radius}"
         delta = self.delta or "delta"
         return f"With {radius}, SF-LSVI's regret obeys the {self.bound} bound with probability at least 1 - {delta}."
-
-
-@record
-class LearnerBound(Guarantee, name="learner-bound"):
-    """A user's bound on SF-LSVI's regret or sum of bonuses: a formula in K, H, T, S, A, N, d, delta and beta."""
-
-    formula: Annotated[str, Field(max_length=1000)]
-    on: Literal["regret", "bonus_sum"] = "regret"
-    radius: Radius | None = "valid"
-    """None means every radius."""
-    delta: Chance | None = None
-    widths: Widths = "exact"
-
-    def __post_init__(self) -> None:
-        parse_one(self.formula)
-
-    @property
-    def quantity(self) -> str:
-        return self.on
-
-    def unmet(self, experiment: Experiment) -> str | None:
-        if experiment.widths != self.widths:
-            return f"the widths are {experiment.widths}, not {self.widths}"
-        return _unsound(experiment) or _other_than(experiment, self.delta, self.radius) or _too_low(experiment)
-
-    def threshold(self, experiment: Experiment) -> Enclosure:
-        return formula_at(self.formula, experiment)
-
-    def is_possible(self, experiment: Experiment, value: float) -> bool:
-        return _within(value, experiment.steps * (1 if self.on == "regret" else float(largest_width(experiment))))
-
-    @precision()
-    def is_vacuous(self, experiment: Experiment) -> bool:
-        if self.on == "regret":
-            return not exceeds(experiment.episodes * policy_gap(experiment.mdp), self.threshold(experiment))
-        return not self.threshold(experiment) < experiment.steps * largest_width(experiment)
-
-    def __str__(self) -> str:
-        radius = "any radius" if self.radius is None else f"the radius {self.radius}"
-        what = "regret" if self.on == "regret" else "sum of bonuses"
-        return (
-            f"With {radius}, {self.widths} widths and a class that is complete for clipped targets, SF-LSVI's {what} "
-            f"is at most {self.formula} with probability at least 1 - {self.delta or 'delta'}."
-        )
 
 
 @record
@@ -212,7 +146,7 @@ class StepHolds(Guarantee, name="step-holds"):
     def unmet(self, experiment: Experiment) -> str | None:
         if self.step == "hypotheses" and (experiment.function_class or experiment.pooling != "pooled"):
             return "the lemmas are about the tabular class, with pooled data"
-        return _unsound(experiment) or _too_low(experiment) or _invalid_radius(experiment)
+        return unsound(experiment) or too_low(experiment) or _invalid_radius(experiment)
 
     def threshold(self, experiment: Experiment) -> Enclosure:
         return ball(TOLERANCE)
@@ -254,7 +188,7 @@ class BonusBounds(Guarantee, name="bonus-bounds"):
     def unmet(self, experiment: Experiment) -> str | None:
         if experiment.function_class and (not experiment.bracket or len(set(experiment.bracket)) > 1):
             return "the share of the bound is measured against d, which is not known exactly"
-        return _unsound(experiment)
+        return unsound(experiment)
 
     def threshold(self, experiment: Experiment) -> Enclosure:
         return ball(1 + TOLERANCE)
@@ -270,18 +204,6 @@ class BonusBounds(Guarantee, name="bonus-bounds"):
         return "With any radius, SF-LSVI's bonuses obey the bounds on their count and on their sum."
 
 
-@record
-class RegretRate(Statement, name="regret-rate"):
-    low: NonNegative
-    high: NonNegative
-
-    def __str__(self) -> str:
-        return (
-            "At a fixed radius, SF-LSVI's worst regret over a family of MDPs grows like a power of K "
-            f"between {self.low} and {self.high}."
-        )
-
-
 def _premises(experiment: Experiment, over: Literal["distributions", "maps"]) -> list[Statement]:
     if not (given := experiment.function_class):
         return []
@@ -294,22 +216,24 @@ def _premises(experiment: Experiment, over: Literal["distributions", "maps"]) ->
     ]
 
 
-def _unsound(experiment: Experiment) -> str | None:
+def unsound(experiment: Experiment, objective: str = "mean") -> str | None:
     if experiment.learner != "sf-lsvi":
         return f"the learner is {experiment.learner}, not SF-LSVI"
+    if not experiment.is_for(objective):
+        return f"the objective is {experiment.objective}, not {objective}"
     if not experiment.pools_soundly:
         return "the data of all steps are pooled, but the dynamics depend on the step"
     return stray_reward(experiment.mdp)
 
 
-def _other_than(experiment: Experiment, delta: Fraction | None, radius: RadiusRule | Fraction | None) -> str | None:
+def other_than(experiment: Experiment, delta: Fraction | None, radius: RadiusRule | Fraction | None) -> str | None:
     if delta not in (None, experiment.delta):
         return f"delta is {experiment.delta}, not {delta}"
     wanted = rounded_up(RADII[radius](experiment)) if isinstance(radius, str) else radius
     return None if wanted in (None, experiment.beta) else f"the radius is {experiment.beta}, not {wanted}"
 
 
-def _too_low(experiment: Experiment) -> str | None:
+def too_low(experiment: Experiment) -> str | None:
     if experiment.function_class or experiment.ceiling >= experiment.mdp.horizon:
         return None
     return f"the class reaches {experiment.ceiling}, which is less than the horizon {experiment.mdp.horizon}"
@@ -321,6 +245,6 @@ def _invalid_radius(experiment: Experiment) -> str | None:
     return why_no_valid_radius(experiment) or f"the radius {experiment.beta} is smaller than the valid one"
 
 
-def _within(value: float, most: float) -> bool:
+def within(value: float, most: float) -> bool:
     """With room for the rounding of a long sum."""
     return -1e-6 <= value <= most * (1 + 1e-6)

@@ -12,7 +12,8 @@ from verify.kernel.real import ZERO, Real, real, total
 from verify.kernel.records import record
 from verify.kernel.rules import require
 from verify.theories.mdps.model.mdp import MDP
-from verify.theories.sf_lsvi.experiment import Chance, Experiment, NonNegative, Pooling, Ties, integer_range
+from verify.theories.mdps.tasks import Chance, NonNegative, integer_range
+from verify.theories.sf_lsvi.experiment import Experiment, Pooling, Ties
 
 MAX_EPISODES = 1000
 
@@ -54,7 +55,7 @@ class OneStateRun:
             for action, reward in enumerate(row)
         ]
         mdp = MDP(transitions, horizon=len(self.rewards))
-        return Experiment(mdp, self.episodes, self.moments, self.ceiling, self.delta, self.pooling, self.beta)
+        return Experiment(mdp, self.episodes, self.delta, self.moments, self.ceiling, self.pooling, self.beta)
 
     def steps(self, ties: Ties) -> Iterator[PlayedStep]:
         """Episode by episode, from the last step to the first."""

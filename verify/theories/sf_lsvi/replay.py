@@ -12,9 +12,10 @@ from verify.kernel.records import Exact, record
 from verify.kernel.rules import Context, Statement, Witness, about, require
 from verify.kernel.verdicts import Finding, refuted
 from verify.theories.mdps.model.mdp import MDP
+from verify.theories.mdps.tasks import Chance, NonNegative, integer_range
 from verify.theories.sf_lsvi.bandit import arms_played
 from verify.theories.sf_lsvi.bounds import exceeds, radius_is_valid
-from verify.theories.sf_lsvi.experiment import MAX_MOMENTS, Chance, Experiment, NonNegative, Ties, integer_range
+from verify.theories.sf_lsvi.experiment import MAX_MOMENTS, Experiment, Ties
 from verify.theories.sf_lsvi.guarantees import RegretBound
 
 MAX_ARMS = 20_000
@@ -52,7 +53,7 @@ class Bandit:
             for arm, reward in enumerate(self.rewards())
         ]
         mdp = MDP(transitions, horizon=1)
-        return Experiment(mdp, self.episodes, self.moments, self.ceiling, self.delta, "pooled", self.beta)
+        return Experiment(mdp, self.episodes, self.delta, self.moments, self.ceiling, "pooled", self.beta)
 
     def regrets(self, ties: Ties, checkpoints: Sequence[int]) -> Iterator[Fraction]:
         """The exact regret after each of these increasing numbers of episodes."""

@@ -3,16 +3,18 @@
 import math
 from dataclasses import replace
 from fractions import Fraction
-from typing import Annotated
+from typing import Annotated, final
 
 from pydantic import Field, StrictFloat
 
 from verify.kernel.records import record
 from verify.kernel.rules import AnyWitness, Context, Statement, Witness, about, require
 from verify.kernel.verdicts import Finding, Scope, Verdict
+from verify.theories.mdps.tasks import NonNegative, Seed, backups_per_episode, rows
 from verify.theories.sf_lsvi.bounds import exceeds
-from verify.theories.sf_lsvi.experiment import Experiment, Learner, NonNegative, Seed, backups_per_episode, rows
+from verify.theories.sf_lsvi.experiment import Experiment, Learner
 from verify.theories.sf_lsvi.guarantees import Guarantee
+from verify.theories.trials.learners import AnyRun, LearnerBound
 from verify.theories.trials.tails import shows_rate_above, shows_rate_within
 
 MAX_SEEDS = 1000
@@ -41,6 +43,18 @@ class Simulated(Witness):
             require(math.isclose(old, new, rel_tol=1e-9, abs_tol=1e-9), f"a run recorded as {old} replays as {new}.")
 
 
+class Study(Simulated):
+    """Runs that can support a statement, and nothing more. So its subclasses stand outside the trusted folders."""
+
+    def weigh(self, statement: Statement, context: Context) -> tuple[bool, Scope]:
+        raise NotImplementedError
+
+    @final
+    def check(self, statement: Statement, context: Context) -> Finding:
+        is_supported, scope = self.weigh(statement, context)
+        return Finding(Verdict.SUPPORTED if is_supported else Verdict.INCONCLUSIVE, scope, statistical=True)
+
+
 @record
 class Control:
     """The same experiment with a learner or a radius that ought to fail, to show that a failure would be seen."""
@@ -49,13 +63,15 @@ class Control:
     beta: NonNegative
     values: Values
 
-    def applied_to(self, experiment: Experiment) -> Experiment:
-        return replace(experiment, learner=self.learner, beta=self.beta)
+    def applied_to(self, run: AnyRun) -> AnyRun:
+        if isinstance(run, Experiment):
+            return replace(run, learner=self.learner, beta=self.beta)
+        return replace(run, learns=self.learner != "no-data")
 
 
 @record
 class Binomial(Simulated, name="binomial"):
-    experiment: Experiment
+    experiment: AnyRun
     seed: Seed
     values: Values
     """The statement's quantity in replicates 0, 1, ... of `seed`. None can be left out."""
@@ -65,6 +81,8 @@ class Binomial(Simulated, name="binomial"):
 
     def check(self, statement: Statement, context: Context) -> Finding:
         guarantee = about(statement, Guarantee)
+        is_its_learner = isinstance(self.experiment, Experiment) or isinstance(guarantee, LearnerBound)
+        require(is_its_learner, f"the statement is about SF-LSVI, and the runs are of {self.experiment.learner}.")
         _require_small(self.experiment)
         unmet = guarantee.unmet(self.experiment)
         require(unmet is None, f"a hypothesis fails: {unmet}.")
@@ -74,20 +92,14 @@ class Binomial(Simulated, name="binomial"):
         for run, values in runs:
             for value in (min(values), max(values)):
                 require(guarantee.is_possible(run, value), f"no run can have a {guarantee.quantity} of {value}.")
-        if self.control:
-            same = (self.control.learner, self.control.beta) == (self.experiment.learner, self.experiment.beta)
-            require(not same, "the control is the experiment itself.")
+        require(not self.control or runs[1][0] != self.experiment, "the control is the experiment itself.")
         self.require_replayed(statement, context)
         verdict, reason = self._judge(guarantee)
         run, seeds = self.experiment, len(self.values)
         text = (
             f"{self.failures(guarantee, self.values)} of {seeds} seeds fail, {reason}: H = {run.mdp.horizon}, "
-            f"{len(run.mdp.states)} states, {len(run.mdp.actions)} actions, N = {run.moments}, {run.pooling}, "
-            f"K = {run.episodes:,}, δ = {run.delta}, β = {float(run.beta):g}"
+            f"{len(run.mdp.states)} states, {len(run.mdp.actions)} actions, {run.in_words()}"
         )
-        if run.function_class:
-            lower, upper = run.bracket or (0, run.eluder_dimension)
-            text += f", {run.function_class.blocks[0]}, {run.widths} widths, {lower} ≤ d ≤ {upper}"
         return Finding(verdict, Scope(text, {"seeds": seeds, "episodes": run.episodes}), statistical=True)
 
     def failures(self, guarantee: Guarantee, values: tuple[float, ...], *, surely: bool = False) -> int:
@@ -121,9 +133,9 @@ class Binomial(Simulated, name="binomial"):
         return self.values + (self.control.values if self.control else ())
 
 
-def _require_small(experiment: Experiment) -> None:
+def _require_small(experiment: AnyRun) -> None:
     mdp = experiment.mdp
-    small = not experiment.function_class or len(mdp.pairs()) <= MAX_CLASS_POINTS
+    small = not getattr(experiment, "function_class", None) or len(mdp.pairs()) <= MAX_CLASS_POINTS
     require(small, f"the class has more than the limit of {MAX_CLASS_POINTS} points.")
     outcomes = [outcome for _, _, row in rows(mdp) for outcome in row]
     backups = backups_per_episode(mdp)

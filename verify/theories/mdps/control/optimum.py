@@ -39,6 +39,7 @@ class Planner:
 
     def __init__(self, mdp: MDP, objective: Objective, steps: int, grid: Fraction | None, budget: Budget) -> None:
         self.mdp, self.objective, self.steps, self.grid, self.budget = mdp, objective, steps, grid, budget
+        self.core = objective.core
         self._entropic_bounds: dict[Fraction, nested_risk.Induced] = {}
 
     @cached_property
@@ -47,18 +48,18 @@ class Planner:
 
     @cached_property
     def thresholds(self) -> Thresholds:
-        return Thresholds(self.model, self.objective.kind)
+        return Thresholds(self.model, self.core.kind)
 
     @cached_property
     def on_grid(self) -> "Ceiling":
         from verify.theories.mdps.control.ceilings import ceiling  # an exact answer needs no NumPy
 
-        return ceiling(self.model, self.objective)
+        return ceiling(self.model, self.core)
 
     @cached_property
     def utility(self) -> tuple[ValueTable, Real]:
         """The table of an expected utility, and the optimum. Entropic risk rises with that of ±exp(cz)."""
-        objective, rate = self.objective, self.objective.parameter
+        objective, rate = self.core, self.core.parameter
 
         def of_return(z: Fraction) -> Real:
             return rate * (rate * z).exp() if objective.kind == "entropic" else objective(Distribution.point(z))
@@ -72,13 +73,13 @@ class Planner:
     def entropic_policy(self) -> AdaptivePolicy | None:
         """An exactly optimal one, if balls can find it."""
         with suppress(Undecided):
-            return nested_risk.entropic_optimum(self.model, self.objective.parameter)
+            return nested_risk.entropic_optimum(self.model, self.core.parameter)
         return None
 
     @cached_property
     def enumerated(self) -> tuple[Real, Tree]:
         require(self.model.is_exact, "enumeration needs every step, and no rounding.")
-        scored = [(self.objective(self.model.law(dict(law))), tree) for law, tree in history_laws(self.model).items()]
+        scored = [(self.core(self.model.law(dict(law))), tree) for law, tree in history_laws(self.model).items()]
         return max(scored, key=lambda pair: pair[0])
 
     def at_temperature(self, u: Fraction) -> nested_risk.Induced:
@@ -93,7 +94,7 @@ class Planner:
         That risk grows with u, up to the greatest return. So each stretch between 0, these and infinity has a bound.
         """
         require(all(u > 0 for u in temperatures), "a temperature must be positive.")
-        ordered, slope = sorted(temperatures), self.objective.parameter.log()
+        ordered, slope = sorted(temperatures), self.core.parameter.log()
         risks: list[Real] = [*(self.at_temperature(u).value for u in ordered), self._greatest]
         with precision(WORKING_BITS):
             return [ends(risk + slope * u)[1] for risk, u in zip(risks, [Fraction(0), *ordered], strict=True)]
@@ -109,7 +110,13 @@ class Planner:
 
     def ends(self, found: "Found") -> tuple[Real, Real]:
         """What the policy attains at least, and what no policy passes."""
-        policy, points, kind, parameter = found.policy, found.points, self.objective.kind, self.objective.parameter
+        (low, high), objective = self._core_ends(found), self.objective
+        if objective is self.core:
+            return low, high
+        return objective.scale * low + objective.shift, objective.scale * high + objective.shift
+
+    def _core_ends(self, found: "Found") -> tuple[Real, Real]:
+        policy, points, kind, parameter = found.policy, found.points, self.core.kind, self.core.parameter
         if kind == "mean":
             return self._mean_ends(found)
         model = self.model
@@ -131,22 +138,22 @@ class Planner:
             high = self._entropic_risk(best)
             return high if policy == best else self._entropic_risk(policy), high
         if kind == "other":
-            return min(self.objective(policy.law(model)), high := self.enumerated[0]), high
+            return min(self.core(policy.law(model)), high := self.enumerated[0]), high
         if self.grid:
-            return self.around(policy).brackets(self.objective.sketch)[0][0], real(self.on_grid.value)
+            return self.around(policy).brackets(self.core.sketch)[0][0], real(self.on_grid.value)
         require(model.is_exact, "an MDP that is cut short needs a grid.")
         if kind in ("utility", "entropic"):
-            return self.objective(policy.law(model)), self.utility[1]
+            return self.core(policy.law(model)), self.utility[1]
         given, stretches = self.thresholds.bounds([t // model.unit for t in points], exact(parameter))
         greatest = max([*given.values(), *(stretch.bound for stretch in stretches)])
-        return self.objective(policy.law(model)), real(greatest * model.unit)
+        return self.core(policy.law(model)), real(greatest * model.unit)
 
     def _entropic_risk(self, policy: AdaptivePolicy) -> Real:
         """By its law if that is short, so that an equal law is seen to tie."""
         with suppress(OverBudget):
             short = Unrolled(self.mdp, self.steps, None, Budget(50_000))
-            return self.objective(policy.law(short))
-        return nested_risk.entropic_risk(self.model, self.objective.parameter, policy)
+            return self.core(policy.law(short))
+        return nested_risk.entropic_risk(self.model, self.core.parameter, policy)
 
     def _mean_ends(self, found: "Found") -> tuple[Real, Real]:
         mdp, steps = self.mdp, found.policy.steps
@@ -189,11 +196,9 @@ class OptimalPolicy(Witness, name="optimal_policy"):
     def check(self, statement: Statement, context: Context) -> Finding:
         claimed = about(statement, OptimalObjective)
         require_backups(mdp := claimed.mdp)
-        objective = Objective(read_sketch(claimed.objective, context.functionals))
+        objective = Objective(read_sketch(claimed.objective, context.functionals), is_enumerated=claimed.deterministic)
         is_enumerated = objective.kind == "other"
-        require(
-            claimed.deterministic == is_enumerated, "enumeration, and only that, ranges over deterministic policies."
-        )
+        require(claimed.deterministic == is_enumerated, "enumeration ranges only over deterministic policies.")
         planner = Planner(mdp, objective, self.steps, self.grid, Budget(MAX_WORK, "the check"))
         low, high = planner.ends(
             Found(AdaptivePolicy(read_steps(mdp, self.policy), self.grid), self.points, self.values)

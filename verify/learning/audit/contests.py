@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from verify.learning.rivals.simulator import RivalSimulator
-from verify.learning.sf_lsvi.simulator import Simulator
+from verify.learning.audit.lineup import Record, is_own, player_of
 from verify.learning.sweeps.backends import run_jobs
 from verify.learning.sweeps.jobs import Job, JobResult
+from verify.studies.contest import Contest, Entrant
+from verify.studies.rivals import RivalRun
 from verify.theories.sf_lsvi.experiment import Experiment
-from verify.theories.trials.contest import Contest, Entrant
-from verify.theories.trials.rivals import RivalRun
 
 
 def contest(entries: Iterable[tuple[RivalRun | Experiment, int]], seed: int) -> Contest:
@@ -18,8 +17,12 @@ def contest(entries: Iterable[tuple[RivalRun | Experiment, int]], seed: int) -> 
     return Contest(seed, tuple(Entrant(run, tuple(j.trace.late_regret for j in jobs if j.trace)) for run, jobs in runs))
 
 
+def played(run: Record, seed: int, seeds: int, instrumented: bool) -> list[JobResult]:
+    """Records, tables and plots read the same runs. A user's learner may have changed, so it is always run again."""
+    return (_played.__wrapped__ if is_own(run) else _played)(run, seed, seeds, instrumented)
+
+
 @lru_cache(maxsize=64)
-def played(run: RivalRun | Experiment, seed: int, seeds: int, instrumented: bool) -> list[JobResult]:
-    """Records, tables and plots read the same runs."""
-    player = RivalSimulator(run) if isinstance(run, RivalRun) else Simulator(run, instrumented=instrumented)
+def _played(run: Record, seed: int, seeds: int, instrumented: bool) -> list[JobResult]:
+    player = player_of(run, instrumented=instrumented)
     return run_jobs([Job(player, seed, number) for number in range(seeds)], strict=True)

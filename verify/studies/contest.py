@@ -12,12 +12,13 @@ from pydantic import Field
 
 from verify.kernel.records import record
 from verify.kernel.rules import Context, Statement, about, require
-from verify.kernel.verdicts import Finding, Scope, Verdict
-from verify.theories.sf_lsvi.experiment import Experiment, Seed
-from verify.theories.trials.binomial import Simulated, Values
-from verify.theories.trials.comparison import AllLearn, ShapesMislead
-from verify.theories.trials.law_tables import Recipe
-from verify.theories.trials.rivals import LABELS, RivalRun, class_name, has_valid_radius
+from verify.kernel.verdicts import Scope
+from verify.studies.comparison import AllLearn, ShapesMislead
+from verify.studies.law_tables import Recipe
+from verify.studies.rivals import LABELS, RivalRun, class_name, has_valid_radius
+from verify.theories.mdps.tasks import Seed
+from verify.theories.sf_lsvi.experiment import Experiment
+from verify.theories.trials.binomial import Study, Values
 from verify.theories.trials.tails import shows_rate_above, shows_rate_within
 
 MAX_ENTRANTS = 12
@@ -47,11 +48,11 @@ class Judged(NamedTuple):
 
 
 @record
-class Contest(Simulated, name="contest"):
+class Contest(Study, name="contest"):
     seed: Seed
     entrants: Annotated[tuple[Entrant, ...], Field(min_length=1, max_length=MAX_ENTRANTS)]
 
-    def check(self, statement: Statement, context: Context) -> Finding:
+    def weigh(self, statement: Statement, context: Context) -> tuple[bool, Scope]:
         claimed: AllLearn | ShapesMislead = about(statement, AllLearn, ShapesMislead)  # type: ignore[assignment]
         self._require_comparable()
         judged = self.judge(claimed)
@@ -69,12 +70,12 @@ class Contest(Simulated, name="contest"):
         if doubt := next((one for one in judged if not one.passes(claimed.failure)), None):
             what = "was not shown to fail as a control" if doubt.is_control else f"was not shown to {doubt.should}"
             text = f"{doubt.entrant} {what} ({doubt.failures} of {len(doubt.entrant.values)} seeds fail): {where}"
-            return Finding(Verdict.INCONCLUSIVE, Scope(text, figures), statistical=True)
+            return False, Scope(text, figures)
         text = (
             f"{sum(one.failures for one in tested)} of {sum(len(one.entrant.values) for one in tested)} runs fail, so "
             f"every failure rate is at most {claimed.failure} with 99% confidence, and the control fails: {where}"
         )
-        return Finding(Verdict.SUPPORTED, Scope(text, figures), statistical=True)
+        return True, Scope(text, figures)
 
     def judge(self, claimed: AllLearn | ShapesMislead) -> list[Judged]:
         """Each entrant's part follows from its class, which is rebuilt and judged exactly."""
@@ -119,6 +120,7 @@ class Contest(Simulated, name="contest"):
         for entrant in self.entrants:
             run = entrant.run
             require(run.mdp == mdp, "the runs are on different MDPs.")
+            require(run.is_for("mean"), "the learners are compared on the mean.")
             require(all(-1e-6 <= v <= mdp.horizon + 1e-6 for v in entrant.values), "no run can have such a regret.")
             if isinstance(run, Experiment):
                 sound = run.learner == "sf-lsvi" and run.has_sfbc and run.pools_soundly

@@ -17,7 +17,7 @@ from verify.theories.classes.distbc import backups
 from verify.theories.classes.laws import FiniteLaws
 from verify.theories.mdps.evaluation.returns import NOTHING
 from verify.theories.mdps.model.mdp import MDP, EpisodicMDP
-from verify.theories.sf_lsvi.experiment import rows, stray_reward
+from verify.theories.mdps.tasks import rows, stray_reward
 from verify.theories.sketches.statistics import mean
 
 MAX_GRID = 256

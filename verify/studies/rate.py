@@ -9,16 +9,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from statistics import linear_regression
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, StrictFloat
 
 from verify.kernel.records import record
 from verify.kernel.rules import Context, Statement, about, require
-from verify.kernel.verdicts import Finding, Scope, Verdict
-from verify.theories.sf_lsvi.experiment import Experiment, Seed, stray_reward
-from verify.theories.sf_lsvi.guarantees import RegretRate
-from verify.theories.trials.binomial import Simulated, Values
+from verify.kernel.verdicts import Scope
+from verify.theories.mdps.tasks import NonNegative, Seed
+from verify.theories.trials.binomial import Study, Values
+from verify.theories.trials.learners import AnyRun, LearnerName, LearnerRun, other_learner
 from verify.theories.trials.tails import SUPPORT_LEVEL
 
 MAX_RUNGS = 100
@@ -27,29 +27,48 @@ LEAST_SPAN = 100
 
 
 @record
-class Rung:
-    experiment: Experiment
-    values: Values
-    """The regret in runs 0, 1, ... of the seed."""
-    control: StrictFloat
-    """The regret in run 0 of a learner that throws its data away."""
+class RegretRate(Statement, name="regret-rate"):
+    low: NonNegative
+    high: NonNegative
+    learner: LearnerName = "sf-lsvi"
+    objective: str = "mean"
+
+    def __str__(self) -> str:
+        whose = (
+            "At a fixed radius, SF-LSVI's" if self.learner == "sf-lsvi" else f"With fixed settings, {self.learner}'s"
+        )
+        what = "regret" if self.objective == "mean" else f"regret for {self.objective}"
+        return f"{whose} worst {what} over a family of MDPs grows like a power of K between {self.low} and {self.high}."
 
 
 @record
-class Rate(Simulated, name="rate"):
+class Rung:
+    experiment: AnyRun
+    values: Values
+    """The regret in runs 0, 1, ... of the seed."""
+    control: StrictFloat
+    """The regret of the control in run 0."""
+
+
+@record
+class Rate(Study, name="rate"):
     seed: Seed
     rungs: Annotated[tuple[Rung, ...], Field(min_length=1, max_length=MAX_RUNGS)]
+    control: Literal["no-data", "sf-lsvi", "cvar-ucbvi"] = "no-data"
+    """The same learner without its data. Where regret is said to be linear, it is a learner made for the objective."""
 
-    def check(self, statement: Statement, context: Context) -> Finding:
+    def weigh(self, statement: Statement, context: Context) -> tuple[bool, Scope]:
         claimed, first = about(statement, RegretRate), self.rungs[0]
-        self._require_comparable()
+        self._require_comparable(claimed)
         self.require_replayed(statement, context)
         lengths, seeds = sorted(self.worst(lambda rung: rung.control)), len(first.values)
         exponents, control = self.exponents(), self.exponent(lambda rung: rung.control)
+        radius = first.experiment.radius if isinstance(first.experiment, LearnerRun) else first.experiment.beta
+        other = "a learner that ignores its data" if self.control == "no-data" else f"the control {self.control}"
         text = (
             f"the median exponent lies in [{min(exponents):.3f}, {max(exponents):.3f}], from {seeds} seeds at "
-            f"K = {lengths[0]:,} to {lengths[-1]:,} with β = {first.experiment.beta}; a learner that ignores its data "
-            f"has the exponent {control:.3f}"
+            f"K = {lengths[0]:,} to {lengths[-1]:,} with {'its own radius' if radius == 'valid' else f'β = {radius}'}; "
+            f"{other} has the exponent {control:.3f}"
         )
         doubts = {
             "too few seeds for 99% confidence": Fraction(2, 2**seeds) > SUPPORT_LEVEL,
@@ -60,7 +79,7 @@ class Rate(Simulated, name="rate"):
         scope = Scope(
             f"{doubt}: {text}" if doubt else f"with 99% confidence {text}", {"seeds": seeds, "episodes": lengths[-1]}
         )
-        return Finding(Verdict.INCONCLUSIVE if doubt else Verdict.SUPPORTED, scope, statistical=True)
+        return not doubt, scope
 
     def worst(self, regret: Callable[[Rung], float]) -> dict[int, float]:
         """By number of episodes."""
@@ -77,17 +96,20 @@ class Rate(Simulated, name="rate"):
     def exponents(self) -> list[float]:
         return [self.exponent(lambda rung, run=run: rung.values[run]) for run in range(len(self.rungs[0].values))]  # type: ignore[misc]
 
-    def _require_comparable(self) -> None:
+    def _require_comparable(self, claimed: RegretRate) -> None:
         first = self.rungs[0].experiment
-        require(first.learner == "sf-lsvi" and not first.function_class, "the runs must be of tabular SF-LSVI.")
+        require(not getattr(first, "function_class", None), "SF-LSVI's class must be tabular.")
         for rung in self.rungs:
             run = rung.experiment
-            same = replace(run, mdp=first.mdp, episodes=first.episodes) == first
+            unmet = other_learner(run, claimed.learner, claimed.objective)
+            require(unmet is None, f"a hypothesis fails: {unmet}.")
+            beta = first.beta if isinstance(run, LearnerRun) and run.radius == "valid" else run.beta
+            same = replace(run, mdp=first.mdp, episodes=first.episodes, beta=beta) == first  # type: ignore[arg-type]
             same = same and (run.mdp.horizon, run.mdp.pairs()) == (first.mdp.horizon, first.mdp.pairs())
             require(same, "the runs differ in more than their length and their MDP's numbers.")
-            require(run.pools_soundly and not stray_reward(run.mdp), "a run pools unlike steps, or has a stray reward.")
             require(len(rung.values) == len(self.rungs[0].values), "the runs have different numbers of seeds.")
-            require(all(0 <= v <= run.steps for v in (*rung.values, rung.control)), "no run can have such a regret.")
+            most = run.steps if run.is_for("mean") else math.inf
+            require(all(0 <= v <= most for v in (*rung.values, rung.control)), "no run can have such a regret.")
         lengths = {rung.experiment.episodes for rung in self.rungs}
         require(
             len(lengths) >= FEWEST_LENGTHS and max(lengths) >= LEAST_SPAN * min(lengths),

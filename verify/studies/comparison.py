@@ -2,7 +2,7 @@
 
 from verify.kernel.records import record
 from verify.kernel.rules import Statement
-from verify.theories.sf_lsvi.experiment import Chance, NonNegative
+from verify.theories.mdps.tasks import Chance, NonNegative
 
 
 @record

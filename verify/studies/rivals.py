@@ -1,38 +1,38 @@
 """A run of a version-space learner, described exactly."""
 
 from fractions import Fraction
-from typing import Annotated, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from verify.kernel.precision import precision
 from verify.kernel.records import record
+from verify.studies.law_tables import Layers, Recipe, Standing, grid_unit, layers_of, standing
 from verify.theories.classes.laws import FiniteLaws
-from verify.theories.mdps.model.mdp import EpisodicMDP
+from verify.theories.mdps.tasks import NonNegative, Task
 from verify.theories.sf_lsvi.bounds import ball, radius_is_valid, rounded_up
-from verify.theories.sf_lsvi.experiment import MAX_EPISODES, Chance, Experiment, NonNegative, integer_range
-from verify.theories.trials.law_tables import Layers, Recipe, Standing, grid_unit, layers_of, standing
+from verify.theories.sf_lsvi.experiment import Experiment
 
 RivalName: TypeAlias = Literal["o-disco", "v-est-lsr", "mean-only"]
 
 LABELS = {
     "sf-lsvi": "SF-LSVI",
+    "cvar-ucbvi": "CVaR-UCBVI (reconstruction)",
     "o-disco": "O-DISCO (reconstruction)",
     "v-est-lsr": "V-EST-LSR (reconstruction)",
     "mean-only": "mean-only control (reconstruction)",
 }
+ENTROPIC_LABEL = "SF-LSVI for entropic risk (reconstruction)"
 RADIUS_PLACES = 3
 
 
 @record
-class RivalRun:
-    """Everything that fixes the law of a run."""
-
+class RivalRun(Task):
     learner: RivalName
-    mdp: EpisodicMDP
     laws: Recipe | FiniteLaws
-    episodes: Annotated[int, integer_range(1, MAX_EPISODES)]
-    delta: Chance
     beta: NonNegative
     """The most excess loss that a table may have, and stay in the version space."""
+
+    def symbols(self) -> dict[str, Any]:
+        return super().symbols() | {"beta": self.beta}
 
     @property
     def layers(self) -> Layers:
