@@ -40,8 +40,8 @@ def rate(experiment, compiled=True, repeats=3):
     return experiment.episodes / min(times)
 
 
-def overhead(learner, episodes=3000, **options):
-    """A run's time, over that of the same calls of the learner from a bare loop, less 1."""
+def overhead(learner, episodes=2000, **options):
+    """A run's time, over that of the same calls of the learner from a bare loop, less 1: the median of 7 pairs."""
     calls = []
 
     class Recorded(learner):
@@ -55,7 +55,7 @@ def overhead(learner, episodes=3000, **options):
 
     player_of(Experiment("riverswim", episodes, learner=Recorded, **options)._exact).trace(0, 0)
     player, bare, whole = player_of(Experiment("riverswim", episodes, learner=learner, **options)._exact), [], []
-    for _ in range(3):
+    for _ in range(7):
         started, agent = time.thread_time(), learner(Brief.of(player.world, None))
         for steps in calls:
             agent.policy()
@@ -64,7 +64,7 @@ def overhead(learner, episodes=3000, **options):
         bare.append((middle := time.thread_time()) - started)
         player.trace(0, 0)
         whole.append(time.thread_time() - middle)
-    return f"{min(whole) / min(bare) - 1:.0%} of {min(bare) / episodes * 1e6:.0f} µs"
+    return f"{np.median(np.divide(whole, bare)) - 1:.0%} of {min(bare) / episodes * 1e6:.0f} µs"
 
 
 def peak_bytes(experiment):

@@ -204,6 +204,12 @@ def test_an_objective_is_known_by_what_it_is(spelled, plain, factor):
 @pytest.mark.parametrize("case", range(16))
 def test_each_compiled_risk_learner_acts_as_its_plain_version(awkward_mdp, case):
     rng, mdp = random.Random(case), awkward_mdp(case, per_step=case // 2 % 2)
+    if case == 15:  # more outcomes than the compiled learner weighs in one pass
+        places = product(range(3), range(2), range(3), range(3))
+        rows = [
+            {"state": s, "action": a, "next": t, "reward": Fraction(r * rng.randint(1, 2), 4)} for s, a, t, r in places
+        ]
+        mdp = MDP([row | {"probability": "1/9"} for row in rows], 3)
     if case % 2:
         options = {"learner": "cvar-ucbvi", "objective": f"cvar({rng.choice(['1/10', '1/2', '9/10'])})"}
     else:
@@ -236,14 +242,13 @@ def test_a_risk_learner_is_optimistic_with_its_valid_radius_and_learns_with_a_sm
 
 
 def test_cvar_ucbvi_finds_an_optimum_that_needs_the_return_so_far():
-    rows = [("coin", 0, "1/2", r) for r in (0, "1/2")] + [("pick", 0, 1, "1/4")]
-    rows += [("pick", 1, "1/8", 0), ("pick", 1, "7/8", "1/2")]
+    rows = [("coin", 0, "1/2", r) for r in (0, "1/2")] + [("pick", 0, 1, "1/2")]
+    rows += [("pick", 1, "1/3", 0), ("pick", 1, "2/3", 1)]
     mdp = MDP([{"state": s, "action": a, "next": "pick", "probability": p, "reward": r} for s, a, p, r in rows], 2)
     best = verify.plan(mdp, "cvar(5/8)")
-    result = verify.regret(mdp, 20_000, learner="cvar-ucbvi", objective="cvar(5/8)", beta="1/10", seeds=2)
-    assert max(result.late_regret) <= float(best.markov.loss) + 1e-9 and result.optimum == pytest.approx(
-        float(best.value)
-    )
+    result = verify.regret(mdp, 20_000, learner="cvar-ucbvi", objective="cvar(5/8)", beta=1, seeds=2)
+    assert max(result.late_regret) < float(best.markov.loss) / 2
+    assert result.optimum == pytest.approx(float(best.value))
 
 
 def test_a_learner_for_the_mean_acts_alike_whatever_judges_it():

@@ -2,7 +2,7 @@
 
 from math import inf, sqrt
 
-from numba import uint64
+from numba import int64, uint32, uint64
 
 from verify.learning.arena.arrays import Floats, Model
 from verify.learning.arena.compiling import compiled, inlined
@@ -13,6 +13,11 @@ STEP, STATE, RETURN, COLUMN, OPTION = range(5)
 
 
 @inlined
+def _floored(shortfall: float) -> float:
+    return shortfall if shortfall > 0 else 0.0
+
+
+@inlined
 def _gather(model: Model, budgets: Budgets, memory: CvarMemory, h: int, t: int) -> None:
     """The shortfall that follows a transition. Once the episode is over, it is the budget that remains."""
     state, row = model.next[t], memory.arrivals[budgets.arrival[t]]
@@ -20,38 +25,50 @@ def _gather(model: Model, budgets: Budgets, memory: CvarMemory, h: int, t: int) 
     is_over = state == memory.choice.shape[1] or h == model.horizon - 1
     following = budgets.values[h + 1] if is_over else memory.shortfall[1 - h % 2, state]
     for c in range(uint64(budgets.widths[h])):
-        row[c] = following[successor[c]] + excess[c]
+        row[c] = _floored(following[successor[c]]) + excess[c]
     memory.gathered[budgets.arrival[t]] = 1
 
 
 @inlined
+def _consider(model: Model, budgets: Budgets, memory: CvarMemory, h: int, s: int, option: int) -> None:
+    """Take the option at each budget where it does better than the earlier ones.
+
+    One pass weighs three arrivals. If there are more, each three are first summed into one of two spare rows.
+    """
+    layer, width, p = min(h, len(memory.visits) - 1), uint64(budgets.widths[h]), model.pair[option]
+    visits, rows, zeros = memory.visits[layer, p], memory.arrivals, len(memory.gathered)
+    one, two, three, u, v, w = zeros, zeros, zeros, 0.0, 0.0, 0.0
+    spare = 1
+    for t in range(model.transitions[h, p], model.transitions[h, p + 1]):
+        if memory.counts[layer, model.slot[t]] > 0:
+            if not memory.gathered[budgets.arrival[t]]:
+                _gather(model, budgets, memory, h, t)
+            if three != zeros:
+                total, x, y, z = rows[zeros + spare], rows[one], rows[two], rows[three]
+                for c in range(width):
+                    total[c] = u * x[c] + v * y[c] + w * z[c]
+                one, two, u, v, spare = zeros + spare, zeros, 1.0, 0.0, 3 - spare
+            one, two, three = int64(budgets.arrival[t]), one, two
+            u, v, w = memory.counts[layer, model.slot[t]] / visits, u, v
+    bonus, x, y, z = sqrt(budgets.beta / visits) if visits > 0 else inf, rows[one], rows[two], rows[three]
+    least, choice = memory.shortfall[h % 2, s], memory.choice[h, s]
+    if option == model.options[h, s]:
+        for c in range(width):
+            least[c], choice[c] = u * x[c] + v * y[c] + w * z[c] - bonus, option
+        return
+    for c in range(width):
+        optimistic, known, chosen = u * x[c] + v * y[c] + w * z[c] - bonus, least[c], choice[c]
+        is_better = optimistic < known - TIE
+        least[c], choice[c] = optimistic if is_better else known, uint32(option) if is_better else chosen
+
+
+@inlined
 def _plan(model: Model, budgets: Budgets, memory: CvarMemory, h: int) -> None:
-    layer, width, optimistic = min(h, len(memory.visits) - 1), uint64(budgets.widths[h]), memory.scratch
     for arrival in range(len(memory.gathered)):
         memory.gathered[arrival] = 0
     for s in range(memory.choice.shape[1]):
-        least, choice = memory.shortfall[h % 2, s], memory.choice[h, s]
-        for c in range(width):
-            least[c] = inf
-        for option in range(model.options[h, s], model.options[h, s + 1]):
-            p = model.pair[option]
-            visits = memory.visits[layer, p]
-            bonus = sqrt(budgets.beta / visits) if visits > 0 else inf
-            for c in range(width):
-                optimistic[c] = -bonus
-            for t in range(model.transitions[h, p], model.transitions[h, p + 1]):
-                if memory.counts[layer, model.slot[t]] > 0:
-                    if not memory.gathered[budgets.arrival[t]]:
-                        _gather(model, budgets, memory, h, t)
-                    share, row = memory.counts[layer, model.slot[t]] / visits, memory.arrivals[budgets.arrival[t]]
-                    for c in range(width):
-                        optimistic[c] += share * row[c]
-            for c in range(width):
-                is_better = optimistic[c] < least[c] - TIE
-                least[c] = optimistic[c] if is_better else least[c]
-                choice[c] = option if is_better else choice[c]
-        for c in range(width):
-            least[c] = least[c] if least[c] > 0 else 0.0
+        for option in range(model.options[h, s], model.options[h, s + 1] if budgets.reachable[h, s] else 0):
+            _consider(model, budgets, memory, h, s, option)
 
 
 @inlined
@@ -61,7 +78,7 @@ def _best_budget(model: Model, budgets: Budgets, memory: CvarMemory) -> tuple[in
     for c in range(budgets.widths[0]):
         shortfall = 0.0
         for s in model.starts:
-            shortfall += budgets.start[s] * memory.shortfall[0, s, c]
+            shortfall += budgets.start[s] * _floored(memory.shortfall[0, s, c])
         values[c] = budgets.values[0, c] - shortfall / budgets.level
         best = max(best, values[c])
     column = 0

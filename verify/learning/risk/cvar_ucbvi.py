@@ -106,7 +106,7 @@ class CvarSimulator(RiskSimulator):
             visits=np.zeros((self.data_sets, model.pairs)),
             shortfall=np.zeros((2, S, width)),
             choice=np.zeros((H, S, width), np.uint32),
-            arrivals=np.zeros((arrivals, width)),
+            arrivals=np.zeros((arrivals + 3, width)),
             gathered=np.zeros(arrivals, np.uint32),
             scratch=np.zeros(width),
             nodes=np.zeros((H * S * Y, 5), np.uint32),
@@ -145,8 +145,12 @@ class CvarSimulator(RiskSimulator):
         kind = returns.places_of(model.reward)
         arrival = np.unique(kind.astype(np.int64) * (model.states + 1) + model.next, return_inverse=True)[1]
         require_room((int(arrival.max()) + 1) * shape[2])
+        outcomes, reachable = self.world.outcomes, np.zeros((H + 1, model.states + 1), np.uint32)
+        reachable[0, model.starts] = 1
+        for h, step in enumerate(outcomes.steps):
+            reachable[h + 1, outcomes.next[step.outcomes][reachable[h, outcomes.state[step.outcomes]] > 0]] = 1
         return Budgets(
             *(beta, self.risk.parameter, self.world.task.learns, self.world.start),
             *(np.array([len(own) for own in columns]), values, successor, excess),
-            *(returns.after, kind, arrival.astype(np.uint32)),
+            *(returns.after, kind, arrival.astype(np.uint32), reachable),
         )

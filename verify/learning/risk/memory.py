@@ -53,18 +53,21 @@ class Budgets(NamedTuple):
     kind: Indices
     """By transition: its reward's place, and its `arrival`, which those with that reward and next state share."""
     arrival: Indices
+    reachable: Indices
+    """By step and state. No action and no value elsewhere can matter, so those are not planned."""
 
 
 class CvarMemory(NamedTuple):
     counts: Floats
     visits: Floats
     shortfall: Floats
-    """By parity of the step, state and column."""
+    """By parity of the step, state and column. It is raised to 0 as it is read."""
     choice: Indices
     """The option taken, by step, state and column."""
     arrivals: Floats
-    """The shortfall after each arrival, by column. `gathered` says which are known for the step in hand."""
+    """The shortfall after each arrival, by column; then a row of zeros, and two spare ones."""
     gathered: Indices
+    """Which arrivals are known for the step in hand."""
     scratch: Floats
     nodes: Indices
     """What the last policy that was evaluated can reach: rows of the step, state, return, column and option."""

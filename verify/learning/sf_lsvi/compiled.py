@@ -355,8 +355,7 @@ def _play(model: Model, truth: Truth, memory: Memory, ledger: Ledger, settings: 
             noise = target - memory.value[h, s] - (following[after] - memory.value[h + 1, after])
             ledger.totals[2] += noise
             allowance += 2 * bonus + noise
-            surplus, visits = memory.sketch[LEARNED, h, 0, s] - target, memory.visits[layer, p]
-            reach = sqrt(settings.beta / visits) if visits > 0 else inf
+            surplus, reach = memory.sketch[LEARNED, h, 0, s] - target, memory.reach[layer, p]
             _note(ledger, SURPLUS, surplus, 2 * bonus, model, h, option)
             _note(ledger, SURPLUS_WIDTH, surplus, min(float(model.horizon), 3 * reach), model, h, option)
             _note(ledger, BONUS_WIDTH, bonus, min(settings.ceiling, 2 * reach), model, h, option)
@@ -391,7 +390,8 @@ def _tally(ledger: Ledger) -> None:
                     ledger.first[check, field] = reading[field]
         ledger.failures[check, 0] += broken
         ledger.failures[check, 1] += broken and covered
-        reading[0] = -inf
+        # The next episode need note only a reading that is a failure, or the tightest yet.
+        reading[0] = min(ledger.tightest[check, 0], TOLERANCE)
 
 
 @compiled
