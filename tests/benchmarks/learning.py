@@ -118,7 +118,7 @@ for beta in ("valid", 4):
 cvar = [rate(Experiment(river, 5000, learner="cvar-ucbvi", objective="cvar(1/4)", beta=x)._exact) for x in ("valid", 1)]
 print(f"cvar-ucbvi, valid radius and 1: {cvar[0]:,.0f} and {cvar[1]:,.0f}")
 UCBVI = runpy.run_path(Path(__file__).parents[1] / "learning/ucbvi.py")["UCBVI"]
-# With a narrow bonus, most episodes have a policy that is new.
+# With a narrow bonus, the policy changes more often.
 Narrow = type("Narrow", (UCBVI,), {"width": lambda self, n: 1 / np.sqrt(n)})
 for objective in ("mean", "cvar(1/4)", "entropic(-1/10)"):
     shares = " and ".join(overhead(learner, objective=objective) for learner in (UCBVI, Narrow))

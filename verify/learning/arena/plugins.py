@@ -57,7 +57,10 @@ class BonusInputs(NamedTuple):
 def users_line(frames: traceback.StackSummary) -> str:
     """The innermost of them that is in neither a library nor this package, in brackets."""
     own = [frame for frame in frames if not frame.filename.startswith((*_OURS, "<frozen"))]
-    return f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
+    if not own:
+        return ""
+    file = "your code" if own[-1].filename.startswith("<") else Path(own[-1].filename).name  # a worker has no file
+    return f" ({file}, line {own[-1].lineno})"
 
 
 @dataclass(frozen=True)
