@@ -38,6 +38,13 @@ def test_released_certificates_are_accepted(cli):
     assert (status, answer["accepted"], answer["arithmetic_only"]) == (0, len(CERTIFICATES) - 5, 5)
 
 
+def test_a_released_proof_of_other_facts_is_not_the_claims(cli, tmp_path):
+    data = json.loads((HERE / "certificates/max.closed.1.json").read_bytes())
+    del data["statement"]["statements"][1], data["witness"]["facts"][1]
+    (tmp_path / "fewer.json").write_text(json.dumps(data))
+    assert "not that of the claim" in cli("check", tmp_path / "fewer.json")[1]["files"][0]["detail"]
+
+
 def test_released_certificates_are_read_whole():
     """`test_retired_rules.py` has those whose witness is restated."""
     kept = [file for file in CERTIFICATES if not any(rule in file.read_text("utf-8") for rule in RETIRED_RULES)]

@@ -35,8 +35,16 @@ def migrate_certificate(data: dict[str, Any], context: Context) -> dict[str, Any
 
 
 def is_restated(data: dict[str, Any], says: Statement | None) -> bool:
-    """Whether a certificate of format 1 is about this lemma. It is then read under the bounds of that format."""
+    """Whether a certificate of format 1 is about this lemma, or proves these facts among others.
+
+    A lemma is then read under the bounds of that format.
+    """
     old, new = data.get("statement"), says.to_json() if says else {}
+    match data, new:
+        case {"format": 1, "verdict": "proved", "statement": {"kind": "all_of", "statements": list(facts)}}, {
+            "kind": "all_of"
+        }:
+            return all(fact in facts for fact in new["statements"])
     return data.get("format") == 1 and "formula" in new and old == {"kind": new["kind"], "claim": new["claim"]}
 
 

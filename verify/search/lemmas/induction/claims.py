@@ -20,6 +20,7 @@ from verify.search.lemmas.analysis.symbols import (
     written,
 )
 from verify.search.lemmas.induction.instances import depends_on, equalities, instances
+from verify.search.lemmas.induction.integers import floors
 from verify.search.lemmas.induction.kinds import best_of
 from verify.search.lemmas.induction.reasoning import Reasoner
 from verify.search.lemmas.induction.summands import (
@@ -135,6 +136,9 @@ def direct(work: Reasoner, x: Quotient, relation: str) -> Iterator[Claim]:
                 if again and any({counter, *names} & symbols_of(each) for each in arguments):
                     moved_too = ", ".join(spelt(each, {counter: own} | names) for each in arguments)
                     names[number] = f"at(x{number}, {moved_too})"
+            for number, inside in floors(path):
+                if number in variables and counter in symbols_of(inside):
+                    names[number] = f"floor({spelt(inside, {counter: own} | names)})"
             names |= {counter: own} if counter in variables else {}
         starts: list[Real] = [steps_of(path, n) for n in work.states_in(x) if n not in names]
         starts += [
@@ -220,6 +224,16 @@ def strengthened(work: Reasoner, x: Quotient, relation: str) -> Iterator[Claim]:
             )
 
 
+def lagging(work: Reasoner, x: Quotient, relation: str) -> Iterator[Claim]:
+    """The bound for one term fewer, which the first term may leave room for."""
+    path, states = work.path, work.states_in(x)
+    if len(states) == 1 and is_sum(path, states[0]) and relation != "==":
+        end = steps_of(path, states[0])
+        for counter in (n for n in symbols_of(end) & set(variables_of(path, x)) if end.raw.derivative(n).is_one()):
+            names = {counter: f"(_1 + ({path.lift(symbol(path, counter) - end - 1).raw}))"}
+            yield Claim(f"{spelt(x, names | {states[0]: _at(path, states[0], end)})} <= 0", "1", written(end))
+
+
 def with_last_entries(work: Reasoner, x: Quotient) -> Iterator[Quotient]:
     """The goal plus what is known of the entries at the end of its loops, such as a last value that is 0.
 
@@ -266,6 +280,8 @@ def termwise(work: Reasoner, x: Quotient, relation: str) -> Iterator[Claim]:
         extras: list[dict[int, Real]] = [{mass: rest} for mass in masses if rest.raw]
         extras += [{COUNT: rest * end.power(-1)} if rest.raw else {}] * (not extras)
         extras += [{a: rest + 1, b: -ONE} for a, b in permutations(masses, 2) if not rest.raw]
+        if symbols_of(end) & set(variables_of(path, rest)):  # the second law may be the uniform one
+            extras += [{mass: rest + c, COUNT: -c * end.power(-1)} for mass in masses for c in (1, -1)]
         for extra in extras:
             multiples = slopes | {n: slopes.get(n, ZERO) + c for n, c in extra.items()}
             is_average = COUNT in extra and not symbols_of(end).isdisjoint(symbols_of(path.lift(extra[COUNT]).below))

@@ -17,6 +17,7 @@ from verify.search.lemmas.induction.aims import (
     ordered_sums,
 )
 from verify.search.lemmas.induction.claims import Claim
+from verify.search.lemmas.induction.closed_forms import closed_forms
 from verify.search.lemmas.induction.inductions import Inductions
 from verify.search.lemmas.induction.instances import Instance, equalities, inner_constants, instances, last_steps
 from verify.search.lemmas.induction.kinds import builds_up, steps_aside
@@ -151,4 +152,7 @@ class Inductive(Inductions):
         for stronger in list(claims.with_last_entries(self, x))[:MAX_GOALS] if is_top and relation != "==" else ():
             yield from (each._replace(start="0") for each in islice(claims.direct(self, stronger, relation), 1))
         yield from claims.direct(self, x, relation) if is_top or not is_law else ()
-        yield from claims.strengthened(self, x, relation) if is_top else ()
+        if is_top:
+            yield from closed_forms(self, x)
+            yield from claims.strengthened(self, x, relation)
+            yield from claims.lagging(self, x, relation)

@@ -1,7 +1,7 @@
 """One induction, and the small lemmas that inductions give: equal sums, signs and ranges."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import combinations
 
@@ -69,7 +69,20 @@ class Inductions(Scalars):
     def _of_the_term(self, count: int, depth: int) -> bool:
         """Where a claim is linear in sums, its step is the difference of two constraints, and speaks of one term."""
         path, index = self.path, self.notes["index"]
-        earlier = {n for n, each in path.applications.items() if is_sum(path, n) and each.arguments[0].key == index}
+        states = {n for n, each in path.applications.items() if each.loop and each.arguments[0].key == index}
+        if sums := {n for n in states if is_sum(path, n)}:
+            closer = self._without(sums, count, depth)
+            return closer() if closer else self.settle(depth)
+        # A loop's running total is a sum too, if no root or logarithm reads it.
+        inside = {n for _, argument in path.definitions.values() for n in symbols_of(argument)}
+        totals = states - inside if states & inside else set()
+        return self.attempt(lambda: bool((closer := self._without(totals, count, depth)) and closer()), 1 / 2) or (
+            self.settle(depth)
+        )
+
+    def _without(self, earlier: set[int], count: int, depth: int) -> Callable[[], bool] | None:
+        """Derive what the step says when these symbols cancel, and give the closer that goes on from there."""
+        path = self.path
         holding = [
             n for n in range(count, len(path.constraints)) if earlier & symbols_of(path.constraints[n].polynomial)
         ]
@@ -79,8 +92,8 @@ class Inductions(Scalars):
             for found in cancelling(self, goal, theirs)[:1]:
                 if not earlier & set(variables_of(path, found.polynomial)) and self._derived(found, goal, theirs):
                     self._supersede(*holding)
-                    return self._by_its_factors(found, depth)
-        return self.settle(depth)
+                    return partial(self._by_its_factors, found, depth)
+        return None
 
     def _derived(self, found: Constraint, *_: Constraint) -> bool:
         def closer() -> bool:

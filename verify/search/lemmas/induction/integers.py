@@ -10,7 +10,7 @@ from verify.kernel.real import RELATIONS
 from verify.search.lemmas.analysis.samples import Samples
 from verify.search.lemmas.analysis.symbols import symbol, symbols_of, with_values
 from verify.search.lemmas.induction.reasoning import Reasoner
-from verify.theories.lemmas.path import Quotient
+from verify.theories.lemmas.path import ProofPath, Quotient
 from verify.theories.lemmas.polynomials import SYMBOLS
 
 MAX_CUTS = 24
@@ -28,17 +28,18 @@ def by_range(work: Reasoner, points: Samples, symbols: set[int], closer: Callabl
     return work.cases(SYMBOLS[number] - floor(np.median(points.given[number].values)), "<=", closer)
 
 
+def floors(path: ProofPath) -> list[tuple[int, Quotient]]:
+    """Each symbol that is a whole part, and of what."""
+    numbers = (path.number_of(s) for key, s in path.applied.items() if key[0] == "floor")
+    return [(n, path.meanings[n][1][0]) for n in numbers]
+
+
 def by_remainder(work: Reasoner, closer: Callable[[], bool]) -> bool:
     """With n = d m + r, the whole part of a polynomial in n over d is a polynomial in m."""
     path = work.path
-    floors = [
-        (path.number_of(s), path.meanings[path.number_of(s)][1][0])
-        for key, s in path.applied.items()
-        if key[0] == "floor"
-    ]
-    floors = [(n, x) for n, x in floors if x.below.is_one() and symbols_of(x) <= path.wholes]
+    polynomials = [(n, x) for n, x in floors(path) if x.below.is_one() and symbols_of(x) <= path.wholes]
     known = work.notes.get("remainders", {})
-    for number, x in floors:
+    for number, x in polynomials:
         modulus = int(np.lcm.reduce([int(c.q) for c in x.raw.coeffs()]))
         if modulus > MAX_MODULUS or ("floor", number) in work.notes:
             continue

@@ -1,0 +1,45 @@
+"""Sums that telescope, found by Gosper's algorithm. An induction then proves the closed form."""
+
+from collections.abc import Iterator
+
+from verify.search.lemmas.analysis.symbols import support, symbols_of, written
+from verify.search.lemmas.induction.claims import Claim
+from verify.search.lemmas.induction.reasoning import Reasoner
+from verify.search.lemmas.induction.summands import Terms, inner_symbols, is_sum, steps_of, with_terms
+from verify.theories.lemmas.path import Quotient
+
+LONGEST = 120
+"""The characters of a term. SymPy's work is not counted, so it gets only short ones."""
+
+
+def closed_forms(work: Reasoner, x: Quotient) -> Iterator[Claim]:
+    path = work.path
+
+    def formulas(terms: Terms) -> dict[int, str]:
+        entries = inner_symbols(path, terms.size) & path.applications.keys()
+        plain = {n: term for n, term in terms.of.items() if not support(path, symbols_of(term)) & entries}
+        return {n: written(plain[n], path.number_of(terms.at), since=terms.size) for n in sums if n in plain}
+
+    sums = [n for n in work.states_in(x) if is_sum(path, n)]
+    for number, term in (with_terms(work, sums, formulas) or {}).items() if len(sums) == 1 else ():
+        if len(term) <= LONGEST and "root" not in term and (closed := _sum_below(term)):
+            yield Claim(f"at(x{number}, _1) - ({closed}) == 0", "0", written(steps_of(path, number)))
+
+
+def _sum_below(term: str) -> str | None:
+    """Of the first _1 terms. The term is a step's formula, which holds none of the user's text."""
+    import sympy
+    from sympy.concrete.gosper import gosper_term
+
+    k, given = sympy.Symbol("_1"), sympy.sympify(term)
+    powers = {each: sympy.Dummy() for each in given.atoms(sympy.exp) if each.has(k)}
+    ratios = {ratio: sympy.exp(each.exp.diff(k)) for each, ratio in powers.items()}
+    is_rational = given.xreplace(powers).is_rational_function(k)
+    if not is_rational or any(ratio.has(k) for ratio in ratios.values()):
+        return None
+    multiple = gosper_term(given.xreplace({each: ratio**k for each, ratio in powers.items()}), k)
+    if multiple is None:
+        return None
+    whole = sympy.factor(multiple.xreplace(ratios) * given)
+    closed = whole - whole.subs(k, 0)
+    return None if closed.has(sympy.nan, sympy.zoo, sympy.E) else str(closed)
