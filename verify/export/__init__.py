@@ -1,0 +1,1 @@
+"""Certificates as theorems of a proof assistant. Nothing here is trusted: see docs/coq.md."""
