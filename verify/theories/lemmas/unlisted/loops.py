@@ -79,7 +79,7 @@ class Loop:
             self.completes(length)
             return self.state(length)
         first = index_below(path, ("first", self.key), f"the first step that ends {self.words}, of {{}}", length)
-        self.completes(first, length)
+        self.completes(first)
         unread = set(current_guard().unread)
         if type(found := self.advance(first)) is Stop:
             return found if can_stop else refuse("a loop is stopped from outside its body")
@@ -87,9 +87,8 @@ class Loop:
             refuse("a generator is shared with a loop or a list of any length. Make it a list")
         return impossible(path)
 
-    def completes(self, steps: Real, out_of: Real | None = None) -> None:
-        """So many of its steps end normally: all of them, or the first ones `out_of` more."""
-        self.path.on_loop(self, steps, out_of)
+    def completes(self, steps: Real) -> None:
+        """So many of its steps end normally."""
         self.path.runs.setdefault((self.key, self.path.lift(steps).key), (self, self.path.lift(steps)))
 
     def state(self, k: Real, place: tuple[int, ...] = ()) -> Any:
