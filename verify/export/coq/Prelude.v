@@ -156,20 +156,19 @@ Ltac by_cases := intros; cases; repeat split; lra.
 
 Lemma by_contradiction (P : Prop) : (~ P -> False) -> P.
 Proof. exact (NNPP P). Qed.
-Lemma either_way (P : Prop) : P \/ ~ P.
-Proof. apply classic. Qed.
+Lemma restated (P : Prop) : P -> P.
+Proof. auto. Qed.
+Lemma chosen (P : R -> Prop) : (exists x, P x) -> P (the_number P).
+Proof. apply epsilon_spec. Qed.
 Lemma not_and_left {P Q : Prop} : ~ P -> ~ (P /\ Q). Proof. tauto. Qed.
 Lemma not_and_right {P Q : Prop} : ~ Q -> ~ (P /\ Q). Proof. tauto. Qed.
 Lemma not_or {P Q : Prop} : ~ P -> ~ Q -> ~ (P \/ Q). Proof. tauto. Qed.
-Lemma not_or_parts {P Q : Prop} : ~ (P \/ Q) -> ~ P /\ ~ Q. Proof. tauto. Qed.
 Lemma not_implies {P Q : Prop} : P -> ~ Q -> ~ (P -> Q). Proof. tauto. Qed.
-Lemma not_implies_parts {P Q : Prop} : ~ (P -> Q) -> P /\ ~ Q. Proof. intro. split; [apply NNPP|]; tauto. Qed.
 Lemma not_not {P : Prop} : P -> ~ ~ P. Proof. tauto. Qed.
 Lemma vacuous {P Q : Prop} : ~ P -> P -> Q. Proof. tauto. Qed.
 Lemma regardless {P Q : Prop} : Q -> P -> Q. Proof. tauto. Qed.
 Lemma if_true {P : Prop} (a b : R) : P -> (if decide P then a else b) = a. Proof. cases; tauto. Qed.
 Lemma if_false {P : Prop} (a b : R) : ~ P -> (if decide P then a else b) = b. Proof. cases; tauto. Qed.
-Lemma same_value {A} {f g : R -> A} {x y} : f = g -> x = y -> f x = g y. Proof. congruence. Qed.
 Lemma same_claim {P Q : Prop} : P = Q -> P -> Q. Proof. now intros ->. Qed.
 
 (** ** Signs. A path knows, of each of its polynomials, which of the three signs it may have. *)
@@ -211,8 +210,11 @@ Proof. destruct s, t; simpl; intros; try discriminate; try tauto; lra. Qed.
 Lemma relates_other s {a b} : ~ relates s a b <-> relates (other_signs s) a b.
 Proof. destruct s; simpl; lra. Qed.
 
-Lemma sign_cases s x : has_sign s x \/ has_sign (other_signs s) x.
-Proof. unfold has_sign. rewrite <- relates_other. apply classic. Qed.
+(** The step [fork]: where one case is absurd, the other holds. *)
+Lemma sign_otherwise s x : (has_sign s x -> False) -> has_sign (other_signs s) x.
+Proof. apply relates_other. Qed.
+Lemma sign_never x : has_sign Never x -> False.
+Proof. auto. Qed.
 Lemma sign_integer k : has_sign (integer_signs k) (IZR k).
 Proof. destruct k; [reflexivity | now apply IZR_lt | now apply IZR_lt]. Qed.
 Lemma sign_any x : has_sign Any x.
@@ -242,8 +244,8 @@ Lemma compared s t {a b} : has_sign s (a - b) -> is_among s t = true -> relates 
 Proof. rewrite relates_minus. apply relates_among. Qed.
 Lemma compared_not s t {a b} : has_sign s (a - b) -> is_among s (other_signs t) = true -> ~ relates t a b.
 Proof. rewrite relates_other. apply compared. Qed.
-Lemma sign_of_integers a b : has_sign (integer_signs (a - b)) (IZR a - IZR b).
-Proof. rewrite <- minus_IZR. apply sign_integer. Qed.
+Lemma sign_of_other s {a b} : ~ relates s a b -> has_sign (other_signs s) (a - b).
+Proof. now rewrite relates_minus, relates_other. Qed.
 Lemma sign_of_gap s {a b} : relates s a b -> has_sign s (a - b).
 Proof. apply relates_minus. Qed.
 
@@ -261,14 +263,18 @@ Lemma ratio_minus {a b n d m e} : is_ratio a n d -> is_ratio b m e -> is_ratio (
 Proof. ratio. Qed.
 Lemma ratio_times {a b n d m e} : is_ratio a n d -> is_ratio b m e -> is_ratio (a * b) (n * m) (d * e).
 Proof. ratio. Qed.
-Lemma ratio_over {a b n d m e} : is_ratio a n d -> is_ratio b m e -> m <> 0 -> is_ratio (a / b) (n * e) (d * m).
-Proof. ratio. field. intros ->. lra. Qed.
+Lemma ratio_over {a b n d m e} : is_ratio a n d -> is_ratio b m e -> has_sign NonZero m -> is_ratio (a / b) (n * e) (d * m).
+Proof. cbn. ratio. field. intros ->. lra. Qed.
 Lemma ratio_negative {a n d} : is_ratio a n d -> is_ratio (- a) (- n) d.
 Proof. ratio. Qed.
 Lemma ratio_pow k {a n d} : is_ratio a n d -> is_ratio (a ^ k) (n ^ k) (d ^ k).
 Proof. ratio. now rewrite Rpow_mult_distr. Qed.
-Lemma ratio_reduced {a n d m e} : is_ratio a n d -> e <> 0 -> n * e = m * d -> is_ratio a m e.
-Proof. ratio. apply (Rmult_eq_reg_r d); lra. Qed.
+Lemma ratio_reduced g {a n d m e} : is_ratio a n d -> n = m * g /\ d = e * g -> is_ratio a m e.
+Proof. intros [apart <-] [scaled ->]. apply Rmult_neq_0_reg in apart. split; [|apply (Rmult_eq_reg_r g)]; lra. Qed.
+Lemma ratio_below {a n d} : is_ratio a n d -> has_sign NonZero d.
+Proof. now intros []. Qed.
+Lemma remainder a r : a = (a - r) + r.
+Proof. ring. Qed.
 Lemma ratio_through {a b n d} : a = b -> is_ratio b n d -> is_ratio a n d.
 Proof. congruence. Qed.
 Lemma ratio_same {a b n d} : is_ratio a n d -> is_ratio b n d -> a = b.
@@ -308,6 +314,11 @@ Lemma whole_negative {x} : whole x -> whole (- x).
 Proof. intros. integers. rewrite <- opp_IZR. apply whole_integer. Qed.
 Lemma whole_pow k {x} : whole x -> whole (x ^ k).
 Proof. intros. integers. rewrite pow_IZR. apply whole_integer. Qed.
+Ltac whole_polynomial := repeat lazymatch goal with
+  | |- whole (_ + _) => apply whole_plus | |- whole (_ - _) => apply whole_minus
+  | |- whole (_ * _) => apply whole_times | |- whole (- _) => apply whole_negative
+  | |- whole (_ ^ _) => apply whole_pow | |- whole (IZR _) => apply whole_integer | |- _ => assumption
+  end.
 Lemma whole_ratio {a n} : is_ratio a n 1 -> whole n -> whole a.
 Proof. ratios. now rewrite Rmult_1_r in *. Qed.
 
@@ -318,6 +329,8 @@ Proof. intros ? ? less. integers. apply lt_IZR in less. rewrite <- plus_IZR. app
 Lemma whole_not_negative {x} : whole x -> x > -1 -> x >= 0.
 Proof. intros w above. pose proof (whole_gap (whole_integer (-1)) w above). lra. Qed.
 
+Lemma whole_positive {x} : whole x -> has_sign Pos x -> has_sign NonNeg (x - 1).
+Proof. intros w above. pose proof (whole_gap (whole_integer 0) w above). cbn. lra. Qed.
 Lemma floor_bounds x : floor x <= x /\ x < floor x + 1.
 Proof. unfold floor. pose proof (base_Int_part x). lra. Qed.
 Lemma floor_is {x k} : whole k -> k <= x -> x < k + 1 -> floor x = k.
@@ -342,6 +355,10 @@ Lemma index_made {k n} : whole k -> k > -1 -> k < n -> is_index k n.
 Proof. intros w above ?. pose proof (whole_not_negative w above). split; auto; lra. Qed.
 Lemma index_bounds {k n} : whole n -> is_index k n -> k >= 0 /\ k + 1 <= n.
 Proof. intros w (v & ? & less). split; [lra | now apply whole_gap]. Qed.
+Lemma index_within {k m n} : m <= n -> is_index k m -> is_index k n.
+Proof. unfold is_index. intuition lra. Qed.
+Lemma index_earlier_than {j k n} : is_index k n -> is_index j k -> is_index j n.
+Proof. unfold is_index. intuition lra. Qed.
 Lemma index_last n : is_index (INR n) (INR (S n)).
 Proof. rewrite S_INR. pose proof (pos_INR n). split; [apply whole_nat | lra]. Qed.
 Lemma index_earlier {k} n : is_index k (INR n) -> is_index k (INR (S n)).
@@ -359,7 +376,6 @@ Qed.
 Lemma iterate_last {S} (step : S -> R -> S) start {k n} :
   is_index k n -> n = k + 1 -> iterate step start n = step (iterate step start k) k.
 Proof. intros (w & sign & _) ->. destruct (natural w sign) as [m ->]. now rewrite <- S_INR, !iterate_nat. Qed.
-
 Lemma all_none (P : R -> Prop) {n} : n <= 0 -> all_below P n.
 Proof. intros ? k [_ ?]. lra. Qed.
 Lemma all_last (P : R -> Prop) {k n} : whole k -> n = k + 1 -> all_below P k -> P k -> all_below P n.
@@ -370,8 +386,8 @@ Proof.
 Qed.
 Lemma not_all (P : R -> Prop) {k n} : is_index k n -> ~ P k -> ~ all_below P n.
 Proof. firstorder. Qed.
-Lemma some_made (P : R -> Prop) {k n} : is_index k n -> P k -> some_below P n.
-Proof. now exists k. Qed.
+Lemma some_found (P : R -> Prop) {n} : ~ all_below (fun k => ~ P k) n -> some_below P n.
+Proof. intro H. apply NNPP. intro none. apply H. intros k ? ?. apply none. now exists k. Qed.
 Lemma not_some (P : R -> Prop) {n} : all_below (fun k => ~ P k) n -> ~ some_below P n.
 Proof. firstorder. Qed.
 
@@ -387,6 +403,9 @@ Proof.
   apply (all (S m)); [rewrite S_INR; lra | apply index_last].
 Qed.
 
+Lemma first_fails (P : R -> Prop) n : ~ all_below P n ->
+  is_index (first_not P n) n /\ all_below P (first_not P n) /\ ~ P (first_not P n).
+Proof. intro. apply (chosen (fun k => is_index k n /\ all_below P k /\ ~ P k)). destruct (first_failure P n); tauto. Qed.
 Lemma first_found (P : R -> Prop) {k n} : is_index k n -> all_below P k -> ~ P k -> first_not P n = k.
 Proof.
   intros index earlier fails. assert (is_index (first_not P n) n /\ all_below P (first_not P n) /\ ~ P (first_not P n))
@@ -437,6 +456,10 @@ Proof.
 Qed.
 Lemma exp_negative a : exp (- a) = 1 / exp a.
 Proof. rewrite exp_Ropp. lra. Qed.
+Lemma exp_zero a : a = 0 -> exp a = 1.
+Proof. intros ->. apply exp_0. Qed.
+Lemma exp_more a b x : exp b = x -> exp (a + b) = exp a * x.
+Proof. intros <-. apply exp_plus. Qed.
 Lemma pow_rises n {x y} : 0 <= x < y -> x ^ S n < y ^ S n.
 Proof. intro. induction n; [simpl; lra|]. assert (0 <= x ^ S n) by (apply pow_le; lra). simpl in *. nra. Qed.
 Lemma pow_opposite n x : (- x) ^ n = if Nat.even n then x ^ n else - x ^ n.
@@ -501,6 +524,8 @@ Proof. intro. rewrite <- INR_IZR_INZ. apply root_is; [left; apply exp_pos | now 
 Lemma exp_over_nat n a : exp (a / IZR (Z.of_nat (S n))) = root (S n) (exp a).
 Proof. now rewrite root_positive, ln_exp by apply exp_pos. Qed.
 
+Lemma exp_of_log k n x : x > 0 -> exp (IZR (Z.of_nat k) * (ln x / IZR (Z.of_nat (S n)))) = root (S n) x ^ k.
+Proof. intro. now rewrite exp_times_nat, root_positive. Qed.
 Lemma power_nat k x : power x (IZR (Z.of_nat k)) = x ^ k.
 Proof.
   assert (parity : modulo (IZR (Z.of_nat k)) 2 = if Nat.even k then 0 else 1).
@@ -513,6 +538,11 @@ Proof.
     cases; lra.
   - now rewrite if_true, exp_ln.
 Qed.
+
+Lemma power_fraction k n x : x > 0 -> power x (IZR (Z.of_nat k) / IZR (Z.of_nat (S n))) = root (S n) x ^ k.
+Proof. intro. rewrite <- exp_of_log by auto. unfold power. rewrite if_true by auto. f_equal. lra. Qed.
+Lemma power_opposite x y : x > 0 -> power x (- y) = 1 / power x y.
+Proof. intro. unfold power. rewrite !if_true, <- exp_negative by auto. f_equal. ring. Qed.
 
 (** The logarithm of |x| is y. *)
 Definition is_log (x y : R) : Prop := Rabs x = exp y.
@@ -835,19 +865,32 @@ Proof.
   unfold part_of. rewrite !add. apply sum_same. intros k _. cbv beta.
   pose proof (Rtotal_order (atom_at Z k) t). cases; try ring; exfalso; intuition lra.
 Qed.
-Lemma part_same Z (P : R -> Prop) f g :
+Definition throughout (Z : distribution) (P Q : R -> Prop) : Prop :=
+  forall z, lowest Z <= z /\ z <= highest Z /\ P z -> Q z.
+Lemma at_atoms {Z P Q} : is_distribution Z -> throughout Z P Q ->
+  all_below (fun k => P (atom_at Z k) -> Q (atom_at Z k)) (n_atoms Z).
+Proof.
+  intros law H k index ?. apply H.
+  repeat split; auto; [apply (above_lowest law (Rle_refl _)) | apply (below_highest law (Rle_refl _))]; auto.
+Qed.
+Lemma part_at_atoms Z (P : R -> Prop) f g :
   all_below (fun k => P (atom_at Z k) -> f (atom_at Z k) = g (atom_at Z k)) (n_atoms Z) -> part_of Z P f = part_of Z P g.
 Proof. intro H. apply sum_same. intros k index. specialize (H k index). cbv beta in *. cases; [rewrite H by auto|]; ring. Qed.
+Lemma part_same Z P f g : is_distribution Z -> throughout Z P (fun z => f z = g z) -> part_of Z P f = part_of Z P g.
+Proof. intros law H. apply part_at_atoms, (at_atoms law H). Qed.
+Lemma part_split Z P t f a b c : part_of Z (fun z => P z /\ z < t) f = a -> part_of Z (fun z => P z /\ z = t) f = b ->
+  part_of Z (fun z => P z /\ z > t) f = c -> part_of Z P f = a + b + c.
+Proof. intros <- <- <-. apply part_cut. Qed.
 Lemma part_linear Z P c f g : part_of Z P (fun z => c * f z + g z) = c * part_of Z P f + part_of Z P g.
 Proof. unfold part_of. rewrite <- sum_linear. apply sum_same. intros k _. ring. Qed.
 Lemma part_zero Z P : part_of Z P (fun _ => 0) = 0.
 Proof. etransitivity; [|apply (sum_zero (n_atoms Z))]. apply sum_same. intros k _. ring. Qed.
-Lemma part_empty Z (P : R -> Prop) f : all_below (fun k => ~ P (atom_at Z k)) (n_atoms Z) -> part_of Z P f = 0.
-Proof. intro H. rewrite <- (part_zero Z P). apply part_same. intros k index ?. now destruct (H k index). Qed.
+Lemma part_empty Z P f : is_distribution Z -> throughout Z P (fun _ => False) -> part_of Z P f = 0.
+Proof. intros law H. rewrite <- (part_zero Z P). apply part_same; auto. intros z inside. destruct (H z inside). Qed.
 Lemma part_point Z P t f :
   part_of Z (fun z => P z /\ z = t) f = f t * part_of Z (fun z => P z /\ z = t) (fun z => z ^ 0).
 Proof.
-  rewrite <- Rplus_0_r, <- (part_zero Z (fun z => P z /\ z = t)), <- part_linear. apply part_same.
+  rewrite <- Rplus_0_r, <- (part_zero Z (fun z => P z /\ z = t)), <- part_linear. apply part_at_atoms.
   intros k _ [_ ->]. ring.
 Qed.
 Lemma part_rest Z P t f : part_of Z (fun z => P z /\ z > t) f =
@@ -856,10 +899,11 @@ Proof. rewrite (part_cut Z P t f), part_point. ring. Qed.
 Lemma part_term Z P c k {f a} : part_of Z P f = a ->
   part_of Z P (fun z => c * z ^ k + f z) = c * part_of Z P (fun z => z ^ k) + a.
 Proof. intros <-. apply (part_linear Z P c (fun z => z ^ k)). Qed.
-Lemma part_not_negative {Z} (P : R -> Prop) f : is_distribution Z ->
-  all_below (fun k => P (atom_at Z k) -> f (atom_at Z k) >= 0) (n_atoms Z) -> part_of Z P f >= 0.
+(** An identity's term under a measure, and the step that integrates an inequality. *)
+Lemma part_not_negative Z P f : is_distribution Z -> throughout Z P (fun z => f z >= 0) -> part_of Z P f >= 0.
 Proof.
-  intros (_ & _ & positive & _) H. rewrite <- (sum_zero (n_atoms Z)). apply Rle_ge, sum_monotone. intros k index.
+  intros law H. apply (at_atoms law) in H. destruct law as (_ & _ & positive & _).
+  rewrite <- (sum_zero (n_atoms Z)). apply Rle_ge, sum_monotone. intros k index.
   specialize (H k index). specialize (positive k index). cbv beta in *. cases; [apply H in p|]; nra.
 Qed.
 
@@ -904,6 +948,28 @@ Proof.
   intros (_ & _ & positive & _). apply (finite_mixture _ (mass_at Z) (fun k => point_mass (atom_at Z k))).
   intros k index. split; [left; now apply positive | apply finite_point].
 Qed.
+Lemma sum_of_weights n weight (part : R -> law) :
+  all_below (fun k => E (part k) (fun _ => 1) = 1) n -> E (mixture n weight part) (fun _ => 1) = sum_below weight n.
+Proof. intro H. apply sum_same. intros k index. simpl. rewrite (H k index). ring. Qed.
+
+Definition is_law (Z : law) : Prop := is_finite (E Z) /\ E Z (fun _ => 1) = 1.
+Lemma law_distribution Z : is_distribution Z -> is_law Z.
+Proof. split; auto using finite_distribution, total_mass. Qed.
+Lemma law_point z : is_law (point_mass z).
+Proof. split; auto using finite_point. Qed.
+Lemma law_shift Z r g : is_law Z -> is_law (shift Z r g).
+Proof. intros []. split; auto using finite_shift. Qed.
+Lemma law_towards X Y w : is_law X /\ is_law Y /\ 0 <= w /\ w <= 1 -> is_law (towards X Y w).
+Proof. intros ([? x] & [? y] & ? & ?). split; [apply finite_towards; auto | simpl; rewrite x, y]; lra. Qed.
+Lemma law_either P X Y : is_law X /\ is_law Y -> is_law (either P X Y).
+Proof. unfold is_law. simpl. now destruct (decide P). Qed.
+Lemma law_mixture n weight part :
+  all_below (fun k => weight k >= 0 /\ is_law (part k)) n /\ sum_below weight n = 1 -> is_law (mixture n weight part).
+Proof.
+  intros [H total]. split; [apply finite_mixture | rewrite sum_of_weights; auto];
+    intros k index; destruct (H k index) as (? & ? & ?); auto.
+Qed.
+
 Lemma finite_monotone {e} f g : is_finite e -> (forall z, f z <= g z) -> e f <= e g.
 Proof. intros finite less. induction finite as [e H|e rest m z ? ? IH H]; rewrite !H; [|specialize (less z)]; nra. Qed.
 
@@ -921,8 +987,8 @@ Proof.
   pose (before x := rest (fun z => indicator (P z /\ z < x))). pose (upto x := rest (fun z => indicator (P z /\ z <= x))).
   assert (early : forall x y, x < y -> upto x <= before y) by (intros; apply less; intuition lra).
   assert (strict : forall x, before x <= upto x) by (intros; apply less; intuition lra).
-  assert (bounded : forall x, upto x <= rest (fun z => indicator (P z))) by (intros; apply less; tauto).
-  assert (0 <= upto a) by (rewrite <- (finite_zero finite); apply finite_monotone; auto; intro; cases; lra).
+  assert (bounded : forall x, upto x <= rest (fun z => indicator (P z))) by (intros x; apply (less (fun z => P z /\ z <= x) P); tauto).
+  assert (0 <= upto a) by (rewrite <- (finite_zero finite); apply (finite_monotone _ _ finite); intro; cases; lra).
   enough (exists x, m * indicator (P a /\ a < x) + before x < level /\ m * indicator (P a /\ a <= x) + upto x >= level)
     as [x ?] by (exists x; now rewrite !H).
   assert (IH' : forall l, l > 0 -> rest (fun z => indicator (P z)) >= l -> exists x, before x < l /\ upto x >= l)
@@ -942,18 +1008,18 @@ Qed.
 Lemma finite_pointwise {e} f g : is_finite e -> (forall z, f z = g z) -> e f = e g.
 Proof. intros finite same. apply Rle_antisym; apply finite_monotone; auto; intro; rewrite same; lra. Qed.
 
-Lemma quantile_exists Z level : is_finite (E Z) -> E Z (fun _ => 1) = 1 -> level > 0 -> level <= 1 ->
+Lemma quantile_exists Z level : is_law Z -> 0 < level /\ level <= 1 ->
   is_quantile Z level (quantile Z level).
 Proof.
-  intros finite total positive ?. unfold quantile, the_number. apply epsilon_spec.
+  intros [finite total] [positive ?]. unfold quantile, the_number. apply epsilon_spec.
   destruct (level_reached finite level (fun _ => True) positive) as (x & before & upto).
   - rewrite (finite_pointwise _ (fun _ => 1) finite); [lra | intro; cases; tauto].
   - exists x. split; [erewrite finite_pointwise; [exact before | auto |] | unfold cdf; erewrite finite_pointwise; [exact upto | auto |]];
       intro; cbv beta; cases; tauto.
 Qed.
-Lemma quantile_unique Z level x : is_finite (E Z) -> is_quantile Z level x -> quantile Z level = x.
+Lemma quantile_unique Z level x : is_law Z -> 0 < level /\ level <= 1 -> is_quantile Z level x -> quantile Z level = x.
 Proof.
-  intros finite found. assert (ours : is_quantile Z level (quantile Z level))
+  intros [finite _] _ found. assert (ours : is_quantile Z level (quantile Z level))
     by (unfold quantile, the_number; apply epsilon_spec; now exists x).
   assert (early : forall a b, a < b -> cdf Z a <= E Z (fun z => indicator (z < b)))
     by (intros; unfold cdf; apply finite_monotone; auto; intro; cases; lra).
@@ -970,10 +1036,10 @@ Proof.
   assert (c * (y - x) <= u - v <= y - x) as [low high] by (unfold u, v; clear IH; cases; nra).
   apply (Rmult_le_compat_l m) in low, high; lra.
 Qed.
-Lemma expectile_exists Z level : is_finite (E Z) -> E Z (fun _ => 1) = 1 -> level > 0 -> level < 1 ->
+Lemma expectile_exists Z level : is_law Z -> 0 < level /\ level < 1 ->
   is_expectile Z level (expectile Z level).
 Proof.
-  intros finite total ? ?. unfold expectile, the_number. apply epsilon_spec. pose (c := level * (1 - level)).
+  intros [finite total] [? ?]. unfold expectile, the_number. apply epsilon_spec. pose (c := level * (1 - level)).
   pose (balance x := E Z (fun z => (z - x) * (if decide (z > x) then level else 1 - level))).
   assert (0 < c) by (unfold c; nra).
   assert (falls : forall x y, x <= y -> c * (y - x) <= balance x - balance y <= y - x).
@@ -987,13 +1053,18 @@ Proof.
   - pose proof (falls (- far) 0). pose proof (falls 0 far).
     assert (0 <= balance (- far)) by lra. assert (balance far <= 0) by lra. clearbody balance far. nra.
 Qed.
-Lemma expectile_unique Z level x : is_finite (E Z) -> E Z (fun _ => 1) = 1 -> level > 0 -> level < 1 ->
+Lemma expectile_unique Z level x : is_law Z -> 0 < level /\ level < 1 ->
   is_expectile Z level x -> expectile Z level = x.
 Proof.
-  intros finite total positive less found. pose proof (expectile_exists Z level finite total positive less) as ours.
+  intros law inside found. pose proof (expectile_exists Z level law inside) as ours. destruct law as [finite total].
   set (y := expectile Z level) in *. assert (0 < level * (1 - level)) by nra.
   assert (ordered : forall a b, is_expectile Z level a -> is_expectile Z level b -> a <= b -> b <= a).
   { intros a b first second order. pose proof (balance_falls level (level * (1 - level)) a b finite) as F.
     cbv zeta beta in F. rewrite first, second, total in F. destruct F; auto; nra. }
   pose proof (ordered x y found ours). pose proof (ordered y x ours found). lra.
 Qed.
+
+(** When Coq compares two terms, it is to unfold these last of all. *)
+Strategy 50 [sum_below prod_below argmax_below all_below some_below first_not part_of is_distribution is_ratio
+  quantile expectile power].
+Strategy 100 [iterate decide the_number whole floor signed_root IZR Rminus Rdiv pow Rle Rge Rgt Rabs Rmax Rmin exp ln sqrt].

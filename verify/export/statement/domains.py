@@ -285,8 +285,7 @@ class Tables(Domain):
             return self.entry.value(term(*map(term_of, indices)))
 
         if self.kind == "array":
-            found = Array(tuple(self.sizes), map(Symbolic, self.entries(term)))
-            return found
+            return Array(tuple(self.sizes), map(Symbolic, self.entries(term)))
         if self.kind == "variable":
             return Pointwise(self.chances, Items(self.sizes[0], entry), term)
         return Indexed(tuple(self.sizes), entry, term)
@@ -338,8 +337,7 @@ class Dynamics(Domain):
                 place = term_of(s), term_of(a), after.term
                 return *(Symbolic(nodes.field(name, term)(*place)) for name in ("chance_of", "reward_of")), after
 
-            found = mapped(names(self.sizes(term)[0]), move)
-            return found if isinstance(found, Items) else tuple(found)
+            return mapped(names(self.sizes(term)[0]), move)
 
         return Indexed(self.sizes(term), moves, term)
 

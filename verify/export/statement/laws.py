@@ -313,7 +313,7 @@ def variance(law: Law) -> Symbolic:
 
 
 def std(law: Law) -> Symbolic:
-    return _word("std", variance(law).radical(2), law)
+    return _word("std", variance(law).sqrt(), law)
 
 
 def cumulant(law: Law, order: Any) -> Any:
@@ -351,7 +351,7 @@ def cvar(law: Law, level: Any) -> Symbolic:
 
 def entropic(law: Law, rate: Any) -> Symbolic:
     require(VALID, compared(rate, "!=", 0))
-    logarithm = law.expect(lambda z: (symbolic(rate) * z).exp()).apply("log")
+    logarithm = law.expect(lambda z: (symbolic(rate) * z).exp()).log()
     return _word("entropic", Symbolic(term_of(logarithm) / term_of(rate)), law, rate)
 
 

@@ -20,7 +20,7 @@ class Unsupported(Exception):
 
 
 class Node:
-    __slots__ = ("__weakref__", "args", "data", "free", "loose", "op", "plain", "sort")
+    __slots__ = ("__weakref__", "args", "data", "free", "loose", "op", "plain", "size", "sort")
     op: str
     args: tuple[Node, ...]
     data: Any
@@ -29,6 +29,8 @@ class Node:
     """Its variables."""
     loose: int
     """How many binders around it it refers to."""
+    size: int
+    """Written out as a tree."""
     plain: Node | None
     """Its form without names or definitions, once that has been computed."""
 
@@ -70,6 +72,7 @@ def make(op: str, *args: Node, data: Any = None, sort: Sort = R) -> Node:
         node = _NODES[key] = Node()
         node.op, node.args, node.data, node.sort, node.plain = op, args, data, sort, None
         node.free = frozenset([node]) if op == "variable" else frozenset().union(*(arg.free for arg in args))
+        node.size = 1 + sum(arg.size for arg in args)
         inner = max((arg.loose for arg in args), default=0)
         node.loose = data + 1 if op == "bound" else max(inner - (op == "lambda"), 0)
     return node

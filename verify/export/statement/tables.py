@@ -61,8 +61,7 @@ def index_of(key: Any) -> Any:
 
 
 def names(count: Any) -> Any:
-    n = constant(count)
-    return Items(count, Name) if n is None else tuple(Name(real(k)) for k in range(n))
+    return Items(count, Name)
 
 
 class Indexed:
@@ -74,8 +73,7 @@ class Indexed:
     def keys(self) -> Any:
         if not self.sizes[1:]:
             return self.states
-        pairs = mapped(self.states, lambda s: mapped(names(self.sizes[1]), lambda a: (s, a)), nested=True)
-        return tuple(pairs) if None not in map(constant, self.sizes) else pairs
+        return mapped(self.states, lambda s: mapped(names(self.sizes[1]), lambda a: (s, a)), nested=True)
 
     def values(self) -> Any:
         return mapped(self.keys(), self._known)

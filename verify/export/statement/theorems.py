@@ -1,6 +1,6 @@
 """A statement as variables, hypotheses and effects; and the proposition that it is."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial, reduce
 from typing import Any
@@ -11,13 +11,14 @@ from verify.export.statement.effects import ASSERT, ASSUME, DEFINED, VALID, bloc
 from verify.export.statement.library import relation
 from verify.export.statement.nodes import Node, Unsupported, and_, implies
 from verify.export.statement.translation import LineTranslator, Translator
-from verify.export.statement.values import NeedsCases, captured, condition, emit, explored, require, resumed, term_of
+from verify.export.statement.values import NeedsCases, Symbolic, captured, condition, emit, explored, require, resumed, term_of
 from verify.kernel.errors import InvalidInput, Undecided
 from verify.kernel.formula import parse
 from verify.kernel.rules import Context
 from verify.kernel.terms.evaluation import Closure
 from verify.kernel.terms.term import Term
 from verify.theories.lemmas import spaces
+from verify.theories.lemmas.big_o import FACTOR, BigO, _magnitude
 from verify.theories.lemmas.inequality import LAW, Inequality, conditions
 from verify.theories.lemmas.predicate import Formula
 
@@ -25,6 +26,7 @@ WITHOUT_PROVISOS = frozenset((ASSUME, ASSERT))
 """The kinds of conditions that a statement shows, if its proof finds the formula defined everywhere."""
 WITH_PROVISOS = WITHOUT_PROVISOS | {DEFINED}
 IN_FULL = WITH_PROVISOS | {VALID}
+_POWER = "_p"
 
 
 @dataclass
@@ -127,19 +129,19 @@ def _sketch(domain: TwinPairs, law: Any) -> list[Any]:
     return [x for value in values for x in (value if type(value) is tuple else (value,))]
 
 
-def of_inequality(statement: Inequality, context: Context, definitions: Mapping[str, Term]) -> Theorem:
+def of_inequality(statement: Inequality, context: Context, definitions: Mapping[str, Term], conclusions: Sequence[Term] = (), constants: Mapping[str, Any] | None = None) -> Theorem:
     def build(theorem: Theorem, is_written_out: bool) -> Callable[[], None]:
         values = {name: theorem.declare(name, _domain(space)) for name, space in statement.domains(context).items()}
         own = {name: Translator().value(term, {}) for name, term in definitions.items()}
         translator = LineTranslator(values.get(LAW) if LAW in values else None, own, is_written_out)
 
         def state(kind: str, term: Term) -> None:
-            require(kind, condition(translator.value(term, values)))
+            require(kind, condition(translator.value(term, {**values, **(constants or {})})))
 
         def body() -> None:
             for term in conditions(statement.assume):
                 state(ASSUME, term)
-            *others, last = conditions([statement.text])
+            *others, last = conclusions or conditions([statement.text])
             for term in others:  # one that is false decides, even if another has no value
                 emit("aside", explored(partial(state, ASSERT, term))[0])
             state(ASSERT, last)
@@ -153,3 +155,13 @@ def _domain(space: Any) -> Domain:
     if isinstance(space, spaces.Distributions):
         return DOMAINS["distributions"](space.low, space.high, space.max_atoms)
     return Numbers(space.low, space.high, isinstance(space, spaces.Integers))
+
+
+def of_big_o(statement: BigO, context: Context, definitions: Mapping[str, Term]) -> tuple[Theorem, tuple[Node, Node]]:
+    """With the variables for its constant, and for the power of its logarithm."""
+    c, p = nodes.variable("c"), nodes.variable("p")
+    sizes = [2, *(_magnitude(name) for name, space in statement.domains(context).items() if space.is_number)]
+    logarithm = "log", reduce(lambda a, b: ("+", a, b), sizes)
+    conclusions = statement.conclusions({"O": FACTOR, "O_tilde": ("*", FACTOR, ("**", logarithm, _POWER))})
+    constants = {FACTOR: Symbolic(c), _POWER: Symbolic(p)}
+    return of_inequality(statement, context, definitions, conclusions, constants), (c, p)

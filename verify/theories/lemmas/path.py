@@ -175,6 +175,8 @@ class ProofPath:
         """True inside a computation that is known to end normally."""
         self.either: Callable[[], bool] = self.lose_example
         """Splits the tree in two, and says which part this is."""
+        self.on_loop: Callable[[Any], None] = lambda _: None
+        """Hears of each loop, so that an export can follow the run."""
 
     def lift(self, x: Real) -> Quotient:
         if type(x) is Rational:

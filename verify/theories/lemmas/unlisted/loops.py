@@ -63,6 +63,7 @@ class Loop:
     def __init__(self, path: ProofPath, words: str, start: Any, step: Callable[[Any, Real], Any]) -> None:
         self.path, self.words, self.start, self.step = path, words, start, step
         self.key, self.kind = identity((start, step)), _kind(start)
+        path.on_loop(self)
 
     def run(self, length: Real, can_stop: bool = False) -> Any:
         """The last state, or the `Stop`. Only a loop that `can_stop` may have one."""
