@@ -144,7 +144,7 @@ class _Exporter:
         return item
 
     def _up_to_a_constant(self, name: str, statement: big_o.BigO, witness: Witness) -> Item:
-        if not isinstance(witness, big_o.WithConstant):
+        if not isinstance(witness, big_o.Constants):
             raise Unsupported("it refutes a statement with O(...), which is not yet exported")
         theorem, (c, p) = of_big_o(statement, self.context, self.definitions)
         lemma = statement.with_constant(witness.constant, witness.power, self.context).lemma(self.context)

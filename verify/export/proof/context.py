@@ -81,7 +81,8 @@ class Context(Knowledge):
             if node.op not in self.rules:
                 raise Stuck(f"nothing decides {node.op}")
             holds, proof = self.rules[node.op](self, node)
-            found = self.decided[node] = Decision(holds, self.fact(node if holds else claim("not", node), proof))
+            # An earlier fact may hold on branches where the proposition comes out false, and so closes them.
+            found = self.decided[node] = Decision(holds, self.new_fact(node if holds else claim("not", node), proof))
         return found
 
     def holds(self, node: Node) -> Fact:

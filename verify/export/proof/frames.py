@@ -55,6 +55,8 @@ class Frames:
             match effect.op, *effect.args:
                 case "branch", test, yes, no:
                     left.append(yes if context.decide(test).holds else no)
+                case "loop", count, body, _, _, _ if count.op == "n_atoms" and context.laws:  # it is an integral
+                    left += reversed([part for part in parts_of(body) if part.op == "once" and not part.loose])
                 case "loop", count, body, goes_on, _, _ if _has(body, LANDMARKS):
                     rest = block(())
                     for k in map(integer, reversed(range(self._steps(count)))):

@@ -96,7 +96,7 @@ def close(context: Context, first: Fact | None = None, splits: int = MAX_SPLITS)
             context.learn(fact)
             return close(context, first, splits - 1)
 
-        return supposing(context.fact(claim("not", question), context.block([question], supposing)))
+        return supposing(context.case(claim("not", question), context.block([question], supposing)))
     raise obstacles[0] if obstacles else Stuck("a branch that the checker closes stays open")
 
 

@@ -283,7 +283,8 @@ class _Moments(Partitioned):
             self.sides = [(*region, "<"), (*region, ">")]
             self.walk.note("cut", self.number, region, self.walk.pair(t), self.path.size, len(old.moments))
             super()._cut(t)
-            self.regions[id(mass := self.points[-1][1])] = (*region, "=="), mass
+            mass = self.points[-1][1]
+            self.regions[id(mass)] = (*region, "=="), mass
 
     def _keep(self, stretch: Stretch) -> None:
         ends = [None if end is None else self.walk.pair(end) for end in (stretch.low, stretch.high)]

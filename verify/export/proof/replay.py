@@ -54,8 +54,10 @@ class Replay:
     def follow(self, segment: Segment, start: int = 0) -> Any:
         while True:
             for name, *given in segment.events[start:]:
-                if name in ("end", "impossible"):
-                    return close(self.context, self.denial if name == "end" else None)
+                if name == "end":
+                    return close(self.context, self.denial)
+                if name == "impossible":
+                    return self.impossible()
                 if name == "absurd":
                     return self.absurd(*given)
                 if name in ("choice", "argument"):
@@ -90,11 +92,19 @@ class Replay:
             context.exclude(p, cases[first], supposing, text)
         return segment.branches[1 - first]
 
+    def impossible(self) -> Any:
+        """The checker has met a step that cannot go as it did, or a conclusion that is plainly false."""
+        for inference, point in self.now["uses"][-1:]:
+            self.context.when_possible(partial(inference.conclude, point))
+        return close(self.context)
+
     def absurd(self, identity: str, cited: Mapping[int, Any]) -> Any:
         try:
             return self.context.absurd(self._term(text, cited) for text in checker._TERM.findall(identity))
         except Stuck:
-            return close(self.context, self.denial)
+            with suppress(Stuck):
+                return close(self.context, self.denial)
+            raise
 
     def _term(self, text: str, cited: Mapping[int, Any]) -> Term:
         context, found, measure = self.context, [Term(fmpq(1))], None
@@ -266,7 +276,7 @@ class Replay:
         except Stuck:
             note = "a step does not end normally"
             block = context.block([claim("not", completes)], lambda fact: self.follow(failing(fact)), note)
-            holds, fact = True, context.fact(completes, Proof("by_contradiction", completes, block))
+            holds, fact = True, context.case(completes, Proof("by_contradiction", completes, block))
         if not holds:
             return failing(fact)
         self.outcomes[key] = fact

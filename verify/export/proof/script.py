@@ -104,7 +104,7 @@ class Table(dict[K, V]):
 
 class Script:
     def __init__(self) -> None:
-        self.stack = [Block(0)]
+        self.stack: list[Block] = []
         self.proved: dict[Node, Fact] = {}
         self.witnesses: dict[Node, Node] = {}
         """The term for which each named point stands."""
@@ -133,10 +133,16 @@ class Script:
         return found if (found := self.proved.get(claim)) and found.home.is_open else None
 
     def fact(self, claim: Node, proof: Any) -> Fact:
-        if found := self.earlier(claim):
-            return found
-        needs = self.needs(claim) | self.needs(proof)
-        found = self.proved[claim] = Fact(claim, proof, needs, self.stack[needs.bit_length() - 1])
+        return self.earlier(claim) or self.new_fact(claim, proof)
+
+    def case(self, claim: Node, proof: Any) -> Fact:
+        """The case that is left of a split. It stays in this block, as the checker may suppose otherwise elsewhere."""
+        return self.new_fact(claim, proof, 1 << len(self.stack) - 1)
+
+    def new_fact(self, claim: Node, proof: Any, needs: int = 0) -> Fact:
+        needs |= self.needs(claim) | self.needs(proof)
+        found = Fact(claim, proof, needs, self.stack[needs.bit_length() - 1])
+        self.proved[claim] = self.earlier(claim) or found
         found.home.facts.append(found)
         return found
 

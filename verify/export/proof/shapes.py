@@ -38,7 +38,7 @@ def by_shape(context: Context, shapes: Sequence[tuple[dict[Node, Any], T]], give
     others = []
     for c in sorted(groups):
         test = compare(node, "==", context.quotient(UNIT * c))
-        others.append(context.fact(claim("not", test), context.block([test], lambda equal: supposing(c, equal))))  # noqa: B023
+        others.append(context.case(claim("not", test), context.block([test], lambda equal: supposing(c, equal))))  # noqa: B023
     for fact in others:
         context.learn(fact)
     for variable, facts in given.items():

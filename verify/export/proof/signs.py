@@ -248,7 +248,7 @@ class Knowledge(Script):
         if not self.needs(block.ending) >> block.depth:
             raise Absurd(block.ending)
         others = ANY_SIGN - signs
-        self.learn_sign(p, others, self.fact(has_sign(others, x), Proof("sign_otherwise", signs, x, block)))
+        self.learn_sign(p, others, self.case(has_sign(others, x), Proof("sign_otherwise", signs, x, block)))
 
     def settle(self, p: Polynomial, wanted: Signs) -> bool | None:
         """Whether p has one of the wanted signs. What the checker knows by construction may need linear reasoning."""
@@ -270,8 +270,9 @@ class Knowledge(Script):
 
     def _try_without(self, p: Polynomial, relation: str) -> None:
         if terms := self._linear(p, relation):
-            signs = RELATIONS[relation]
-            self.exclude(p, signs, lambda fact: self.absurd(terms(Signed(p, signs, fact, (fact,)))))
+            signs, others, x = RELATIONS[relation], ANY_SIGN - RELATIONS[relation], self.node(p)
+            block = self.block([has_sign(signs, x)], lambda fact: self.absurd(terms(Signed(p, signs, fact, (fact,)))))
+            self.learn_sign(p, others, self.fact(has_sign(others, x), Proof("sign_otherwise", signs, x, block)))
 
     def require_consistent(self) -> None:
         """Raise `Absurd` if linear reasoning finds it so."""
