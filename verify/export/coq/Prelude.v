@@ -242,6 +242,8 @@ Proof. destruct s; cbn; intros; try discriminate; lra. Qed.
 
 Lemma compared s t {a b} : has_sign s (a - b) -> is_among s t = true -> relates t a b.
 Proof. rewrite relates_minus. apply relates_among. Qed.
+Lemma relates_not s t {a b} : relates s a b -> is_among s (other_signs t) = true -> ~ relates t a b.
+Proof. rewrite relates_other. apply relates_among. Qed.
 Lemma compared_not s t {a b} : has_sign s (a - b) -> is_among s (other_signs t) = true -> ~ relates t a b.
 Proof. rewrite relates_other. apply compared. Qed.
 Lemma sign_of_other s {a b} : ~ relates s a b -> has_sign (other_signs s) (a - b).

@@ -1,13 +1,17 @@
 """The values of sums and quotients, and of what chooses between terms. Each choice asks what the checker asks."""
 
 from collections.abc import Callable
+from math import comb
 from typing import Any
 
 from verify.export.proof.context import Context, Value
 from verify.export.proof.polynomials import UNIT, Polynomial, lowest_terms
-from verify.export.proof.script import HOLE, Calculation, Fact, Proof, Stuck, claim
+from verify.export.proof.script import HOLE, Calculation, Fact, Proof, Stuck, claim, number, symmetric
 from verify.export.proof.signs import NOT_ZERO, ONLY_ZERO, REFLEXIVITY, has_sign
-from verify.export.statement.nodes import ZERO, Node, compare
+from verify.export.statement.nodes import ZERO, Node, R, compare, integer
+from verify.export.statement.unfolding import unfolded
+from verify.theories.lemmas.path import MAX_EXPANDED, SMALL
+from verify.theories.lemmas.polynomials import MAX_DEGREE
 
 OPERATIONS = {"+": "plus", "-": "minus", "*": "times", "/": "over", "^": "pow", "negative": "negative"}
 LARGE = 400
@@ -21,6 +25,10 @@ def arithmetic(context: Context, node: Node) -> Value:
     if node.data == "weighted" and context.signs(context.value(node.args[0]).above) == ONLY_ZERO:
         weight, x = node.args
         return context.through(node, ZERO, Proof("times_zero", weight, x, context.holds(compare(weight, "==", ZERO))))
+    if _is_huge(context, node):
+        power = number("power", node.args[0], integer(node.data))
+        value = context.through(power, unfolded(power), Proof("eq_refl", R, power))
+        return context.through(node, power, symmetric(power, node, Proof("power_nat", node.data, node.args[0])), value)
     facts: dict[Fact, None] = {}
     opaque: set[Node] = set()
 
@@ -38,7 +46,7 @@ def arithmetic(context: Context, node: Node) -> Value:
             return None, UNIT * part.data, UNIT
         if part is not node and (part.op not in OPERATIONS or part.data == "weighted" or part.size > LARGE):
             return given(part)
-        if part is not node and part.op == "/" and part.args[1].op != "integer":
+        if part is not node and ((part.op == "/" and part.args[1].op != "integer") or _is_huge(context, part)):
             return given(part)
         parts = [composed(part.args[0]), *((given if part.op == "/" else composed)(x) for x in part.args[1:])]
         above, below = _combined(part, *(x for _, *ratio in parts for x in ratio))
@@ -56,8 +64,17 @@ def arithmetic(context: Context, node: Node) -> Value:
     if not proof and context.node(above) is node:
         return context.valued(node, above, below, Proof("ratio_self", node))
     start = Proof("ratio_reduced", context.node(d / below), proof or Proof("ratio_self", node), HOLE)
-    leaves = frozenset(x for x in opaque if x.size > LARGE or x.data == "weighted")
+    leaves = frozenset(x for x in opaque if x.size > LARGE or x.data == "weighted" or _is_huge(context, x))
     return context.valued(node, above, below, Calculation(goal, "ring", list(facts), start, leaves))
+
+
+def _is_huge(context: Context, node: Node) -> bool:
+    """Whether it is a power that the checker takes for the exponential of a logarithm."""
+    if node.op != "^" or node.data <= SMALL or not node.free:
+        return False
+    above, below, _ = context.value(node.args[0])
+    is_long = node.data > MAX_DEGREE or comb(node.data + len(above) - 1, node.data) > MAX_EXPANDED
+    return is_long and not (above.is_constant() and below.is_constant())
 
 
 def _combined(node: Node, n: Polynomial, d: Polynomial, *other: Polynomial) -> tuple[Polynomial, Polynomial]:

@@ -189,6 +189,8 @@ class Context(Knowledge):
             case "and", _, _:
                 for part in self.conjuncts(fact):
                     self.learn(part)
+            case relation, a, b if relation in RELATIONS and b is ZERO:
+                self.learn_signs(a, RELATIONS[relation], fact)
             case relation, a, b if relation in RELATIONS:
                 self.learn_signs(a - b, RELATIONS[relation], Proof("sign_of_gap", RELATIONS[relation], a, b, fact))
             case "not", inner if inner.op in RELATIONS:

@@ -7,7 +7,7 @@ from typing import Any
 from verify.export.proof.context import Context, Decision
 from verify.export.proof.script import Absurd, Fact, Proof, Stuck, claim, number
 from verify.export.proof.signs import REFLEXIVITY
-from verify.export.statement.nodes import FALSE, ONE, Node, compare, whole
+from verify.export.statement.nodes import FALSE, ONE, ZERO, Node, compare, whole
 from verify.kernel.real import RELATIONS
 
 Outcome = tuple[bool, Any]
@@ -17,10 +17,11 @@ MAX_SPLITS = 6
 
 def _compare(context: Context, node: Node) -> Outcome:
     (a, b), wanted = node.args, RELATIONS[node.op]
-    signs, fact = context.sign(a - b, wanted)
+    signs, fact = context.sign(a if b is ZERO else a - b, wanted)
     if signs & wanted and signs - wanted:
         raise Stuck("a comparison is left open", node)
-    return signs <= wanted, Proof("compared" if signs <= wanted else "compared_not", signs, wanted, a, b, fact, REFLEXIVITY)
+    lemmas = ("relates_not", "relates_among") if b is ZERO else ("compared_not", "compared")
+    return signs <= wanted, Proof(lemmas[signs <= wanted], signs, wanted, a, b, fact, REFLEXIVITY)
 
 
 def _whole(context: Context, node: Node) -> Outcome:

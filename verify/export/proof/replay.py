@@ -1,5 +1,6 @@
 """Going down the checker's tree, and proving each thing that the checker learns there."""
 
+import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial, reduce
@@ -13,11 +14,11 @@ from verify.export.proof.context import Context, Decision, function
 from verify.export.proof.frames import Citation, Frames, normally
 from verify.export.proof.inferences import Inference
 from verify.export.proof.logic import close
-from verify.export.proof.polynomials import INTEGRATED, Polynomial, primitive
+from verify.export.proof.polynomials import INTEGRATED, Polynomial, factors, primitive
 from verify.export.proof.recording import Event, Region, Segment
 from verify.export.proof.script import Absurd, Fact, Proof, Stuck, Table, alike_under, claim, number, symmetric
 from verify.export.proof.shapes import Hypotheses, alias, by_shape
-from verify.export.proof.signs import Term
+from verify.export.proof.signs import NOT_ZERO, Term
 from verify.export.proof.symbols import Pair, Symbols
 from verify.export.statement import nodes
 from verify.export.statement.effects import IN_PROOFS, Loop, passes
@@ -94,6 +95,7 @@ class Replay:
 
     def impossible(self) -> Any:
         """The checker has met a step that cannot go as it did, or a conclusion that is plainly false."""
+        self.known()
         for inference, point in self.now["uses"][-1:]:
             self.context.when_possible(partial(inference.conclude, point))
         return close(self.context)
@@ -127,6 +129,10 @@ class Replay:
 
     def _constraint(self, p: Any, relation: str) -> Term:
         context, p = self.context, self.symbols.image(p)
+        if relation == ">" and (parts := factors(p)) and all(k % 2 == 0 for _, k in parts):  # as "!=" is kept
+            root = reduce(operator.mul, (f ** (k // 2) for f, k in parts))
+            if context.settle(root, NOT_ZERO):
+                return context.term(root).raised(2).times(Term(primitive(p)[0]))
         if not context.settle(p, RELATIONS[relation]):
             context.catch_up()
             if not context.settle(p, RELATIONS[relation]):

@@ -105,6 +105,7 @@ class Knowledge(Script):
         """Of primitive polynomials."""
         self.advisers: Table[int, Callable[[Polynomial], None]] = self.table()
         """Each may learn the sign of an irreducible polynomial."""
+        self._multiples: Table[str, tuple[Polynomial, ...]] = self.table()
         self._nodes: Table[str, Node] = self.table()
 
     def new_atom(self, node: Node) -> Polynomial:
@@ -231,8 +232,11 @@ class Knowledge(Script):
             raise Absurd(self._clash(new, old))
         else:
             self.known[key] = self._common(new, old)
-        if not self.signs(p):
-            self.term(p)
+        for f in (f for f, _ in factors(p) if f != p):
+            self._multiples[str(f)] = (*self._multiples.get(str(f), ()), p)
+        for q in (p, *self._multiples.get(key, ())):
+            if not self.signs(q):  # it contradicts its factors
+                self.term(q)
 
     def _common(self, first: Known, second: Known) -> Known:
         signs, x = first.signs & second.signs, self.node(first.polynomial)

@@ -53,7 +53,7 @@ class Node:
         return make("^", self, data=n)
 
     def __neg__(self) -> Node:
-        return integer(-self.data) if self.op == "integer" and self.data else make("negative", self)
+        return integer(-self.data) if self.op == "integer" and self.data > 0 else make("negative", self)
 
     def __call__(self, *given: Node) -> Node:
         return reduce(_applied, given, self)
