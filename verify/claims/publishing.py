@@ -37,6 +37,8 @@ _RECOGNISERS = {
 }
 _FOLDERS = ("certificates", "mdps")
 _PICTURES = "pictures"
+COQ_FOLDER = "checked-by-coq"
+"""What `verify check --coq` adds to a report. The next report takes it away."""
 _LIBRARIES = ("bellman-verify", "python-flint", "sympy", "mpmath", "hypothesis", "cvxpy", "numpy", "numba")
 
 
@@ -119,6 +121,7 @@ class _Contents:
         """The files that may be part of it. A copy that the user has made under another name is not."""
         names = [RESULTS_FILE, ANSWER_FILE, POLICY_FILE, *self._drawn]
         names += [f"{_PICTURES}/{file.name}" for file in (self.out / _PICTURES).glob("*.svg")]
+        names += [f"{COQ_FOLDER}/{file.name}" for file in (self.out / COQ_FOLDER).glob("*")]
         if ownership.is_page(self.out / PAGE):
             names += _LINKED_DATA.findall((self.out / PAGE).read_text("utf-8", "replace"))
         if results := self._results:
@@ -134,6 +137,8 @@ class _Contents:
             return "ranges_over" in answer and ownership.written_json(file) == policy_contents(answer)
         if path.startswith("mdps/"):
             return ownership.written_json(file) == self._drawn.get(path)
+        if path.startswith(f"{COQ_FOLDER}/"):
+            return ownership.is_export(file)
         if file.suffix == ".svg":
             return picture_file(file.read_bytes()) == path
         if file.suffix == ".html":

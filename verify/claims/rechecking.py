@@ -7,7 +7,7 @@ from pathlib import Path
 
 from verify.claims.stopwatch import check_in_time
 from verify.claims.trust import trusted_by
-from verify.kernel.checker import CERTIFICATE_FORMAT, load_certificate
+from verify.kernel.checker import CERTIFICATE_FORMAT, Certificate, load_certificate
 from verify.kernel.errors import InvalidInput
 from verify.kernel.records import dump
 from verify.kernel.records import load as read_record
@@ -66,12 +66,7 @@ def _rechecked(entry: tuple[Path, _Named | None], load: Sequence[Path], replay: 
     file, claim = entry
     try:
         require(file.exists(), "the results name it, but it is missing.")
-        data = read_json(file, CERTIFICATE_FORMAT)
-        says, context = _claimed(data.get("claim"), load)
-        certificate = load_certificate(migrate_certificate(data, context))
-        # A lemma of format 1 is migrated from its claim, under the bounds that it was made with.
-        is_own = says in (None, certificate.statement) or is_restated(data, says)
-        require(is_own, f"its statement is not that of the claim {certificate.claim}, as that reads now.")
+        certificate, context = opened(file, load)
         if claim:
             require(certificate.claim == claim.id, f"the results name it for {claim.id}, but it is not that claim's.")
             is_only_evidence = len(claim.certificates) == 1 and claim.verdict == "proved"
@@ -89,6 +84,24 @@ def _rechecked(entry: tuple[Path, _Named | None], load: Sequence[Path], replay: 
     if (lemma := context.lemmas.get(certificate.claim or "")) and not getattr(certificate.statement, "formula", True):
         formula = formula.replace(str(certificate.statement), lemma.written.in_words())
     return Rechecked(str(file), status, f"{finding.verdict}: {formula}", *trusted, formula, finding.scope.text)
+
+
+def opened(file: Path, load: Sequence[Path]) -> tuple[Certificate, Context]:
+    """A certificate in the present format, with the code that it may name. Its witness is not yet checked."""
+    data = read_json(file, CERTIFICATE_FORMAT)
+    says, context = _claimed(data.get("claim"), load)
+    certificate = load_certificate(migrate_certificate(data, context))
+    # A lemma of format 1 is migrated from its claim, under the bounds that it was made with.
+    is_own = says in (None, certificate.statement) or is_restated(data, says)
+    require(is_own, f"its statement is not that of the claim {certificate.claim}, as that reads now.")
+    return certificate, context
+
+
+def report_of(path: Path) -> Path | None:
+    """The folder of a run, if the path is that folder, its certificates or one of them."""
+    certificates = path.parent if path.is_file() else path
+    folder = certificates / ".." if certificates.resolve().name == "certificates" else path
+    return folder if _claims_of(folder / "results.json") else None
 
 
 def _claimed(name: object, load: Sequence[Path]) -> tuple[Statement | None, Context]:

@@ -16,7 +16,7 @@ MAX_SECONDS = 60
 
 def check_in_time(certificate: Certificate, context: Context) -> Finding:
     replay = _paused()(context.replay) if context.replay else None
-    with _limited(MAX_SECONDS):
+    with limited(MAX_SECONDS):
         return check(certificate, replace(context, replay=replay))
 
 
@@ -33,7 +33,7 @@ def _has_timer() -> bool:
 
 
 @contextmanager
-def _limited(seconds: float) -> Iterator[None]:
+def limited(seconds: float) -> Iterator[None]:
     """Reject the certificate once the block has used this much CPU time."""
     if not _has_timer():
         yield

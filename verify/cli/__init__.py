@@ -65,7 +65,7 @@ def _register(module: ModuleType) -> None:
             # Whatever users' code prints must not land inside the answer.
             diverted = stdout_diverted() if options["as_json"] else nullcontext()
             with diverted, redirect_stdout(sys.stderr), quiet_libraries(), progress:
-                if out := options.get("out"):
+                if (out := options.get("out")) and getattr(module, "HAS_PAGE", True):
                     from verify.claims.publishing import PAGE, require_own
 
                     require_own(out, (PAGE, *getattr(module, "WRITES", ["answer.json"])))

@@ -8,7 +8,11 @@ import typer
 from verify.cli.common import Answer, Json, Load
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from rich.console import Console
+
+    from verify.claims.rechecking import Rechecked
 
 FILES_LISTED = 12
 
@@ -18,12 +22,22 @@ def command(
     replay: Annotated[
         bool, typer.Option("--replay", help="Also rerun the experiments of statistical records.")
     ] = False,
+    coq: Annotated[
+        bool, typer.Option("--coq", help="Also export the lemmas' proofs, and have Coq check them.")
+    ] = False,
+    timeout: Annotated[
+        float, typer.Option(min=1, metavar="SECONDS", help="With --coq, the most that Coq may take for one file.")
+    ] = 900,
     load: Load = None,
     as_json: Json = False,
 ) -> Answer:
     """Recheck certificates, without any search."""
     from verify.claims.rechecking import recheck
 
+    if coq:
+        from verify.export.coq.compiling import require_coq
+
+        require_coq()
     files = list(recheck(paths, load or (), replay))
     counts = {name: sum(file.status == name for file in files) for name in ("accepted", "rejected", "arithmetic_only")}
 
@@ -37,4 +51,34 @@ def command(
         if counts["arithmetic_only"]:
             console.print("Statistical records were checked as arithmetic. --replay reruns them.")
 
-    return Answer({**counts, "files": [vars(file) for file in files]}, show, int(counts["rejected"] > 0))
+    answer = Answer({**counts, "files": [dict(vars(file)) for file in files]}, show, int(counts["rejected"] > 0))
+    return _with_coq(answer, paths, files, load or (), timeout) if coq else answer
+
+
+def _with_coq(
+    answer: Answer, paths: "Sequence[Path]", files: "Sequence[Rechecked]", load: "Sequence[Path]", timeout: float
+) -> Answer:
+    from verify.claims.rechecking import report_of
+    from verify.export.coq.compiling import compiled
+    from verify.export.exporting import exported
+    from verify.report.coq import mark_accepted
+
+    exports = exported(files, load)
+    results = compiled(exports, timeout)
+    for report in dict.fromkeys(filter(None, map(report_of, paths))):
+        mark_accepted(report, [x for x, result in zip(exports, results, strict=True) if result.status == "accepted"])
+    counts = {name: sum(result.status == name for result in results) for name in ("accepted", "rejected", "skipped")}
+    for file, result in zip(answer.data["files"], results, strict=True):
+        file["coq"] = vars(result)
+
+    def show(console: "Console") -> None:
+        assert callable(answer.show)
+        answer.show(console)
+        for file, result in zip(files, results, strict=True):
+            if result.detail and file.status != "rejected":
+                what = "not exported" if result.status == "skipped" else "Coq did not accept it"
+                console.print(f"{file.path}: {what}: {result.detail}", soft_wrap=True)
+        console.print(f"Coq: {', '.join(f'{count} {name}' for name, count in counts.items())}.")
+
+    data = answer.data | {f"coq_{name}": count for name, count in counts.items()}
+    return Answer(data, show, int(answer.status or counts["rejected"] > 0))

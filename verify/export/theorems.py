@@ -1,10 +1,12 @@
 """The theorems that a certificate becomes, each with its derivation, in no proof assistant's syntax."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from typing import Any
 
+from verify.export.proof import richter
 from verify.export.proof.arguments import parts_of_argument
 from verify.export.proof.context import Context as Derivation
 from verify.export.proof.frames import Citation, Frames
@@ -26,8 +28,10 @@ from verify.export.statement.theorems import (
     of_inequality,
 )
 from verify.export.statement.unfolding import plain
-from verify.export.without_richter import without_richter
+from verify.export.without_richter import reduced_laws, without_richter
 from verify.kernel.checker import Certificate
+from verify.kernel.errors import Unmet
+from verify.kernel.guard import Guard, exactly
 from verify.kernel.rules import Context, Statement, Witness
 from verify.kernel.terms.term import Term
 from verify.theories.lemmas import big_o, every_case, proof
@@ -119,52 +123,68 @@ class _Exporter:
             return _by_example(name, theorem, witness.decoded(), isinstance(statement, Exists))
         if isinstance(statement, Exists):
             raise Unsupported("it refutes that something exists, by running every case")
-        lemma = statement.lemma(self.context)
+        lemma, kinds = statement.lemma(self.context), WITHOUT_PROVISOS
+        given = list(dict.fromkeys(x for each in cited.values() for x in (each.given if each.proof else [each])))
+
+        def derive(derivation: Derivation, body: Callable[[Mapping[str, Citation]], Block]) -> Block:
+            def onward(*facts: Fact) -> Block:
+                known = dict(zip(given, facts, strict=True))
+                return body({own: partial(_cite, derivation, each, known) for own, each in cited.items()})
+
+            return derivation.block([claim("cited", data=each) for each in given], onward)
+
         if isinstance(witness, every_case.EveryCase):
-            if witness.cases > MAX_CASES:
-                raise Unsupported(f"its proof runs {witness.cases:,} cases, and at most {MAX_CASES} are written out")
-            cases = list(every_case.all_cases(lemma))
-            has_provisos = any(case.ending == Ending.UNDEFINED for case in cases)
-            refute = partial(_by_every_case, theorem, [lemma.build(every_case.Course(x.course.taken)) for x in cases if x.ending != Ending.UNMET or "strategy" not in x.reason])
+            cases, kinds = _cases(lemma, witness)
+            derivation = new_context()
+            block = derive(derivation, lambda cited: _for_all(derivation, theorem, kinds, partial(_by_every_case, derivation, theorem, cases, cited)))
         else:
             assert isinstance(witness, proof.Proof)
-            witness = without_richter(lemma, witness)
-            has_provisos, refute = "end undefined" in witness.steps, partial(_by_steps, theorem, lemma, witness)
-        item = _universal(name, theorem, kinds := WITH_PROVISOS if has_provisos else WITHOUT_PROVISOS)
-        item.given = list(dict.fromkeys(x for each in cited.values() for x in (each.given if each.proof else [each])))
-        derivation = new_context()
-        hypotheses = [claim("cited", data=each) for each in item.given]
-
-        def onward(*facts: Fact) -> Block:
-            given = dict(zip(item.given, facts, strict=True))
-            citations = {own: partial(_cite, derivation, each, given) for own, each in cited.items()}
-            return _for_all(derivation, theorem, kinds, partial(refute, derivation, citations))
-
-        item.proof, item.witnesses = derivation.block(hypotheses, onward), derivation.witnesses
-        return item
+            derivation, block, kinds = _with_steps(lemma, witness, lambda own, steps: derive(own, partial(_by_steps, own, theorem, lemma, steps)))
+        return replace(_universal(name, theorem, kinds), proof=block, given=given, witnesses=derivation.witnesses)
 
     def _up_to_a_constant(self, name: str, statement: big_o.BigO, witness: Witness) -> Item:
         if not isinstance(witness, big_o.Constants):
             raise Unsupported("it refutes a statement with O(...), which is not yet exported")
         theorem, (c, p) = of_big_o(statement, self.context, self.definitions)
         lemma = statement.with_constant(witness.constant, witness.power, self.context).lemma(self.context)
-        steps = without_richter(lemma, witness.proof)
-        kinds = WITH_PROVISOS if "end undefined" in steps.steps else WITHOUT_PROVISOS
         chosen = {c: nodes.fraction(witness.constant.numerator, witness.constant.denominator)}
         sizes = [nodes.compare(c, ">", nodes.ZERO)]
         if statement.has_logarithms:
             chosen[p] = nodes.integer(witness.power)
             sizes += [nodes.whole(p), nodes.compare(p, ">=", nodes.ZERO)]
-        sized, body = nodes.and_(*sizes), _universal(name, theorem, kinds).statement
-        derivation, known = new_context(), replace(theorem, effects=nodes.replaced(theorem.effects, chosen))
+        sized, known = nodes.and_(*sizes), _with(theorem, chosen)
 
-        def both() -> Proof:
-            rest = _for_all(derivation, known, kinds, partial(_by_steps, known, lemma, steps, derivation, {}))
-            return Proof("conj", "_", "_", derivation.holds(nodes.replaced(sized, chosen)), rest)
+        def both(derivation: Derivation, steps: proof.Proof) -> Block:
+            def parts() -> Proof:
+                rest = _by_steps(derivation, known, lemma, steps, {})
+                return Proof("conj", "_", "_", derivation.holds(nodes.replaced(sized, chosen)), rest)
 
-        block = derivation.block([], both)
-        block.witnesses = list(chosen.values())
-        return Item(name, _quantified("exists", list(chosen), claim("and", sized, body)), block, (), derivation.witnesses)
+            return derivation.block([], parts)
+
+        derivation, block, kinds = _with_steps(lemma, witness.proof, both)
+        block.witnesses, body = list(chosen.values()), claim("and", sized, _universal(name, theorem, kinds).statement)
+        return Item(name, _quantified("exists", list(chosen), body), block, (), derivation.witnesses)
+
+
+def _with(theorem: Theorem, terms: Mapping[Node, Node]) -> Theorem:
+    """With these terms in the place of some variables."""
+    change = partial(nodes.replaced, changes=terms)
+    variables = [replace(x, term=change(x.term), hypotheses=list(map(change, x.hypotheses))) for x in theorem.variables]
+    return replace(theorem, variables=variables, effects=change(theorem.effects))
+
+
+def _kinds(steps: proof.Proof) -> frozenset[str]:
+    return WITH_PROVISOS if "end undefined" in steps.steps else WITHOUT_PROVISOS
+
+
+def _with_steps(lemma: Lemma, steps: proof.Proof, derive: Callable[[Derivation, proof.Proof], Block]) -> tuple[Derivation, Block, frozenset[str]]:
+    try:
+        block = derive(derivation := new_context(), steps)
+    except Stuck:
+        if not reduced_laws(lemma, steps):
+            raise
+        block = derive(derivation := new_context(), steps := without_richter(lemma, steps))
+    return derivation, block, _kinds(steps)
 
 
 def _universal(name: str, theorem: Theorem, kinds: frozenset[str]) -> Item:
@@ -201,12 +221,30 @@ def _for_all(derivation: Derivation, theorem: Theorem, kinds: frozenset[str], re
     return derivation.block(_terms(theorem), unfolded)
 
 
-def _by_steps(theorem: Theorem, lemma: Lemma, steps: proof.Proof, derivation: Derivation, cited: Mapping[str, Citation], given: Hypotheses, denial: Fact) -> Any:
-    tree = recorded(lemma, steps, theorem.variables)
-    return Replay(derivation, plain(theorem.effects), given, denial, cited).follow(tree)
+def _by_steps(derivation: Derivation, theorem: Theorem, lemma: Lemma, steps: proof.Proof, cited: Mapping[str, Citation]) -> Block:
+    def replay(given: Hypotheses, denial: Fact) -> Any:
+        tree = recorded(lemma, steps, theorem.variables)
+        return Replay(derivation, plain(theorem.effects), given, denial, cited).follow(tree)
+
+    names = reduced_laws(lemma, steps)
+    large = {x.term: nodes.variable(x.name, x.term.sort) for x in theorem.variables if x.name in names}
+    if len(large) < len(names):
+        raise Stuck("Richter's reduction is used on a part of an argument")
+    refute = partial(richter.reduced, derivation, {old: new for new, old in large.items()}, steps.setting.atoms, replay)
+    return _for_all(derivation, _with(theorem, large), _kinds(steps), refute)
 
 
-def _by_every_case(theorem: Theorem, cases: Sequence[Mapping[str, Any]], derivation: Derivation, cited: Mapping[str, Citation], given: Hypotheses, denial: Fact) -> Any:
+def _cases(lemma: Lemma, witness: every_case.EveryCase) -> tuple[list[dict[str, Any]], frozenset[str]]:
+    if witness.cases > MAX_CASES:
+        raise Unsupported(f"its proof runs {witness.cases:,} cases, and at most {MAX_CASES} are written out")
+    cases, found = list(every_case.all_cases(lemma)), []
+    for case in cases:
+        with suppress(Unmet), exactly(Guard()):
+            found.append(lemma.build(every_case.Course(case.course.taken)))
+    return found, WITH_PROVISOS if any(case.ending == Ending.UNDEFINED for case in cases) else WITHOUT_PROVISOS
+
+
+def _by_every_case(derivation: Derivation, theorem: Theorem, cases: Sequence[Mapping[str, Any]], cited: Mapping[str, Citation], given: Hypotheses, denial: Fact) -> Any:
     def numbers(case: Mapping[str, Any]) -> dict[Node, Any]:
         parts = (parts_of_argument(None, each.domain, each.term, case[each.name]) for each in theorem.variables)
         return {x: p.leading_coefficient() if p else 0 for each in parts for x, p in each.numbers}

@@ -1,4 +1,4 @@
-"""The prelude lacks Richter's reduction, so a proof that rests on it is replaced by one that does not."""
+"""Where Richter's reduction does not carry over to a statement, the search for a proof that does without it."""
 
 from verify.export.statement.nodes import Unsupported
 from verify.kernel.budget import Budget
@@ -11,12 +11,17 @@ from verify.theories.lemmas.proof import Proof
 from verify.theories.lemmas.tree import Setting, Tree
 
 
-def without_richter(lemma: Lemma, proof: Proof) -> Proof:
-    """The same proof if it lists every size. Else one by integration, or one that lists them all."""
+def reduced_laws(lemma: Lemma, proof: Proof) -> set[str]:
+    """The names of the distributions that may have more atoms than the proof lists."""
+    if proof.setting.degree or proof.setting.general:
+        return set()
     glossary, steps = Glossary(proof.symbols, proof.hypotheses), iter(proof.steps)
     tree = Tree(lemma, proof.setting, lambda walk: glossary.numbered(next(steps), walk.path))
-    if proof.setting.degree or proof.setting.general or not any(walk.capped for walk in tree.walks()):
-        return proof
+    return {dist.name for walk in tree.walks() for dist in walk.capped}
+
+
+def without_richter(lemma: Lemma, proof: Proof) -> Proof:
+    """A proof by moments, one for any size, or one that lists every size."""
     settings = [Setting(degree=1), Setting(atoms=LISTED, general=True), Setting(atoms=max(proof.setting.atoms + 1, 4))]
     for setting in settings:
         found = Attempt(lemma, setting, Budget(WORK / 2), MAX_EFFORT).run(lambda: None)
@@ -24,4 +29,4 @@ def without_richter(lemma: Lemma, proof: Proof) -> Proof:
             return named(lemma, setting, found.steps, proof.example)
         if found.failed and setting.degree < found.moments_needed <= MAX_DEGREE:
             settings.insert(settings.index(setting) + 1, Setting(degree=found.moments_needed))
-    raise Unsupported("its proof rests on Richter's reduction, and none was found by integration")
+    raise Unsupported("its use of Richter's reduction does not carry over, and no proof by integration was found")

@@ -14,6 +14,7 @@ from verify.output.files import require_writable
 _FOOTER = re.compile(rb"<footer[^>]*>[^<]*bellman-verify \S+ \S+ python-flint ")
 _JSON_START = re.compile(rb'\{\r?\n "format": \d+,')
 _SWEEP_HEADER = re.compile(rb"format,learner,mdp,class,moments,radius,beta,delta,episodes,[\w,]*,error\r?\n")
+_EXPORT_START = re.compile(rb"(\(\*|#) Written by bellman-verify\.")
 _TRACE_COLUMNS = ("format", "seed", "run", "episodes", "regret")
 _ANSWER_FIELDS = {
     "classify": "sketch discounted linear mixture_consistent closed homogeneous unbiased",
@@ -61,6 +62,11 @@ def is_results(file: Path) -> bool:
 
 def is_certificate(file: Path) -> bool:
     return written_json(file).keys() >= {"statement", "verdict", "witness"}
+
+
+def is_export(file: Path) -> bool:
+    """A proof for a proof assistant, or the Makefile beside it."""
+    return bool(_EXPORT_START.match(file.read_bytes()))
 
 
 def is_sweep_table(file: Path) -> bool:

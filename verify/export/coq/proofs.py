@@ -17,8 +17,7 @@ LONG = 50
 MAX_INLINED = 600
 """A longer proof is a fact of its own, even if it is used only once."""
 MAX_INDENT = 20
-INTERVALS = """From Interval Require Import Tactic.
-Ltac by_balls refined := repeat (rewrite root_positive by interval); cbn [Z.of_nat Pos.of_succ_nat Pos.succ]; refined."""
+_WITHOUT_ROOTS = "repeat (rewrite root_positive by interval); cbn [Z.of_nat Pos.of_succ_nat Pos.succ]. "
 
 
 def _children(part: Any) -> Iterator[Any]:
@@ -66,7 +65,7 @@ class _Numbers(Printer):
 
 
 class Calculations:
-    """The lemmas about numbers that the theorems of one file share."""
+    """The lemmas about numbers that one proof needs. It begins with them."""
 
     def __init__(self) -> None:
         self.names: dict[str, str] = {}
@@ -83,19 +82,24 @@ class Calculations:
         variables = " ".join(printer.names.values())
         if method == "ring":
             script = f"refine {start}. {'split; ' * (calculation.claim.op == 'is_ratio')}ring."
+        elif method == "expansion":
+            script = "unfold Rdiv. ring."
         elif method == "whole":
             script = "whole_polynomial."
         elif method == "interval":
-            self.has_intervals, script = True, f"intros. by_balls ltac:({_by_interval(list(printer.names.values()))})."
+            self.has_intervals, roots = True, _WITHOUT_ROOTS if "root " in goal else ""
+            script = f"intros. {roots}{_by_interval(list(printer.names.values()))}."
         else:
             orders = "".join(f" {order - 1}" for order in calculation.orders)
             script = f"intros. apply (fact_{method} {variables}{orders}); cbn; lra."
-        text = f"{f' ({variables} : R)' * bool(variables)}{hypotheses} : {goal}.\nProof. {script} Qed."
+        binders = f"({variables} : R)" * bool(variables) + hypotheses
+        given = " ".join([*printer.names.values(), *facts.values()])
+        text = f"{f'forall {binders}, ' * bool(binders)}{goal}).\n  {{ clear. {f'intros {given}. ' * bool(given)}{script} }}"
         name = self.names.setdefault(text, f"calculation_{len(self.names) + 1}")
         return name, [calculation.variables[x] if calculation.variables else x for x in printer.names]
 
-    def text(self) -> str:
-        return "\n".join(f"Lemma {name}{text}" for text, name in self.names.items())
+    def lines(self) -> list[str]:
+        return [f"  assert ({name} : {text}" for text, name in self.names.items()]
 
 
 def _by_interval(variables: list[str]) -> str:
@@ -108,15 +112,16 @@ def _by_interval(variables: list[str]) -> str:
 
 
 class Tactics(Printer):
-    def __init__(self, item: Item, items: Mapping[Item, str], calculations: Calculations) -> None:
+    def __init__(self, item: Item, items: Mapping[Item, str]) -> None:
         super().__init__()
         assert item.proof
-        self.item, self.items, self.calculations = item, items, calculations
+        self.item, self.items, self.calculations = item, items, Calculations()
         self.uses, self.serial = _uses(item.proof), count(1)
         self.names: ChainMap[Any, Text] = ChainMap()
         self.lines: list[str] = []
         self.depth = 1
         self.block(item.proof)
+        self.lines[:0] = self.calculations.lines()
 
     def line(self, text: str) -> None:
         self.lines.append("  " * min(self.depth, MAX_INDENT) + text)

@@ -10,6 +10,7 @@ from typing import Any
 from verify.export.coq.terms import ANY, ATOM, GAP, GROUP_END, GROUP_START, INFIX, Printer, Text, sort_text
 from verify.export.statement.nodes import Node, Unsupported, make, parts_of, replaced, variable
 
+PRELUDE = "BellmanPrelude"
 WIDTH = 110
 MAX_LENGTH = 400_000
 _KEYWORDS = """Axiom CoFixpoint Definition Fixpoint Hypothesis Parameter Prop SProp Set Theorem Type Variable _ as at by
@@ -20,7 +21,7 @@ _OVER = {"sum_below": "sum", "prod_below": "prod", "all_below": "every", "some_b
 
 @cache
 def prelude() -> str:
-    return (files("verify.export.coq") / "Prelude.v").read_text(encoding="utf-8")
+    return (files("verify.export.coq") / f"{PRELUDE}.v").read_text(encoding="utf-8")
 
 
 @cache
@@ -52,7 +53,8 @@ def comment(text: str) -> str:
 def statement_text(node: Node, taken: Collection[str] = ()) -> str:
     """Of a closed proposition. No variable gets a name that is `taken`."""
     printer = _Readable(taken)
-    return _laid_out(printer.group(printer.scope(_unmarked(node, {}))))
+    text = printer.scope(_unmarked(node.args[0] if node.op == "not" else node, {}))
+    return _laid_out(printer.group(f"~ ({text})" if node.op == "not" else text))
 
 
 def _unmarked(node: Node, done: dict[Node, Node]) -> Node:

@@ -55,7 +55,7 @@ def _is_law(context: Context, node: Node) -> Outcome:
     return True, Proof(f"law_{node.args[0].op}", *parts, loops.in_general(context, premise))
 
 
-def _defining(node: Node, x: Node) -> Node:
+def defining(node: Node, x: Node) -> Node:
     """That x is this quantile or this expectile."""
     law, level = node.args
     if node.op == "expectile":
@@ -65,17 +65,18 @@ def _defining(node: Node, x: Node) -> Node:
     return plain(and_(compare(before, "<", level), compare(upto, ">=", level)))
 
 
-def _premises(context: Context, node: Node) -> tuple[Any, ...]:
+def premises(node: Node) -> tuple[Node, Node]:
+    """Under these there is just one such quantile or expectile."""
     law, level = node.args
     inside = and_(compare(ZERO, "<", level), compare(level, "<=" if node.op == "quantile" else "<", ONE))
-    return context.holds(claim("is_law", law)), context.holds(inside)
+    return claim("is_law", law), inside
 
 
 def solved(context: Context, node: Node) -> list[Fact]:
     """Make a symbol of a quantile or an expectile. These facts pin it down."""
     if not context.lookup(node):
         context.applications[node] = context.atom(node)
-    return context.conjuncts(context.fact(_defining(node, node), Proof(f"{node.op}_exists", *node.args, *_premises(context, node))))
+    return context.conjuncts(context.fact(defining(node, node), Proof(f"{node.op}_exists", *node.args, *map(context.holds, premises(node)))))
 
 
 def _support(context: Context, law: Node) -> list[Node]:
@@ -120,8 +121,8 @@ def _solution(context: Context, node: Node) -> Value:
     for x in _candidates(context, node):
         try:
             with context.tentatively():
-                fact = context.holds(_defining(node, x))
-                return context.through(node, x, Proof(f"{node.op}_unique", *node.args, x, *_premises(context, node), fact))
+                fact = context.holds(defining(node, x))
+                return context.through(node, x, Proof(f"{node.op}_unique", *node.args, x, *map(context.holds, premises(node)), fact))
         except Stuck as stuck:
             obstacle = stuck if stuck.question else obstacle
     raise obstacle

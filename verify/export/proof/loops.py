@@ -9,6 +9,7 @@ from verify.export.proof.context import Context, Decision, Failure, Value, funct
 from verify.export.proof.logic import Outcome, established
 from verify.export.proof.script import HOLE, Fact, Proof, Stuck, alike_under, claim, number
 from verify.export.statement.nodes import (
+    FALSE,
     ONE,
     PROP,
     TRUE,
@@ -102,6 +103,13 @@ def _learn_best(context: Context, best: Node, n: Node) -> None:
     context.loops.add(beaten)
 
 
+def learn_best_of_pairs(context: Context, best: Node, scores: Node, m: Node) -> None:
+    tops, n = best.args
+    beaten = function(lambda k: claim("all_below", function(lambda i: compare(scores(k, i), "<=", tops(best))), m))
+    facts = map(context.holds, (whole(n), compare(n, ">", ZERO), whole(m), compare(m, ">", ZERO)))
+    context.loops.add(context.fact(claim("all_below", beaten, n), Proof("argmax_of_pairs", scores, n, m, *facts)))
+
+
 def learn_index(context: Context, inside: Fact) -> None:
     k, n = inside.claim.args
     context.learn(inside)
@@ -170,6 +178,8 @@ def _are_related(first: Node, second: Node) -> bool:
 
 def _all_below(context: Context, node: Node) -> Outcome:
     predicate, n = node.args
+    if predicate.args[0] is FALSE and context.decide(compare(n, ">", ZERO)).holds:
+        return False, Proof("not_all", predicate, ZERO, n, context.holds(claim("is_index", ZERO, n)), context.decide(FALSE).fact)
     for run in context.loops.latest():
         if _are_related(predicate, run.normally if isinstance(run, Failure) else run.claim.args[0]):
             with suppress(Stuck), context.tentatively():

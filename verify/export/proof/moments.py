@@ -170,9 +170,18 @@ def _of_polynomial(context: Context, law: Law, region: Node, f: Node) -> tuple[N
     return total, context.fact(compare(ours, "==", total), transitive(ours, theirs, total, same, proof))
 
 
+def integrand_of(node: Node) -> Node | None:
+    """Of a sum over the atoms of a distribution, if it is an expectation."""
+    k, z, dist = new_variable(""), new_variable(""), node.args[1].args[0]
+    if (term := node.args[0](k)).op != "*" or term.args[0] is not field("mass_at", dist)(k):
+        return None
+    body = replaced(term.args[1], {field("atom_at", dist)(k): z})
+    return None if k in body.free else function_of(z, body)
+
+
 def expectation(context: Context, node: Node, regions: frozenset[Node] | None = None) -> Value | None:
     """Of a sum over the atoms of such a distribution. The checker's value depends on the cuts that it had made."""
-    terms, n = node.args
+    n = node.args[1]
     if n.op != "n_atoms" or not context.laws:
         return None
     law = context.laws.get(dist := n.args[0])
@@ -183,8 +192,8 @@ def expectation(context: Context, node: Node, regions: frozenset[Node] | None = 
             return context.through(node, moved, context.congruent(node, moved))
     if not law:
         return None
-    k, z = new_variable(""), new_variable("")
-    f = function_of(z, replaced(terms(k).args[1], {field("atom_at", dist)(k): z}))
+    if not (f := integrand_of(node)):
+        return None
     whole = number("part_of", dist, EVERYWHERE, f)
 
     def over(regions: frozenset[Node]) -> Value:

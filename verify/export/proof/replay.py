@@ -214,9 +214,11 @@ class Replay:
             case ("first",):
                 define(self.now["first"])
             case ("best",):
-                best = self.frames.next(lambda effect: effect.op == "best").args[0]
+                best, *rows = self.frames.next(lambda effect: effect.op == "best").args
                 context.values[best] = loops.state_of(context, best, is_symbol=True)
                 define(best)
+                if rows:
+                    loops.learn_best_of_pairs(context, best, *rows)
             case "solved", _:
                 node = self.frames.next(lambda effect: effect.op == "solve").args[0]
                 self.now["due"] += tuple(partial(context.learn, fact) for fact in laws.solved(context, node))

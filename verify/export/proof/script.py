@@ -68,7 +68,7 @@ class Block:
 
 @dataclass(eq=False)
 class Calculation:
-    """A lemma about numbers alone, which a `method` finishes: "ring", "whole", "interval" or the name of a fact.
+    """A lemma about numbers alone, which a `method` finishes: "ring", "expansion", "whole", "interval", or a fact.
 
     It speaks of any numbers in the place of `variables`. Without those, it does so for each term that is no arithmetic,
     and for each `opaque` one.

@@ -133,6 +133,8 @@ def relation(a: Any, name: str, b: Any) -> Any:
     """One link of a chain of comparisons."""
     if is_scalar(a) and is_scalar(b) and name[0] in "<>=!":
         return as_truth(compared(a, name, b))
+    if str in (type(a), type(b)) and (is_scalar(a) or is_scalar(b)):
+        raise Unsupported("it compares a number with text")
     claim: Node | None = None
     if name in ("==", "!=") and Name in (type(a), type(b)):
         claim = a.equals(b) if isinstance(a, Name) else b.equals(a)

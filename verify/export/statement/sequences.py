@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 from verify.export.statement import nodes
-from verify.export.statement.effects import DEFINED, VALID, block
+from verify.export.statement.effects import DEFINED, EFFECT, VALID, block
 from verify.export.statement.nodes import (
     ONE,
     PROP,
@@ -121,7 +121,7 @@ class Items:
         return Items(high - low, lambda k: self.entry(low + k))
 
     def __add__(self, other: Any) -> Items:
-        head, tail = as_items(self), as_items(other)
+        head, tail = flat(self), _listlike(other)
         cut = head.length
 
         def entry(k: Any) -> Any:
@@ -130,7 +130,7 @@ class Items:
         return Items(cut + tail.length, entry)
 
     def __radd__(self, other: Any) -> Items:
-        return as_items(other) + self
+        return _listlike(other) + self
 
     def __eq__(self, other: object) -> NoReturn:
         _refuse()
@@ -158,6 +158,11 @@ def as_items(given: Any) -> Items:
         return flat(given)
     entries = list(given)
     return Items(len(entries), partial(nth, entries))
+
+
+def _listlike(given: Any) -> Items:
+    """An array would be added entry by entry."""
+    return as_items(given) if isinstance(given, Items | list | tuple) else _refuse()
 
 
 def nth(entries: Sequence[Any], k: Any, start: int = 0) -> Any:
@@ -285,6 +290,8 @@ def quantified(is_all: bool, items: Any) -> Any:
         loop("all" if is_all else "any", items.count, body, function_of(k, claim if is_all else not_(claim)))
         if is_all:
             return as_truth(nodes.all_below(function_of(k, claim), term_of(items.count)))
+        if claim is TRUE:
+            return as_truth(compared(items.count, ">", 0))
         return Truth(make("some_below", function_of(k, claim), term_of(items.count), sort=PROP))
     parts = _parts(items)
 
@@ -344,7 +351,9 @@ def best(name: str, *given: Any, key: Callable[[Any], Any] | None = None, defaul
         if not entries and default is Undefined:
             raise Undefined("the extreme of nothing")
         return _best_listed(name, entries, key) if entries else default
-    earlier = loop("list", flat(items).count, at_each(lambda k: _dropped(score(items.entry(k))))[1])
+    if items.nested:
+        return _best_of_pairs(name, items, key) if default is Undefined else _refuse()
+    earlier = loop("list", items.count, at_each(lambda k: _dropped(score(items.entry(k))))[1])
     n = term_of(items.count)
 
     def found() -> Any:
@@ -360,6 +369,49 @@ def best(name: str, *given: Any, key: Callable[[Any], Any] | None = None, defaul
         require(DEFINED, items.condition)
         return found()
     return choose(items.condition, found, lambda: default)
+
+
+def _best_of_pairs(name: str, rows: Items, key: Callable[[Any], Any] | None) -> Any:
+    """Over two indices, if the range of the second does not depend on the first."""
+    k, _, row = at_each(rows.entry)
+    if not isinstance(row, Items) or row.nested or k in (m := term_of(row.count)).free:
+        raise Unsupported("it takes a max or a min over a filter, or over rows of different lengths")
+    n, score = term_of(rows.count), key or (lambda x: x)
+    effects, _ = captured(lambda: listed(mapped(rows, score)))
+    resumed(effects, None)
+    sure = partial(surely, effects.args[-1])
+    sure(lambda _: quantified(False, mapped(rows, lambda _: True)), 0)
+    require(DEFINED, and_(compare(n, ">", ZERO), compare(m, ">", ZERO)))
+    scores = quoted(lambda k: quoted(lambda i: term_of(score(rows.entry(k).entry(i)))))
+    tops = lambda_(lambda k: extreme(name, scores(k), m))
+    inner = best_index(name, scores(outer := best_index(name, tops, n)), m)
+    signed = lambda_(lambda k: best_index(name, scores(k), m).args[0])
+
+    def beats(k: Node) -> Node:
+        return lambda_(lambda i: compare(signed(k)(i), "<=", signed(outer)(inner)))
+
+    def scored(row: Items) -> Node:
+        return at_each(lambda i: _dropped(score(row.entry(i))))[1]
+
+    def found(first: Any) -> Any:
+        row = rows.entry(first)
+        emit("best", inner)
+        score(item := row.entry(Symbolic(inner)))
+        loop("best", row.count, _surely_each(effects.args[-1], first, scored(row)), beats(outer))
+        return item
+
+    def step(k: Any) -> None:
+        sure(lambda k: loop("all", row.count, _surely_each(effects.args[-1], k, scored(rows.entry(k))), beats(term_of(k))), k)
+
+    emit("best", outer, signed, m)
+    item = sure(found, Symbolic(outer))
+    sure(lambda _: score(item), Symbolic(outer))
+    loop("best", rows.count, at_each(step)[1], lambda_(lambda k: nodes.all_below(beats(k), m)))
+    return item if key else Symbolic(extreme(name, tops, n))
+
+
+def _surely_each(earlier: Node, k: Any, body: Node) -> Node:
+    return lambda_(lambda i: make("sure", earlier, term_of(k), body(i), sort=EFFECT))
 
 
 def _best_listed(name: str, entries: list[Any], key: Callable[[Any], Any] | None) -> Any:

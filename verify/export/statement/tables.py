@@ -191,6 +191,4 @@ def largest_gap(statistic: Callable[[Any], Any], p: Any, q: Any) -> Any:
     def gap(key: Any) -> Any:
         return abs(statistic(as_law(ours[key])) - statistic(as_law(theirs[key])))
 
-    if isinstance(keys := ours.keys(), Items) and keys.nested:  # every state has an action
-        return best("greatest", Items(keys.count, lambda k: best("greatest", mapped(keys.entry(k), gap))))
-    return best("greatest", mapped(keys, gap))
+    return best("greatest", mapped(ours.keys(), gap))

@@ -192,6 +192,8 @@ def _marked(value: Any, place: tuple[int, int]) -> Any:
     """A number that can be found again in the result, whatever else has the same form."""
     if type(value) is Name and isinstance(value.index, Symbolic):
         return Name(_marked(value.index, place))
+    if isinstance(value, Atoms):
+        return Atoms(value.dist)
     return Symbolic(make("argument", value.term, data=place)) if type(value) is Symbolic else value
 
 

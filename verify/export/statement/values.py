@@ -327,6 +327,8 @@ class Symbolic(Real):
         return decided(self.condition if relation == "!=" else compare(self.term, relation, ZERO))
 
     def relates(self, relation: str, other: Any) -> bool:
+        if isinstance(other, str):  # an index equals no text, though any other number may
+            self._refuse()
         return decided(compared(self, relation, other)) if is_scalar(other) else super().relates(relation, other)
 
     def sign(self) -> int:

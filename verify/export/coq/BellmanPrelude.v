@@ -449,6 +449,13 @@ Proof.
     intros k index. specialize (above k index). simpl in above. lra.
 Qed.
 
+Lemma argmax_of_pairs (f : R -> R -> R) n m : whole n -> n > 0 -> whole m -> m > 0 ->
+  let top k := f k (argmax_below (f k) m) in all_below (fun k => all_below (fun i => f k i <= top (argmax_below top n)) m) n.
+Proof.
+  intros wn pn wm pm top k row i column.
+  exact (Rle_trans _ _ _ (proj2 (argmax_found (f k) wm pm) i column) (proj2 (argmax_found top wn pn) k row)).
+Qed.
+
 (** ** Roots, exp and log *)
 
 Lemma exp_times_nat k a : exp (IZR (Z.of_nat k) * a) = exp a ^ k.
@@ -1065,6 +1072,201 @@ Proof.
     cbv zeta beta in F. rewrite first, second, total in F. destruct F; auto; nra. }
   pose proof (ordered x y found ours). pose proof (ordered y x ours found). lra.
 Qed.
+
+(** ** Richter's reduction: some distribution on k + 1 of the atoms of another has the same k expectations *)
+
+Fixpoint total (f : nat -> R) (n : nat) : R := match n with O => 0 | S m => total f m + f m end.
+Fixpoint how_many (s : nat -> bool) (n : nat) : nat :=
+  match n with O => O | S m => if s m then S (how_many s m) else how_many s m end.
+
+Lemma total_same f g n : (forall i, (i < n)%nat -> f i = g i) -> total f n = total g n.
+Proof. induction n; simpl; intro H; [|rewrite IHn, H]; auto. Qed.
+Lemma total_less c f g h n : (forall i, h i = f i - c * g i) -> total h n = total f n - c * total g n.
+Proof. intro H. induction n; simpl; [|rewrite IHn, H]; ring. Qed.
+Lemma total_zero f n : (forall i, (i < n)%nat -> f i = 0) -> total f n = 0.
+Proof. induction n; simpl; intro H; [|rewrite IHn, H]; auto; ring. Qed.
+Lemma total_at p g n : (p < n)%nat -> total (fun i => if Nat.eqb i p then g i else 0) n = g p.
+Proof.
+  induction n; simpl; [lia|]. intro. destruct (Nat.eqb_spec n p) as [->|]; [|rewrite IHn by lia; ring].
+  rewrite total_zero; [ring|]. intros i ?. destruct (Nat.eqb_spec i p); [lia | auto].
+Qed.
+Lemma total_negative f n : (forall i, (i < n)%nat -> f i <= 0) -> total f n <= 0 /\ forall i, (i < n)%nat -> total f n <= f i.
+Proof.
+  induction n; simpl; intro H; [split; [lra | lia]|]. destruct IHn as [? each]; auto. assert (f n <= 0) by auto.
+  split; [lra|]. intros i ?. destruct (Nat.eq_dec i n) as [->|]; [|assert (total f n <= f i) by (apply each; lia)]; lra.
+Qed.
+Lemma total_greatest (f : nat -> R) n : exists p, (p <= n)%nat /\ forall i, (i <= n)%nat -> f i <= f p.
+Proof.
+  induction n as [|n (p & ? & above)]; [exists O; split; auto; intros [|i] ?; [lra | lia]|].
+  destruct (Rle_dec (f (S n)) (f p)); [exists p | exists (S n)]; split; auto; intros i ?;
+    (destruct (Nat.eq_dec i (S n)) as [->|]; [|assert (f i <= f p) by (apply above; lia)]; lra).
+Qed.
+Lemma fewer (s t : nat -> bool) n : (forall i, (i < n)%nat -> t i = true -> s i = true) ->
+  (how_many t n <= how_many s n)%nat /\
+  forall p, (p < n)%nat -> s p = true -> t p = false -> (how_many t n < how_many s n)%nat.
+Proof.
+  induction n; simpl; intro H; [split; intros; lia|]. destruct IHn as [? strictly]; auto. specialize (H n (le_n _)). split.
+  - destruct (t n); [rewrite H | destruct (s n)]; auto; lia.
+  - intros p ? yes no. destruct (Nat.eq_dec p n) as [->|]; [rewrite yes, no; lia|].
+    assert (how_many t n < how_many s n)%nat by (apply (strictly p); auto; lia).
+    destruct (t n); [rewrite H | destruct (s n)]; auto; lia.
+Qed.
+Lemma without_one s p n :
+  (how_many s n <= how_many (fun i => if Nat.eqb i p then false else s i) n + if Nat.ltb p n then 1 else 0)%nat.
+Proof.
+  induction n; cbn [how_many]; [lia|].
+  destruct (Nat.eqb_spec n p), (s n), (Nat.ltb_spec p n), (Nat.ltb_spec p (S n)); lia.
+Qed.
+
+(** More than k vectors with k entries are dependent, by Gauss's elimination. *)
+Lemma dependent n k : forall (g : nat -> nat -> R) s, (k < how_many s n)%nat -> exists d : nat -> R,
+  (forall i, s i = false -> d i = 0) /\ (exists i, (i < n)%nat /\ d i <> 0) /\
+  forall j, (j < k)%nat -> total (fun i => d i * g j i) n = 0.
+Proof.
+  induction k as [|k IH]; intros g s many.
+  { assert (exists i, (i < n)%nat /\ s i = true) as (p & ? & yes).
+    { induction n; simpl in many; [lia|]. destruct (s n) eqn:?; [exists n | destruct IHn as (i & ? & ?)]; eauto. }
+    exists (fun i => if s i then 1 else 0). repeat split; [now intros i -> | exists p; rewrite yes; split; auto; lra | lia]. }
+  destruct (classic (exists p, (p < n)%nat /\ s p = true /\ g k p <> 0)) as [(p & inside & yes & pivot)|none].
+  - destruct (IH (fun j i => g j i - g j p / g k p * g k i) (fun i => if Nat.eqb i p then false else s i))
+      as (d & off & (i & ? & moved) & solved).
+    { pose proof (without_one s p n). destruct (Nat.ltb p n); lia. }
+    pose (c := total (fun i => d i * g k i) n / g k p). exists (fun i => d i - if Nat.eqb i p then c else 0). repeat split.
+    + intros j no. specialize (off j). destruct (Nat.eqb_spec j p); [congruence | rewrite off; auto; ring].
+    + exists i. specialize (off i). destruct (Nat.eqb i p); [tauto | split; auto; lra].
+    + intros j ?. rewrite (total_less c (fun i => d i * g j i) (fun i => if Nat.eqb i p then g j i else 0)), total_at;
+        auto; [|intro l; destruct (Nat.eqb l p); ring].
+      destruct (Nat.eq_dec j k) as [->|]; [unfold c; now field|]. rewrite <- (solved j) by lia. symmetry.
+      rewrite (total_less (g j p / g k p) (fun i => d i * g j i) (fun i => d i * g k i)); [unfold c; now field | intro; ring].
+  - destruct (IH g s) as (d & off & moved & solved); [lia|]. exists d. repeat split; auto. intros j ?.
+    destruct (Nat.eq_dec j k) as [->|]; [|apply solved; lia]. apply total_zero. intros i ?.
+    destruct (s i) eqn:?; [replace (g k i) with 0; [|apply NNPP; intro; apply none; eauto] | rewrite off; auto]; ring.
+Qed.
+
+Definition has_mass (w : nat -> R) (i : nat) : bool := decide (w i > 0).
+Lemma few_masses n k (g : nat -> nat -> R) : (forall i, g O i = 1) -> forall w, (forall i, (i < n)%nat -> w i >= 0) ->
+  exists v, (forall i, (i < n)%nat -> v i >= 0) /\ (how_many (has_mass v) n <= S k)%nat /\
+    forall j, (j < S k)%nat -> total (fun i => v i * g j i) n = total (fun i => w i * g j i) n.
+Proof.
+  intros ones w. remember (how_many (has_mass w) n) as count eqn:counted. revert w counted.
+  induction count as [count IH] using Wf_nat.lt_wf_ind. intros w -> signs.
+  destruct (Compare_dec.le_lt_dec (how_many (has_mass w) n) (S k)) as [|many]; [now exists w|].
+  destruct (dependent n (S k) g _ many) as (d & off & (l & ? & moved) & solved).
+  assert (massless : forall i, w i > 0 \/ d i = 0) by (intro i; specialize (off i); unfold has_mass in off; cases; auto).
+  assert (exists i, (i < n)%nat /\ d i > 0) as (q & ? & up).
+  { apply NNPP. intro none. destruct (total_negative d n) as [_ each]; [intros i ?; apply Rnot_gt_le; eauto|].
+    assert (total d n = 0) by (rewrite <- (solved O) by lia; apply total_same; intros; rewrite ones; ring).
+    apply none. exists l. split; auto. assert (total d n <= d l) by auto. lra. }
+  destruct (total_greatest (fun i => d i / w i) (pred n)) as (p & ? & above). cbv beta in above.
+  assert (0 < d p / w p) as rate.
+  { apply Rlt_le_trans with (d q / w q); [apply Rdiv_lt_0_compat; destruct (massless q); lra | apply above; lia]. }
+  assert (w p > 0) by (destruct (massless p) as [|zero]; auto; rewrite zero in rate; lra).
+  assert (d p <> 0) by (intro zero; rewrite zero in rate; lra).
+  pose (t := / (d p / w p)). pose (v i := w i - t * d i). assert (0 < t) by now apply Rinv_0_lt_compat.
+  destruct (IH (how_many (has_mass v) n)) with (w := v) as (u & ? & ? & same); auto.
+  - apply (fewer _ _ n) with (p := p); unfold has_mass, v; try lia.
+    + intros i _. destruct (massless i) as [| ->]; cases; auto; lra.
+    + now cases.
+    + replace (w p - t * d p) with 0 by (unfold t; field; lra). cases; auto; lra.
+  - intros i inside. unfold v. destruct (massless i) as [| ->]; [|specialize (signs i inside); lra].
+    replace (w i - t * d i) with (w i * t * (d p / w p - d i / w i)) by (unfold t; field; lra).
+    assert (d i / w i <= d p / w p) by (apply above; lia). apply Rle_ge. repeat apply Rmult_le_pos; lra.
+  - exists u. repeat split; auto. intros j ?. rewrite same by auto.
+    rewrite (total_less t (fun i => w i * g j i) (fun i => d i * g j i)), solved; auto; [|intro; unfold v]; ring.
+Qed.
+
+Lemma packed (a v : nat -> R) n : (forall i, (i < n)%nat -> v i >= 0) -> exists place : nat -> nat,
+  let m := how_many (has_mass v) n in
+  (forall j, (j < m)%nat -> (place j < n)%nat /\ v (place j) > 0 /\ ((S j < m)%nat -> (place j < place (S j))%nat)) /\
+  forall f : R -> R, total (fun j => v (place j) * f (a (place j))) m = total (fun i => v i * f (a i)) n.
+Proof.
+  induction n as [|n IH]; intro signs; [exists S; split; simpl; intros; [lia | auto]|].
+  destruct IH as (place & each & same); auto. cbn [how_many]. set (m := how_many _ n) in *. cbv zeta in *.
+  assert (v n >= 0) by auto. unfold has_mass, decide. destruct excluded_middle_informative.
+  - exists (fun j => if Nat.eqb j m then n else place j). split.
+    + intros j ?. specialize (each j). destruct (Nat.eqb_spec j m), (Nat.eqb_spec (S j) m); repeat split; auto;
+        try lia; apply each; lia.
+    + intro f. cbn [total]. rewrite Nat.eqb_refl, <- same. f_equal. apply total_same. intros j ?.
+      destruct (Nat.eqb_spec j m); [lia | auto].
+  - exists place. split; [intros j ?; destruct (each j) as (? & ? & ?); auto|].
+    intro f. cbn [total]. rewrite same. replace (v n) with 0; lra.
+Qed.
+
+Lemma sum_as_total f n : sum_below f (INR n) = total (fun i => f (INR i)) n.
+Proof. unfold sum_below. rewrite iterate_nat. induction n; simpl; congruence. Qed.
+Lemma all_as_naturals (P : R -> Prop) n : all_below P (INR n) <-> forall i, (i < n)%nat -> P (INR i).
+Proof.
+  split; [intros H i ?; apply H; repeat split; auto using whole_nat, pos_INR, lt_INR|].
+  intros H k (w & sign & less). destruct (natural w sign) as [i ->]. auto using INR_lt.
+Qed.
+
+Fixpoint agree (X Y : distribution) (fs : list (R -> R)) : Prop :=
+  match fs with nil => True | cons f rest => E X f = E Y f /\ agree X Y rest end.
+
+Lemma richter (X : distribution) fs : is_distribution X ->
+  (forall Y : distribution, is_distribution Y -> n_atoms Y <= IZR (Z.of_nat (S (length fs))) ->
+    lowest X <= lowest Y -> highest Y <= highest X -> agree X Y fs -> False) -> False.
+Proof.
+  intros law use. pose proof (above_lowest law (Rle_refl _)) as above. pose proof (below_highest law (Rle_refl _)) as under.
+  pose proof (total_mass law) as one. destruct law as (w & ? & positive & _ & rising).
+  destruct (natural w) as [[|n] count]; [lra | simpl in count; lra |]. rewrite count in *.
+  replace (INR (S n) - 1) with (INR n) in rising by (rewrite S_INR; ring). rewrite all_as_naturals in *.
+  pose (a i := atom_at X (INR i)).
+  assert (order : forall i j, (i < j)%nat -> (j < S n)%nat -> a i < a j).
+  { unfold a. induction 1 as [|j ? IH]; intro; rewrite S_INR; [|apply Rlt_trans with (1 := IH ltac:(lia))]; apply rising; lia. }
+  pose (g j := List.nth j (cons (fun _ => 1) fs) (fun _ => 0)).
+  destruct (few_masses (S n) (length fs) (fun j i => g j (a i))) with (w := fun i => mass_at X (INR i))
+    as (v & signs & few & same); [auto | intros; left; now apply positive |].
+  destruct (packed a v _ signs) as (place & each & sums). set (m := how_many _ _) in *. clearbody m. cbv zeta in *.
+  pose (at_index k := place (Z.to_nat (Int_part k))).
+  assert (placed : forall j, at_index (INR j) = place j) by (intro; unfold at_index; now rewrite Int_part_INR, Nat2Z.id).
+  pose (Y := atoms (INR m) (fun k => a (at_index k)) (fun k => v (at_index k))).
+  assert (alike : forall j, (j < S (length fs))%nat -> E X (g j) = E Y (g j)).
+  { intros j ?. unfold E, law_of, sum. cbn [len item below n_atoms mass_at atom_at Y]. rewrite count, !sum_as_total.
+    rewrite <- same, <- sums by auto. apply total_same. intros. now rewrite placed. }
+  assert (mass : sum_below (mass_at Y) (INR m) = 1).
+  { rewrite <- one. etransitivity; [|symmetry; apply (alike O); lia]. apply sum_same. intros k _. cbn. ring. }
+  destruct m as [|m]; [rewrite sum_as_total in mass; simpl in mass; lra|].
+  assert (size : 1 <= INR (S m)) by (apply (le_INR 1); lia).
+  assert (within : all_below (fun k => lowest X <= atom_at Y k <= highest X) (INR (S m))).
+  { apply all_as_naturals. intros j ?. cbn [atom_at Y]. rewrite placed. split; [apply above | apply under]; now apply each. }
+  apply (use Y).
+  - repeat split; auto; cbn [n_atoms mass_at atom_at Y]; [apply whole_nat | |].
+    + apply all_as_naturals. intros j ?. rewrite placed. now apply each.
+    + replace (INR (S m) - 1) with (INR m) by (rewrite S_INR; ring). apply all_as_naturals. intros j ?.
+      rewrite <- S_INR, !placed. apply order; apply each; lia.
+  - rewrite <- INR_IZR_INZ. now apply le_INR.
+  - apply within, argmax_found; [apply whole_nat | change (INR (S m) > 0); lra].
+  - apply within, argmax_found; [apply whole_nat | change (INR (S m) > 0); lra].
+  - assert (rest : forall j, (j < length fs)%nat -> E X (List.nth j fs (fun _ => 0)) = E Y (List.nth j fs (fun _ => 0)))
+      by (intros j ?; apply (alike (S j)); lia).
+    clearbody Y. clear - rest. induction fs as [|f fs IH]; split; [apply (rest O) | apply IH; intros j ?; apply (rest (S j))]; simpl; lia.
+Qed.
+
+(** What else the two then share: the expectations of polynomials in the powers that agree, and an atom that has mass. *)
+Lemma agree_mass X Y : is_distribution X -> is_distribution Y -> E X (fun z => z ^ 0) = E Y (fun z => z ^ 0).
+Proof. intros. simpl pow. now rewrite !total_mass. Qed.
+Lemma agree_zero (X Y : distribution) : E X (fun _ => 0) = E Y (fun _ => 0).
+Proof. now rewrite !part_all, !part_zero. Qed.
+Lemma agree_term (X Y : distribution) c f g : E X f = E Y f -> E X g = E Y g ->
+  E X (fun z => c * f z + g z) = E Y (fun z => c * f z + g z).
+Proof. rewrite !part_all, !part_linear. congruence. Qed.
+Lemma agree_same (X Y : distribution) f g : (forall z, f z = g z) -> E X g = E Y g -> E X f = E Y f.
+Proof.
+  intro H. assert (same : forall Z : distribution, E Z f = E Z g) by (intro; apply sum_same; intros k _; now rewrite H).
+  now rewrite !same.
+Qed.
+Lemma mass_within Y x : is_distribution Y -> E Y (fun z => indicator (z = x)) > 0 -> lowest Y <= x <= highest Y.
+Proof.
+  intros law mass. apply NNPP. intro. rewrite part_all, (part_same Y _ _ (fun _ => 0)), part_zero in mass; auto; [lra|].
+  intros z (? & ? & _). cases; lra.
+Qed.
+Lemma agree_lowest X Y : is_distribution X -> is_distribution Y -> lowest X <= lowest Y ->
+  E X (fun z => indicator (z = lowest X)) = E Y (fun z => indicator (z = lowest X)) -> lowest X = lowest Y.
+Proof. intros x y ? same. destruct (mass_within Y (lowest X) y); [rewrite <- same; now apply atom_has_mass | lra]. Qed.
+Lemma agree_highest X Y : is_distribution X -> is_distribution Y -> highest Y <= highest X ->
+  E X (fun z => indicator (z = highest X)) = E Y (fun z => indicator (z = highest X)) -> highest X = highest Y.
+Proof. intros x y ? same. destruct (mass_within Y (highest X) y); [rewrite <- same; now apply atom_has_mass | lra]. Qed.
 
 (** When Coq compares two terms, it is to unfold these last of all. *)
 Strategy 50 [sum_below prod_below argmax_below all_below some_below first_not part_of is_distribution is_ratio
