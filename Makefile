@@ -3,12 +3,12 @@ BIN := .venv/bin
 # The tests start hundreds of processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: report test test-all lint wheel learners lowest newest rotation baseline
+.PHONY: report test test-all lint wheel learners lowest newest rotation baseline coq coq-sample
 
 report: .venv/installed
 	$(BIN)/verify run
 
-test: SCOPE := -m 'not slow'
+test: SCOPE := -m 'not slow and not coq'
 test-all: SCOPE := --verify-fresh
 test test-all: .venv/installed
 	$(MAKE) -j3 lint wheel learners
@@ -40,6 +40,14 @@ newest: .venv/installed
 
 rotation: .venv/installed
 	$(BIN)/python .ci/rotation.py
+
+coq: .venv/installed
+	.ci/install-coq
+	$(BIN)/verify run
+	$(BIN)/verify check --coq reports/latest
+
+coq-sample: .venv/installed
+	$(BIN)/pytest -n 2 --dist worksteal -m 'coq and not slow' tests/export
 
 baseline: .venv/installed
 	$(BIN)/verify run --fresh

@@ -31,6 +31,8 @@ from statistics import median
 
 from verify.claims.runner import run_claim
 from verify.kernel.formula import parse_one
+from verify.kernel.records import dump
+from verify.output.files import write_json
 
 SOLVERS = {"cvc5": "cvc5.pythonic", "z3": "z3"}
 SECONDS = 1
@@ -72,11 +74,14 @@ def source_of(problem):
     )
 
 
-def ours(problem, file):
+def ours(problem, file, keep=None):
     file.write_text(source_of(problem))
     started = time.process_time()
-    result = run_claim(runpy.run_path(str(file))["lemma"]).result
-    return str(result.verdict), time.process_time() - started, result.scope.text
+    outcome = run_claim(runpy.run_path(str(file))["lemma"])
+    seconds = time.process_time() - started
+    if keep and outcome.certificates:
+        write_json(keep / f"{file.stem}.json", dump(outcome.certificates[0]))
+    return str(outcome.result.verdict), seconds, outcome.result.scope.text
 
 
 class Encoding:
@@ -206,6 +211,7 @@ def main():
     parser.add_argument("--kind", help="only those of this kind")
     parser.add_argument("--only", choices=["true", "false"])
     parser.add_argument("--no-solvers", action="store_true")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="write the certificates there")
     given = parser.parse_intermixed_args()
     problems = {
         number: problem
@@ -220,7 +226,7 @@ def main():
     runs = []
     with tempfile.TemporaryDirectory() as folder:
         for number, problem in problems.items():
-            verdict, seconds, scope = ours(problem, Path(folder) / f"problem_{number}.py")
+            verdict, seconds, scope = ours(problem, Path(folder) / f"problem_{number}.py", given.keep)
             runs.append((problem, {"ours": verdict} | {n: by_solver(s, problem) for n, s in solvers.items()}, seconds))
             missed = "" if verdict == truth(problem) else f"\n      MISSED {problem['assume']}: {scope[-200:]}"
             print(

@@ -37,7 +37,10 @@ def decided(statement, cases):
     def all_of_them():
         facts = []
         for arguments, _ in cases:
-            at = [nodes.named(name, nodes.functions_of(variables, body))(*theorem.at(arguments).values()) for name, body in bodies.items()]
+            at = [
+                nodes.named(name, nodes.functions_of(variables, body))(*theorem.at(arguments).values())
+                for name, body in bodies.items()
+            ]
             decisions = [context.decide(plain(each)) for each in at]
             answers.append(tuple(decision.holds for decision in decisions))
             claims.extend(each if x.holds else claim("not", each) for each, x in zip(at, decisions, strict=True))

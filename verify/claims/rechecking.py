@@ -66,7 +66,7 @@ def _rechecked(entry: tuple[Path, _Named | None], load: Sequence[Path], replay: 
     file, claim = entry
     try:
         require(file.exists(), "the results name it, but it is missing.")
-        certificate, context = opened(file, load)
+        certificate, says, context = opened(file, load)
         if claim:
             require(certificate.claim == claim.id, f"the results name it for {claim.id}, but it is not that claim's.")
             is_only_evidence = len(claim.certificates) == 1 and claim.verdict == "proved"
@@ -86,15 +86,15 @@ def _rechecked(entry: tuple[Path, _Named | None], load: Sequence[Path], replay: 
     return Rechecked(str(file), status, f"{finding.verdict}: {formula}", *trusted, formula, finding.scope.text)
 
 
-def opened(file: Path, load: Sequence[Path]) -> tuple[Certificate, Context]:
-    """A certificate in the present format, with the code that it may name. Its witness is not yet checked."""
+def opened(file: Path, load: Sequence[Path]) -> tuple[Certificate, Statement | None, Context]:
+    """A certificate in the present format, with its claim's statement and the code that it may name."""
     data = read_json(file, CERTIFICATE_FORMAT)
     says, context = _claimed(data.get("claim"), load)
     certificate = load_certificate(migrate_certificate(data, context))
     # A lemma of format 1 is migrated from its claim, under the bounds that it was made with.
     is_own = says in (None, certificate.statement) or is_restated(data, says)
     require(is_own, f"its statement is not that of the claim {certificate.claim}, as that reads now.")
-    return certificate, context
+    return certificate, says, context
 
 
 def report_of(path: Path) -> Path | None:

@@ -1,6 +1,5 @@
 """From certificate files to a folder of Coq's."""
 
-
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -59,7 +58,7 @@ def _export(load: tuple[Path, ...], job: tuple[Rechecked, str]) -> Export:
     found, path = Export(checked.path, name), Path(checked.path)
     if checked.status == "rejected":
         return replace(found, reason=f"the checker rejects it: {checked.detail}")
-    certificate, _ = opened(path, load)
+    certificate = opened(path, load)[0]
     try:
         with limited(MAX_SECONDS), _deep_recursion():
             items = theorems_of(certificate)
@@ -90,12 +89,12 @@ def _deep_recursion() -> Iterator[None]:
 
 def _note(name: str, certificate: Path, load: Sequence[Path]) -> str:
     """A certificate holds no docstring. The claim has it, and so do the results of the run."""
-    claims = [claim for file in load for claim in claims_in(file) if claim.id == name]
-    found = next(iter(claims), None) or _results_in(report_of(certificate)).get(name) or (name and shipped_claim(name))
-    if not found:
+    own = {claim.id: claim for file in load for claim in claims_in(file)}
+    found = own.get(name, _results_in(report_of(certificate)).get(name))
+    if found is None and not (name and (found := shipped_claim(name))):
         return ""
-    is_own = found.text != getattr(found, "formula", None)
-    return "\n\n".join(filter(None, [found.title, found.text * is_own]))
+    is_docstring = found.text != getattr(found, "formula", None)
+    return "\n\n".join(filter(None, [found.title, found.text * is_docstring]))
 
 
 @cache

@@ -28,7 +28,7 @@ from verify.export.statement.theorems import (
     of_inequality,
 )
 from verify.export.statement.unfolding import plain
-from verify.export.without_richter import reduced_laws, without_richter
+from verify.export.without_richter import without_richter
 from verify.kernel.checker import Certificate
 from verify.kernel.errors import Unmet
 from verify.kernel.guard import Guard, exactly
@@ -136,10 +136,17 @@ class _Exporter:
         if isinstance(witness, every_case.EveryCase):
             cases, kinds = _cases(lemma, witness)
             derivation = new_context()
-            block = derive(derivation, lambda cited: _for_all(derivation, theorem, kinds, partial(_by_every_case, derivation, theorem, cases, cited)))
+            block = derive(
+                derivation,
+                lambda cited: _for_all(
+                    derivation, theorem, kinds, partial(_by_every_case, derivation, theorem, cases, cited)
+                ),
+            )
         else:
             assert isinstance(witness, proof.Proof)
-            derivation, block, kinds = _with_steps(lemma, witness, lambda own, steps: derive(own, partial(_by_steps, own, theorem, lemma, steps)))
+            derivation, block, kinds = _with_steps(
+                lemma, witness, lambda own, steps: derive(own, partial(_by_steps, own, theorem, lemma, steps))
+            )
         return replace(_universal(name, theorem, kinds), proof=block, given=given, witnesses=derivation.witnesses)
 
     def _up_to_a_constant(self, name: str, statement: big_o.BigO, witness: Witness) -> Item:
@@ -177,12 +184,12 @@ def _kinds(steps: proof.Proof) -> frozenset[str]:
     return WITH_PROVISOS if "end undefined" in steps.steps else WITHOUT_PROVISOS
 
 
-def _with_steps(lemma: Lemma, steps: proof.Proof, derive: Callable[[Derivation, proof.Proof], Block]) -> tuple[Derivation, Block, frozenset[str]]:
+def _with_steps(
+    lemma: Lemma, steps: proof.Proof, derive: Callable[[Derivation, proof.Proof], Block]
+) -> tuple[Derivation, Block, frozenset[str]]:
     try:
         block = derive(derivation := new_context(), steps)
-    except Stuck:
-        if not reduced_laws(lemma, steps):
-            raise
+    except richter.Irreducible:
         block = derive(derivation := new_context(), steps := without_richter(lemma, steps))
     return derivation, block, _kinds(steps)
 
@@ -202,7 +209,9 @@ def _cite(derivation: Derivation, lemma: Item, given: Mapping[Item, Fact], *term
     return derivation.fact(lemma.body(*terms), Proof(head, *terms))
 
 
-def _for_all(derivation: Derivation, theorem: Theorem, kinds: frozenset[str], refute: Callable[[Hypotheses, Fact], Any]) -> Block:
+def _for_all(
+    derivation: Derivation, theorem: Theorem, kinds: frozenset[str], refute: Callable[[Hypotheses, Fact], Any]
+) -> Block:
     """`refute` gets the hypotheses on each variable, and the denial of the conclusion."""
     claims = [(each.term, plain(x)) for each in theorem.variables for x in each.hypotheses if x is not nodes.TRUE]
     goal = plain(theorem.conclusion(kinds))
@@ -221,15 +230,16 @@ def _for_all(derivation: Derivation, theorem: Theorem, kinds: frozenset[str], re
     return derivation.block(_terms(theorem), unfolded)
 
 
-def _by_steps(derivation: Derivation, theorem: Theorem, lemma: Lemma, steps: proof.Proof, cited: Mapping[str, Citation]) -> Block:
+def _by_steps(
+    derivation: Derivation, theorem: Theorem, lemma: Lemma, steps: proof.Proof, cited: Mapping[str, Citation]
+) -> Block:
     def replay(given: Hypotheses, denial: Fact) -> Any:
-        tree = recorded(lemma, steps, theorem.variables)
         return Replay(derivation, plain(theorem.effects), given, denial, cited).follow(tree)
 
-    names = reduced_laws(lemma, steps)
+    tree, names = recorded(lemma, steps, theorem.variables)
     large = {x.term: nodes.variable(x.name, x.term.sort) for x in theorem.variables if x.name in names}
     if len(large) < len(names):
-        raise Stuck("Richter's reduction is used on a part of an argument")
+        raise richter.Irreducible("Richter's reduction is used on a part of an argument")
     refute = partial(richter.reduced, derivation, {old: new for new, old in large.items()}, steps.setting.atoms, replay)
     return _for_all(derivation, _with(theorem, large), _kinds(steps), refute)
 
@@ -244,7 +254,14 @@ def _cases(lemma: Lemma, witness: every_case.EveryCase) -> tuple[list[dict[str, 
     return found, WITH_PROVISOS if any(case.ending == Ending.UNDEFINED for case in cases) else WITHOUT_PROVISOS
 
 
-def _by_every_case(derivation: Derivation, theorem: Theorem, cases: Sequence[Mapping[str, Any]], cited: Mapping[str, Citation], given: Hypotheses, denial: Fact) -> Any:
+def _by_every_case(
+    derivation: Derivation,
+    theorem: Theorem,
+    cases: Sequence[Mapping[str, Any]],
+    cited: Mapping[str, Citation],
+    given: Hypotheses,
+    denial: Fact,
+) -> Any:
     def numbers(case: Mapping[str, Any]) -> dict[Node, Any]:
         parts = (parts_of_argument(None, each.domain, each.term, case[each.name]) for each in theorem.variables)
         return {x: p.leading_coefficient() if p else 0 for each in parts for x, p in each.numbers}

@@ -5,19 +5,9 @@ from verify.kernel.budget import Budget
 from verify.search.lemmas.naming import named
 from verify.search.lemmas.proving import LISTED, MAX_DEGREE, WORK, Attempt
 from verify.search.lemmas.steps import MAX_EFFORT
-from verify.theories.lemmas.glossary import Glossary
 from verify.theories.lemmas.lemma import Lemma
 from verify.theories.lemmas.proof import Proof
-from verify.theories.lemmas.tree import Setting, Tree
-
-
-def reduced_laws(lemma: Lemma, proof: Proof) -> set[str]:
-    """The names of the distributions that may have more atoms than the proof lists."""
-    if proof.setting.degree or proof.setting.general:
-        return set()
-    glossary, steps = Glossary(proof.symbols, proof.hypotheses), iter(proof.steps)
-    tree = Tree(lemma, proof.setting, lambda walk: glossary.numbered(next(steps), walk.path))
-    return {dist.name for walk in tree.walks() for dist in walk.capped}
+from verify.theories.lemmas.tree import Setting
 
 
 def without_richter(lemma: Lemma, proof: Proof) -> Proof:

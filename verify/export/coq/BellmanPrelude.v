@@ -368,6 +368,13 @@ Proof. rewrite S_INR. intros [? ?]. split; auto; lra. Qed.
 
 Lemma iterate_nat {S} (step : S -> R -> S) start n : iterate step start (INR n) = repeated step start n.
 Proof. unfold iterate. now rewrite Int_part_INR, Nat2Z.id. Qed.
+Fixpoint written_out {S : Type} (step : S -> R -> S) (start : S) (n : nat) : S :=
+  match n with O => start | S m => step (written_out step start m) (IZR (Z.of_nat m)) end.
+Lemma iterate_written {S} (step : S -> R -> S) start m {n} :
+  n = IZR (Z.of_nat m) -> iterate step start n = written_out step start m.
+Proof.
+  intros ->. rewrite <- INR_IZR_INZ, iterate_nat. induction m; cbn [repeated written_out]; now rewrite ?IHm, ?INR_IZR_INZ.
+Qed.
 Lemma iterate_none {S} (step : S -> R -> S) start {n} : n <= 0 -> iterate step start n = start.
 Proof.
   intro. unfold iterate. assert (Int_part n <= 0)%Z by (apply le_IZR; pose proof (base_Int_part n); lra).

@@ -41,7 +41,12 @@ def compile_file(folder: Path, name: str, timeout: float) -> Compiled:
     started = time.perf_counter()
     try:
         done = subprocess.run(
-            ["coqc", "-q", "-noglob", name], cwd=folder, capture_output=True, text=True, errors="replace", timeout=timeout
+            ["coqc", "-q", "-noglob", name],
+            cwd=folder,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=timeout,
         )
     except subprocess.TimeoutExpired:
         return Compiled("rejected", f"it was stopped at the limit of {timeout:g} s. See --timeout.", timeout)
@@ -49,7 +54,9 @@ def compile_file(folder: Path, name: str, timeout: float) -> Compiled:
     if re.search(r"Cannot find a physical path.*Interval", message):
         raise InvalidInput(f"Coq lacks the libraries Coquelicot and Interval. {PACKAGES}")
     if done.returncode:
-        short = message if len(message) <= MAX_DETAIL else f"{message[: MAX_DETAIL // 3]} … {message[-MAX_DETAIL // 2 :]}"
+        short = (
+            message if len(message) <= MAX_DETAIL else f"{message[: MAX_DETAIL // 3]} … {message[-MAX_DETAIL // 2 :]}"
+        )
         return Compiled("rejected", short or f"coqc ended with the status {done.returncode}.", seconds)
     return Compiled("accepted", "", seconds)
 

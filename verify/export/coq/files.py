@@ -1,4 +1,4 @@
-"""The text of one file: a certificate's theorem, after the lemmas that it cites; and the files that all of them need."""
+"""The text of one file: a certificate's theorem, after those that it cites; and the files that all need."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -33,18 +33,24 @@ def file_name(wanted: str, taken: Collection[str]) -> str:
     """Coq takes it for the name of a module. It differs from those that are taken, on any file system."""
     stem = identifier(wanted.encode("ascii", "replace").decode()[:MAX_NAME]).replace("'", "_")
     others = {name.lower() for name in (*taken, *common_files())}
-    return next(name for n in range(len(others) + 1) if (name := f"{stem}{f'_{n + 1}' * bool(n)}.v").lower() not in others)
+    return next(
+        name for n in range(len(others) + 1) if (name := f"{stem}{f'_{n + 1}' * bool(n)}.v").lower() not in others
+    )
 
 
 def file_text(items: Sequence[Item], notes: Mapping[str, str]) -> str:
     """`notes` has what the user wrote about each claim."""
     names: dict[Item, str] = {}
     for item in reversed(items):
-        names[item] = identifier(item.name or "claim", {*names.values(), *_prelude_names(), *_TACTICS_OWN.findall(item.name)})
+        names[item] = identifier(
+            item.name or "claim", {*names.values(), *_prelude_names(), *_TACTICS_OWN.findall(item.name)}
+        )
     parts, tools = [], {"From Coq Require Import Lra.": None}
     for item in items:
         note = "".join(f"{comment(text)}\n" for text in [notes.get(item.name)] if text)
-        statement = "".join(f"  {names[each]} ->\n" for each in item.given) + statement_text(item.statement, names.values())
+        statement = "".join(f"  {names[each]} ->\n" for each in item.given) + statement_text(
+            item.statement, names.values()
+        )
         if not item.proof:
             parts.append(f"{note}Definition {names[item]} : Prop :=\n{statement}.")
             continue

@@ -61,7 +61,9 @@ class _Numbers(Printer):
     def proof(self, part: Any, facts: Mapping[Fact, str]) -> str:
         if isinstance(part, Proof):
             return f"({' '.join([part.head, *(self.proof(each, facts) for each in part.args)])})"
-        return facts[part] if isinstance(part, Fact) else self.at(part, ATOM) if isinstance(part, Node) else _literal(part)
+        return (
+            facts[part] if isinstance(part, Fact) else self.at(part, ATOM) if isinstance(part, Node) else _literal(part)
+        )
 
 
 class Calculations:
@@ -94,7 +96,8 @@ class Calculations:
             script = f"intros. apply (fact_{method} {variables}{orders}); cbn; lra."
         binders = f"({variables} : R)" * bool(variables) + hypotheses
         given = " ".join([*printer.names.values(), *facts.values()])
-        text = f"{f'forall {binders}, ' * bool(binders)}{goal}).\n  {{ clear. {f'intros {given}. ' * bool(given)}{script} }}"
+        goal, script = (f"forall {binders}, {goal}", f"intros {given}. {script}") if given else (goal, script)
+        text = f"{goal}).\n  {{ clear. {script} }}"
         name = self.names.setdefault(text, f"calculation_{len(self.names) + 1}")
         return name, [calculation.variables[x] if calculation.variables else x for x in printer.names]
 
@@ -107,7 +110,10 @@ def _by_interval(variables: list[str]) -> str:
     if not variables:
         return f"first [{' | '.join(f'interval with (i_prec {bits})' for bits in (60, 400, 4000))}]"
     halved = ", ".join(f"i_bisect {x}" for x in variables)
-    tries = (f"interval with ({halved}, {more}i_depth {depth}, i_prec 80)" for more, depth in (("", 10), (f"i_autodiff {variables[0]}, ", 60)))
+    tries = (
+        f"interval with ({halved}, {more}i_depth {depth}, i_prec 80)"
+        for more, depth in (("", 10), (f"i_autodiff {variables[0]}, ", 60))
+    )
     return f"first [{' | '.join(tries)}]"
 
 

@@ -62,7 +62,13 @@ def _unmarked(node: Node, done: dict[Node, Node]) -> Node:
     if node not in done:
         parts = [_unmarked(part, done) for part in node.args[node.op == "word" :]]
         is_word = node.op == "word"
-        done[node] = parts[0] if node.op == "argument" else make(node.data, *parts, sort=node.sort) if is_word else node.with_args(parts)
+        done[node] = (
+            parts[0]
+            if node.op == "argument"
+            else make(node.data, *parts, sort=node.sort)
+            if is_word
+            else node.with_args(parts)
+        )
     return done[node]
 
 
@@ -88,7 +94,11 @@ class _Readable(Printer):
     def scope(self, body: Node) -> str:
         """The user's definitions stand where all their variables are bound, after any quantifiers."""
         outer, lets = dict(self.names), []
-        for part in parts_of(body, lambda part: () if part in self.names else part.args) if body.op not in ("forall", "exists") else ():
+        for part in (
+            parts_of(body, lambda part: () if part in self.names else part.args)
+            if body.op not in ("forall", "exists")
+            else ()
+        ):
             if part.op == "named" and not part.loose and part not in self.names and _alias(part).op != "variable":
                 value = self.at(part.args[0], ANY)
                 lets.append(self.group(f"let {self._named(part, part.data)} :={GAP}{value} in"))
@@ -118,13 +128,23 @@ class _Readable(Printer):
 
     def _over(self, word: str, function: Node, count: Node) -> Text:
         """A function of an index is shown as one of the item, if it reads nothing else."""
-        body, x = function(k := variable("")), None
+        body = function(k := variable(""))
         items, item = make("below", count), k
         if count.op == "span":
             items, item = make("range", *count.args), make("offset", count.args[0], k)
         elif count.op == "len":
             items = count.args[0]
-            item = next((part for part in parts_of(body) if part.op == "apply" and part.args[1] is k and part.args[0].op == "item" and part.args[0].args[0] is items), k)
+            item = next(
+                (
+                    part
+                    for part in parts_of(body)
+                    if part.op == "apply"
+                    and part.args[1] is k
+                    and part.args[0].op == "item"
+                    and part.args[0].args[0] is items
+                ),
+                k,
+            )
         if item is not k and k not in (inner := replaced(body, {item: (x := variable("", item.sort))})).free:
             body = inner
         else:
@@ -151,7 +171,7 @@ class _Readable(Printer):
             raise Unsupported("its statement is too long to write out")
         if node in self.names:
             return self.names[node], ATOM
-        match node.op, *node.args:
+        match node.form:
             case "named" | "law_of", inner:
                 return self.text(inner)
             case "span", a, b:
@@ -161,7 +181,7 @@ class _Readable(Printer):
             case op, function, count if op in (*_OVER, "greatest", "least"):
                 return self._over(_OVER.get(op, op), function, count)
             case "apply", _, _:
-                parts = []
+                parts: list[str] = []
                 while node.op == "apply":
                     node, parts = node.args[0], [self.at(node.args[1], ATOM), *parts]
                 return self.call(self.at(node, 10), *parts)

@@ -88,7 +88,9 @@ class Printer:
             case "^":
                 return f"{at(parts[0], APPLIED)} ^ {node.data}", 30
             case "negative":  # before a digit, the sign would be part of the number
-                return (f"- ({inner})" if (inner := at(parts[0], 30)).lstrip(GROUP_START)[0].isdigit() else f"- {inner}"), 35
+                return (
+                    f"- ({inner})" if (inner := at(parts[0], 30)).lstrip(GROUP_START)[0].isdigit() else f"- {inner}"
+                ), 35
             case "not":
                 return f"~ {at(parts[0], 69)}", 75
             case "if":

@@ -22,8 +22,13 @@ from verify.kernel.real import Rational, Real, differ, real
 from verify.theories.lemmas.path import MAX_SUMMANDS, SMALL
 
 _NUMERIC: dict[str, Callable[..., Real]] = {
-    **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "negative": operator.neg},
-    **{"exp": Real.exp, "ln": Real.log},
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "negative": operator.neg,
+    "exp": Real.exp,
+    "ln": Real.log,
 }
 
 
@@ -92,7 +97,9 @@ def _exp(context: Context, node: Node) -> Value:
             proof = Proof("exp_of_log", k, n - 1, y, context.holds(compare(y, ">", ZERO)))
             return _by_lemma(context, node, integer(k) * (part / integer(n)), _rooted(y, n) ** k, proof)
         if c.q == 1 and 1 < c <= SMALL:
-            return _by_lemma(context, node, integer(k) * part, number("exp", part) ** k, Proof("exp_times_nat", k, part))
+            return _by_lemma(
+                context, node, integer(k) * part, number("exp", part) ** k, Proof("exp_times_nat", k, part)
+            )
     if (argument := context.canonical(x)) is not x:
         return _at(context, node, argument)
     found = context.atom(node)
@@ -129,7 +136,9 @@ class _Logarithm(NamedTuple):
 def _log(context: Context, node: Node) -> Value:
     (x,) = node.args
     positive, found = context.holds(compare(x, ">", ZERO)), _logarithm(context, x)
-    return context.values.get(node) or context.through(node, found.y, Proof("log_found", x, found.y, positive, found.proof))
+    return context.values.get(node) or context.through(
+        node, found.y, Proof("log_found", x, found.y, positive, found.proof)
+    )
 
 
 def _logarithm(context: Context, x: Node) -> _Logarithm:
@@ -143,7 +152,9 @@ def _logarithm(context: Context, x: Node) -> _Logarithm:
     if not above:
         raise Stuck("it takes the logarithm of zero")
     found = of(above) if below.is_one() else of(above).over(of(below))
-    return _Logarithm(x, found.y, Proof("log_through", x, found.x, found.y, context.same_value(x, found.x), found.proof))
+    return _Logarithm(
+        x, found.y, Proof("log_through", x, found.x, found.y, context.same_value(x, found.x), found.proof)
+    )
 
 
 def _log_of_factor(context: Context, p: Polynomial) -> _Logarithm:

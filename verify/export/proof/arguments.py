@@ -33,7 +33,10 @@ class Parts:
 
 def parts_of_argument(path: ProofPath | None, domain: Domain, term: Node, value: Any) -> Parts:
     """Entries are read at new indices, so the path is put back as it was."""
-    probe, saved = _Probe(path), {name: copy(x) for name, x in vars(path).items() if type(x) in (list, dict, set)} if path else {}
+    probe, saved = (
+        _Probe(path),
+        {name: copy(x) for name, x in vars(path).items() if type(x) in (list, dict, set)} if path else {},
+    )
     before = dict(vars(path)) if path else {}
     try:
         if path:
@@ -60,10 +63,11 @@ class _Probe:
         if not indices and (type(x) is Rational or (type(x) is Quotient and x.below.is_one())):
             self.found.numbers.append((plain(term), RING.constant(x.raw) if type(x) is Rational else x.raw))
         elif type(x) is Quotient and len(x.raw) == x.raw.total_degree() == 1:
-            if (entry := x.path.applications.get(x.path.number_of(x))) and len(entry.arguments) == len(indices):
+            entry = x.path.applications.get(x.path.number_of(x))
+            if entry and len(entry.arguments) == len(indices):
                 self.found.functions.setdefault(entry.function, plain(nodes.functions_of(indices, term)))
 
-    def anywhere(self, count: int, indices: tuple[Node, ...], visit: Callable[..., None]) -> None:
+    def anywhere(self, count: int, indices: tuple[Node, ...], visit: Callable[..., object]) -> None:
         """`visit` gets so many new indices as terms, the same as symbols, and all the indices."""
         assert self.path
         terms = [nodes.variable("") for _ in range(count)]
@@ -71,7 +75,7 @@ class _Probe:
         self.path.wholes.update(map(self.path.number_of, symbols))
         visit(terms, symbols, (*indices, *terms))
 
-    def entries(self, value: Any, indices: tuple[Node, ...], visit: Callable[..., None]) -> Real:
+    def entries(self, value: Any, indices: tuple[Node, ...], visit: Callable[..., object]) -> Real:
         """Of a list. It gives the length."""
         if isinstance(value, Items | Indexed):
             self.anywhere(1, indices, lambda terms, symbols, inner: visit(terms[0], value.entry(symbols[0]), inner))
@@ -80,7 +84,7 @@ class _Probe:
             visit(integer(k), each, indices)
         return real(len(listed))
 
-    def listed(self, size: Node, value: Any, indices: tuple[Node, ...], visit: Callable[..., None]) -> None:
+    def listed(self, size: Node, value: Any, indices: tuple[Node, ...], visit: Callable[..., object]) -> None:
         """Its length comes before its entries."""
         place = len(self.found.numbers)
         length = self.entries(value, indices, visit)
@@ -88,7 +92,7 @@ class _Probe:
         self.number(size, length, indices)
         self.found.numbers += later
 
-    def cells(self, value: Any, rank: int, indices: tuple[Node, ...], visit: Callable[..., None]) -> Sequence[Any]:
+    def cells(self, value: Any, rank: int, indices: tuple[Node, ...], visit: Callable[..., object]) -> Sequence[Any]:
         """Of a table. It gives the sizes."""
         if isinstance(value, Indexed):
             self.anywhere(rank, indices, lambda terms, symbols, inner: visit(terms, value.entry(*symbols), inner))
@@ -109,30 +113,53 @@ class _Probe:
                 self.found.laws[next(n for n, law in enumerate(value.path.laws) if law is value)] = plain(term)
             case domains.Distributions():
                 is_general = hasattr(value, "weighted")
-                atoms = value.weighted if is_general else (value.uncounted() if isinstance(value, Atomic) else value).atoms
+                atoms = (
+                    value.weighted if is_general else (value.uncounted() if isinstance(value, Atomic) else value).atoms
+                )
                 columns = ("mass_at", "atom_at") if is_general else ("atom_at", "mass_at")
-                self.listed(own("n_atoms"), atoms, indices, lambda k, pair, inner: self._each((own(c)(k) for c in columns), pair, inner))
+                self.listed(
+                    own("n_atoms"),
+                    atoms,
+                    indices,
+                    lambda k, pair, inner: self._each((own(c)(k) for c in columns), pair, inner),
+                )
             case domains.Tuples():
                 for (entry, part), x in zip(domain.parts(term), value, strict=True):
                     self.match(entry, part, x, indices)
             case domains.Lists():
-                self.listed(own("len"), value, indices, lambda k, x, inner: self.match(domain.entry, own("item")(k), x, inner))
+                self.listed(
+                    own("len"), value, indices, lambda k, x, inner: self.match(domain.entry, own("item")(k), x, inner)
+                )
             case domains.Functions():
-                self.anywhere(domain.arity, indices, lambda terms, symbols, inner: self.number(term(*terms), value(*symbols), inner))
+                self.anywhere(
+                    domain.arity,
+                    indices,
+                    lambda terms, symbols, inner: self.number(term(*terms), value(*symbols), inner),
+                )
             case domains.Tables(kind="array"):
-                for place, x in zip(product(*map(range, domain.sizes)), value.entries, strict=True):
-                    self.match(domain.entry, term(*map(integer, place)), x, indices)
+                for cell, x in zip(product(*map(range, domain.sizes)), value.entries, strict=True):
+                    self.match(domain.entry, term(*map(integer, cell)), x, indices)
             case domains.Tables(kind="variable"):
                 self.entries(value.values, indices, lambda k, x, inner: self.match(domain.entry, term(k), x, inner))
             case domains.Tables():
-                self.cells(value, len(domain.sizes), indices, lambda ks, x, inner: self.match(domain.entry, term(*ks), x, inner))
+                self.cells(
+                    value,
+                    len(domain.sizes),
+                    indices,
+                    lambda ks, x, inner: self.match(domain.entry, term(*ks), x, inner),
+                )
             case domains.Dynamics():
 
                 def move(pair: Sequence[Node], k: Node, move: Any, inner: tuple[Node, ...]) -> None:
                     self._each((own(name)(*pair, k) for name in ("chance_of", "reward_of")), move[:2], inner)
 
                 place = len(self.found.numbers)
-                sizes = self.cells(value, 2, indices, lambda pair, moves, inner: self.entries(moves, inner, lambda *given: move(pair, *given)))
+                sizes = self.cells(
+                    value,
+                    2,
+                    indices,
+                    lambda pair, moves, inner: self.entries(moves, inner, lambda *given: move(pair, *given)),
+                )
                 later, self.found.numbers = self.found.numbers[place:], self.found.numbers[:place]
                 self._each((own("n_states"), own("n_actions")), sizes, indices)
                 self.found.numbers += later

@@ -1,6 +1,7 @@
 """The values of sums and quotients, and of what chooses between terms. Each choice asks what the checker asks."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from math import comb
 from typing import Any
 
@@ -22,7 +23,7 @@ MAX_BITS = 200_000
 def arithmetic(context: Context, node: Node) -> Value:
     if node.op == "integer":
         return context.valued(node, UNIT * node.data, UNIT, Proof("ratio_self", node))
-    if node.data == "weighted" and context.signs(context.value(node.args[0]).above) == ONLY_ZERO:
+    if _is_weightless(context, node):
         weight, x = node.args
         return context.through(node, ZERO, Proof("times_zero", weight, x, context.holds(compare(weight, "==", ZERO))))
     if _is_huge(context, node):
@@ -44,7 +45,7 @@ def arithmetic(context: Context, node: Node) -> Value:
         """A proof of an `is_ratio` that is not in lowest terms. It is None if the part is its own numerator."""
         if part.op == "integer":
             return None, UNIT * part.data, UNIT
-        if part is not node and (part.op not in OPERATIONS or part.data == "weighted" or part.size > LARGE):
+        if part is not node and (part.op not in OPERATIONS or _is_weightless(context, part) or _size(part) > LARGE):
             return given(part)
         if part is not node and ((part.op == "/" and part.args[1].op != "integer") or _is_huge(context, part)):
             return given(part)
@@ -64,8 +65,18 @@ def arithmetic(context: Context, node: Node) -> Value:
     if not proof and context.node(above) is node:
         return context.valued(node, above, below, Proof("ratio_self", node))
     start = Proof("ratio_reduced", context.node(d / below), proof or Proof("ratio_self", node), HOLE)
-    leaves = frozenset(x for x in opaque if x.size > LARGE or x.data == "weighted" or _is_huge(context, x))
+    leaves = frozenset(x for x in opaque if _size(x) > LARGE or _is_weightless(context, x) or _is_huge(context, x))
     return context.valued(node, above, below, Calculation(goal, "ring", list(facts), start, leaves))
+
+
+@lru_cache(maxsize=65536)
+def _size(node: Node) -> int:
+    """Of its arithmetic, written out as a tree."""
+    return 1 + sum(map(_size, node.args)) if node.op in OPERATIONS else 1
+
+
+def _is_weightless(context: Context, node: Node) -> bool:
+    return node.data == "weighted" and context.signs(context.value(node.args[0]).above) == ONLY_ZERO
 
 
 def _is_huge(context: Context, node: Node) -> bool:
@@ -115,7 +126,9 @@ def _absolute(context: Context, node: Node) -> Value:
 def _extreme(context: Context, node: Node) -> Value:
     """Of two that are equal, Python takes the first, and `maximum` and `minimum` the last."""
     (a, b), name, beats = node.args, node.op[1:], ">" if node.op == "Rmax" else "<"
-    is_first = context.decide(compare(a, beats, b)).holds if node.data else not context.decide(compare(b, beats, a)).holds
+    is_first = (
+        context.decide(compare(a, beats, b)).holds if node.data else not context.decide(compare(b, beats, a)).holds
+    )
     order = context.holds(compare(a, ">=" if is_first == (name == "max") else "<=", b))
     return context.through(node, a if is_first else b, Proof(f"{name}_{'left' if is_first else 'right'}", a, b, order))
 

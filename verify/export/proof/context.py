@@ -68,7 +68,7 @@ class Context(Knowledge):
         """How each has ended. A fact says that so many steps end normally."""
         self.suspects: Table[int, Callable[[], Any]] = self.table()
         """Each yields true facts that may come out false on a branch, and so close it."""
-        self.postponed: Table[int, Callable[[], None] | bool] = self.table()
+        self.postponed: Table[int, Callable[[], object] | bool] = self.table()
         """What could not be learnt when its time came."""
 
     def value(self, node: Node) -> Value:
@@ -185,7 +185,7 @@ class Context(Knowledge):
 
     def learn(self, fact: Fact) -> None:
         """Comparisons, and that numbers are whole. Anything else is kept as a suspect."""
-        match fact.claim.op, *fact.claim.args:
+        match fact.claim.form:
             case "and", _, _:
                 for part in self.conjuncts(fact):
                     self.learn(part)
@@ -215,7 +215,7 @@ class Context(Knowledge):
     def suspect(self, fact: Fact) -> None:
         self.suspects.add(lambda: [fact])
 
-    def when_possible(self, learn: Callable[[], None]) -> None:
+    def when_possible(self, learn: Callable[[], object]) -> None:
         try:
             with self.tentatively():
                 learn()

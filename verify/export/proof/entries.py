@@ -77,12 +77,12 @@ def _has_next(context: Context, order: Node, k: Node) -> bool:
 def _parts(context: Context, fact: Fact) -> Iterator[Fact]:
     """The range of a distribution is turned into that of each atom."""
     for part in context.conjuncts(fact):
-        match part.claim.op, *part.claim.args:
+        match part.claim.form:
             case "is_distribution", dist:
                 if dist not in context.distributions:
                     context.distributions[dist] = part
                 yield from context.conjuncts(context.fact(unfolded(part.claim), part))
-            case "<=", a, b if "lowest" == b.op or a.op == "highest":
+            case "<=", a, b if b.op == "lowest" or a.op == "highest":
                 dist = (b if b.op == "lowest" else a).args[0].args[0]
                 yield part if dist in context.laws else _of_each_atom(context, dist, part)
             case _:
@@ -93,5 +93,7 @@ def _of_each_atom(context: Context, dist: Node, fact: Fact) -> Fact:
     (a, b), atom = fact.claim.args, field("atom_at", dist)
     is_low = b.op == "lowest"
     each = function(lambda k: compare(a, "<=", atom(k)) if is_low else compare(atom(k), "<=", b))
-    proof = Proof("above_lowest" if is_low else "below_highest", dist, a if is_low else b, context.distributions[dist], fact)
+    proof = Proof(
+        "above_lowest" if is_low else "below_highest", dist, a if is_low else b, context.distributions[dist], fact
+    )
     return context.fact(claim("all_below", each, field("n_atoms", dist)), proof)

@@ -43,7 +43,7 @@ class Frames:
         self._state["left"] = self._state["left"][:-1]
 
     def next(self, is_wanted: Callable[[Node], bool]) -> Node:
-        """The next loop, extreme or quantile that is wanted. A loop that is passed over is written out, if it can be."""
+        """The next loop, extreme or quantile that is wanted. A loop that is passed over is written out."""
         context, (*outer, own) = self.context, self._state["left"]
         left = list(own)
         while left:
@@ -52,7 +52,7 @@ class Frames:
             if effect.op in LANDMARKS and is_wanted(effect):
                 self._state["left"] = (*outer, tuple(left))
                 return effect
-            match effect.op, *effect.args:
+            match effect.form:
                 case "branch", test, yes, no:
                     left.append(yes if context.decide(test).holds else no)
                 case "loop", count, body, _, _, _ if count.op == "n_atoms" and context.laws:  # it is an integral
@@ -78,7 +78,7 @@ class Frames:
         """The lemmas that are cited here, and the entries that are known to have been computed."""
         if not _has(effect, ("cite", "sure")):
             return
-        match effect.op, *effect.args:
+        match effect.form:
             case "cite", *terms:
                 yield self.cited[effect.data](*terms)
             case "sure", loop, k, inner:

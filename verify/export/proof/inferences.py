@@ -26,7 +26,15 @@ from verify.kernel.terms.term import Term, subterms
 from verify.theories.lemmas.inferences import FACTS
 from verify.theories.lemmas.path import ANY_SIGN
 
-_CURVES = {"+": "CPlus", "-": "CMinus", "*": "CTimes", "/": "COver", "negative": "CNegative", "exp": "CExp", "ln": "CLog"}
+_CURVES = {
+    "+": "CPlus",
+    "-": "CMinus",
+    "*": "CTimes",
+    "/": "COver",
+    "negative": "CNegative",
+    "exp": "CExp",
+    "ln": "CLog",
+}
 
 
 def fact_statement(symbols: Symbols, name: str, orders: Term = ()) -> tuple[list[Node], Node, Node]:
@@ -88,7 +96,13 @@ class Inference:
 
         smooth, slope = _allows(f, x, True), _slope(f, x)
         rise = at(f, b) - at(f, a)
-        holds = function(lambda t: and_(compare(t, ">", a), compare(t, "<", b), claim("implies", at(smooth, t), claim("alike", at(slope, t), rise))))
+        holds = function(
+            lambda t: and_(
+                compare(t, ">", a),
+                compare(t, "<", b),
+                claim("implies", at(smooth, t), claim("alike", at(slope, t), rise)),
+            )
+        )
         facts = map(context.holds, (compare(a, "<", b), *(at(_allows(f, x, False), end) for end in (a, b))))
         t, found = self._chosen("between", holds, Proof("mean_value", _curve(f, x), a, b, *facts))
         *bounds, last = context.conjuncts(found)
@@ -119,12 +133,16 @@ class Inference:
         goal = compare(self.term(formula, *variables), ">", ZERO)
         terms = dict(zip(variables, map(self.term, ranges[::3]), strict=True))
         ends = ([context.canonical(self.term(each)) for each in ranges[start::3]] for start in (1, 2))
-        bounds = [and_(compare(low, "<=", x), compare(x, "<=", high)) for x, low, high in zip(variables, *ends, strict=True)]
+        bounds = [
+            and_(compare(low, "<=", x), compare(x, "<=", high)) for x, low, high in zip(variables, *ends, strict=True)
+        ]
         lemma = goal
         for bound in reversed(bounds):
             lemma = implies(bound, lemma)
         facts = (context.holds(replaced(bound, terms)) for bound in bounds)
-        context.learn(context.fact(replaced(goal, terms), Proof(Calculation(lemma, "interval", variables=terms), *facts)))
+        context.learn(
+            context.fact(replaced(goal, terms), Proof(Calculation(lemma, "interval", variables=terms), *facts))
+        )
 
     def _whole(self, formula: Term) -> None:
         context, n = self.context, self.term(formula)
@@ -163,7 +181,10 @@ class Inference:
 
         t, found = self._chosen("step", function(there), exists)
         for _ in range(4):
-            first, found = (context.fact(x, Proof(name, *found.claim.args, found)) for x, name in zip(found.claim.args, ("proj1", "proj2"), strict=True))
+            first, found = (
+                context.fact(x, Proof(name, *found.claim.args, found))
+                for x, name in zip(found.claim.args, ("proj1", "proj2"), strict=True)
+            )
             context.suspect(first) if first.claim is plainly(t) else context.learn(first)
         context.suspect(found)
         return t, None

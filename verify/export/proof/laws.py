@@ -29,7 +29,9 @@ def _is_distribution(context: Context, node: Node) -> Outcome:
     entries.instantiate(context, dist, lambda _: False)
     for other, fact in list(context.distributions.items()):
         with suppress(Stuck), context.tentatively():
-            return True, fact if other is dist else Proof("same_claim", fact.claim, node, context.congruent(fact.claim, node), fact)
+            return True, fact if other is dist else Proof(
+                "same_claim", fact.claim, node, context.congruent(fact.claim, node), fact
+            )
     raise Stuck("something is not known to be a distribution")
 
 
@@ -37,7 +39,7 @@ def _is_law(context: Context, node: Node) -> Outcome:
     def is_law(x: Node) -> Node:
         return claim("is_law", x)
 
-    match node.args[0].op, *(parts := node.args[0].args):
+    match (law := node.args[0]).form:
         case "point_mass", z:
             return True, Proof("law_point", z)
         case "law_of", dist:
@@ -52,7 +54,7 @@ def _is_law(context: Context, node: Node) -> Outcome:
             each = function(lambda k: and_(compare(weight(k), ">=", ZERO), is_law(part(k))))
             context.when_possible(lambda: entries.learn_total(context, weight(ZERO)))
             premise = and_(claim("all_below", each, n), compare(number("sum_below", weight, n), "==", ONE))
-    return True, Proof(f"law_{node.args[0].op}", *parts, loops.in_general(context, premise))
+    return True, Proof(f"law_{law.op}", *law.args, loops.in_general(context, premise))
 
 
 def defining(node: Node, x: Node) -> Node:
@@ -76,7 +78,9 @@ def solved(context: Context, node: Node) -> list[Fact]:
     """Make a symbol of a quantile or an expectile. These facts pin it down."""
     if not context.lookup(node):
         context.applications[node] = context.atom(node)
-    return context.conjuncts(context.fact(defining(node, node), Proof(f"{node.op}_exists", *node.args, *map(context.holds, premises(node)))))
+    return context.conjuncts(
+        context.fact(defining(node, node), Proof(f"{node.op}_exists", *node.args, *map(context.holds, premises(node))))
+    )
 
 
 def _support(context: Context, law: Node) -> list[Node]:
@@ -87,7 +91,7 @@ def _support(context: Context, law: Node) -> list[Node]:
             raise Stuck("the checker has not named a quantile")
         return list(map(integer, range(count)))
 
-    match law.op, *law.args:
+    match law.form:
         case "law_of", dist:
             return [plain(field("atom_at", dist)(k)) for k in indices(plain(field("n_atoms", dist)))]
         case "shift", inner, r, g:
@@ -122,7 +126,9 @@ def _solution(context: Context, node: Node) -> Value:
         try:
             with context.tentatively():
                 fact = context.holds(defining(node, x))
-                return context.through(node, x, Proof(f"{node.op}_unique", *node.args, x, *map(context.holds, premises(node)), fact))
+                return context.through(
+                    node, x, Proof(f"{node.op}_unique", *node.args, x, *map(context.holds, premises(node)), fact)
+                )
         except Stuck as stuck:
             obstacle = stuck if stuck.question else obstacle
     raise obstacle

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any
 
 from verify.export.proof.context import Context, Decision, Failure, Value, function
@@ -83,6 +83,12 @@ def state_of(context: Context, node: Node, is_symbol: bool = False) -> Value:
     if not is_symbol and (count.integer is not None or context.signs(count.above) == {-1}):
         if count.integer and count.integer > MAX_STEPS:
             raise Stuck(f"it writes out a loop of more than {MAX_STEPS} steps")
+        if count.integer and node.op in ("sum_below", "prod_below"):
+            step, start = _recurrence(loop)
+            proof = Proof(
+                "iterate_written", HOLE, step, start, count.integer, n, context.same_value(n, integer(count.integer))
+            )
+            return context.through(node, reduce(step, map(integer, range(count.integer)), start), proof)
         for earlier in range(1, count.integer or 0):  # in this order, so that nothing recurs deeply
             context.value(_around(node, loop.with_args([*loop.args[:-1], integer(earlier)])))
         return unfolded_once(context, node)
@@ -152,7 +158,9 @@ def fail_again(context: Context, fails: Fact, goal: Node, k: Node) -> None:
     """A loop that is the same as one that fails at step k."""
     (ours, n), theirs = goal.args, fails.claim.args[0].args[0]
     earlier, same = claim("all_below", ours, k), context.holds(claim("all_below", theirs, k))
-    context.loops.add(context.fact(earlier, Proof("same_claim", same.claim, earlier, context.congruent(same.claim, earlier), same)))
+    context.loops.add(
+        context.fact(earlier, Proof("same_claim", same.claim, earlier, context.congruent(same.claim, earlier), same))
+    )
     context.loops.add(Failure(ours, k, context.holds(claim("is_index", k, n))))
 
 
@@ -161,7 +169,9 @@ def steps_at(context: Context, normally: Node, k: Node) -> list[Fact]:
     for run in context.loops.latest():
         if isinstance(run, Fact) and run.claim.args[0] is normally:
             with suppress(Stuck), context.tentatively():
-                return [context.fact(normally(k), Proof(run, k, context.holds(claim("is_index", k, run.claim.args[1]))))]
+                return [
+                    context.fact(normally(k), Proof(run, k, context.holds(claim("is_index", k, run.claim.args[1]))))
+                ]
     return []
 
 
@@ -179,11 +189,15 @@ def _are_related(first: Node, second: Node) -> bool:
 def _all_below(context: Context, node: Node) -> Outcome:
     predicate, n = node.args
     if predicate.args[0] is FALSE and context.decide(compare(n, ">", ZERO)).holds:
-        return False, Proof("not_all", predicate, ZERO, n, context.holds(claim("is_index", ZERO, n)), context.decide(FALSE).fact)
+        return False, Proof(
+            "not_all", predicate, ZERO, n, context.holds(claim("is_index", ZERO, n)), context.decide(FALSE).fact
+        )
     for run in context.loops.latest():
         if _are_related(predicate, run.normally if isinstance(run, Failure) else run.claim.args[0]):
             with suppress(Stuck), context.tentatively():
-                return _by_failure(context, node, run) if isinstance(run, Failure) else (True, _by_run(context, node, run))
+                return (
+                    _by_failure(context, node, run) if isinstance(run, Failure) else (True, _by_run(context, node, run))
+                )
     count = context.value(n).integer
     if count is None or count <= 0:
         return True, Proof("all_none", predicate, n, context.holds(compare(n, "<=", ZERO)))
@@ -205,7 +219,9 @@ def _by_run(context: Context, goal: Node, run: Fact) -> Fact:
     if m is not n:
         order = context.holds(compare(m, "<=", n))
         k = variable("k")
-        inside = context.block([k, claim("is_index", k, m)], lambda k, x: Proof(run, k, Proof("index_within", k, m, n, order, x)))
+        inside = context.block(
+            [k, claim("is_index", k, m)], lambda k, x: Proof(run, k, Proof("index_within", k, m, n, order, x))
+        )
         run = context.fact(claim("all_below", normally, m), inside)
     return derived(context, goal, {run.claim: run})
 
@@ -237,7 +253,7 @@ def derived(context: Context, goal: Node, known: Known, last: Callable[[Node, Kn
     def given(facts: list[Fact], part: Node) -> Fact:
         return derived(context, part, extended(context, known, facts), last)
 
-    match goal.op, *goal.args:
+    match goal.form:
         case "and", a, b:
             return context.fact(goal, Proof("conj", a, b, *(derived(context, x, known, last) for x in (a, b))))
         case "implies", a, b:
@@ -263,7 +279,9 @@ def _instances(context: Context, known: Known, inside: Fact) -> list[Fact]:
             if m is n:
                 found.append(context.fact(predicate(k), Proof(fact, k, inside)))
             elif within := known.get(claim("is_index", m, n)):
-                found.append(context.fact(predicate(k), Proof(fact, k, Proof("index_earlier_than", k, m, n, within, inside))))
+                found.append(
+                    context.fact(predicate(k), Proof(fact, k, Proof("index_earlier_than", k, m, n, within, inside)))
+                )
     return found
 
 

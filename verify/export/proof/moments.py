@@ -69,7 +69,11 @@ def _moment(context: Context, node: Node) -> Value:
     dist, region, f = node.args
     if region is EVERYWHERE:
         is_mass = f.args[0].data == 0
-        return context.through(node, ONE, Proof("part_total", dist, _is_law(context, dist))) if is_mass else context.atom(node)
+        return (
+            context.through(node, ONE, Proof("part_total", dist, _is_law(context, dist)))
+            if is_mass
+            else context.atom(node)
+        )
     whole, side, t = _split(region)
     if side != ">":
         return context.atom(node)
@@ -102,7 +106,7 @@ def _throughout(context: Context, law: Law, region: Node, show: Callable[[Node],
 
 
 def _locate(context: Context, z: Polynomial, ends: Sequence[Node], p: Polynomial) -> None:
-    """The sign of a z + b, which is a (z - end) + a (end - t) + (a t + b) for the threshold t that the checker names."""
+    """The sign of a z + b, which is a (z - end) + a (end - t) + (a t + b) for the checker's threshold t."""
     if len(coefficients := in_powers(p, z)) != 2 or p - coefficients[1] * z != coefficients[0]:
         return
     b, a = coefficients
@@ -221,7 +225,11 @@ def _not_negative(context: Context, law: Law, region: Node, factors: Sequence[tu
     """Learn that the integral of a product is not negative. Its factors, with their powers, are in `INTEGRATED`."""
 
     def at(p: Polynomial, z: Node) -> Node:
-        terms = (context.quotient(c) * z**k if k else context.quotient(c) for k, c in enumerate(in_powers(p, INTEGRATED)) if c)
+        terms = (
+            context.quotient(c) * z**k if k else context.quotient(c)
+            for k, c in enumerate(in_powers(p, INTEGRATED))
+            if c
+        )
         return reduce(Node.__add__, terms)
 
     def product(z: Node) -> Node:
@@ -238,7 +246,14 @@ def _not_negative(context: Context, law: Law, region: Node, factors: Sequence[tu
 
     f = function(product)
     integral = number("part_of", law.dist, region, f)
-    proof = Proof("part_not_negative", law.dist, region, f, _is_law(context, law.dist), _throughout(context, law, region, pointwise))
+    proof = Proof(
+        "part_not_negative",
+        law.dist,
+        region,
+        f,
+        _is_law(context, law.dist),
+        _throughout(context, law, region, pointwise),
+    )
     return _learn_integral(context, law, region, f, context.fact(compare(integral, ">=", ZERO), proof))
 
 

@@ -41,8 +41,8 @@ class Segment:
     """The segments of its subtree."""
 
 
-def recorded(lemma: Lemma, proof: Proof, given: Sequence[Variable]) -> Segment:
-    """Of a proof that the checker has accepted."""
+def recorded(lemma: Lemma, proof: Proof, given: Sequence[Variable]) -> tuple[Segment, set[str]]:
+    """The tree of an accepted proof, and the names of the distributions that may have more atoms than it lists."""
     glossary, steps = Glossary(proof.symbols, proof.hypotheses), iter(proof.steps)
 
     def next_step(walk: Any) -> str:
@@ -51,7 +51,7 @@ def recorded(lemma: Lemma, proof: Proof, given: Sequence[Variable]) -> Segment:
         return str(walk.numbered)
 
     tree = Tree(_Watched(lemma), proof.setting, next_step)  # type: ignore[arg-type]
-    segments: dict[Route, Segment] = {}
+    segments, capped = dict[Route, Segment](), set[str]()
     while tree.pending:
         walk = _Recorder(tree, tree.pending.pop())
         walk.segments, walk.variables = segments, {each.name: each for each in given}
@@ -59,11 +59,12 @@ def recorded(lemma: Lemma, proof: Proof, given: Sequence[Variable]) -> Segment:
         if walk.fault:
             raise walk.fault
         walk.explain_symbols()
+        capped.update(dist.name for dist in walk.capped)
     for route in sorted(segments, key=len, reverse=True)[:-1]:
         parent = segments[route[:-1]]
         parent.branches[route[-1]] = segments[route]
         parent.size += segments[route].size
-    return segments[()]
+    return segments[()], capped
 
 
 class _Watched:
@@ -75,7 +76,7 @@ class _Watched:
         return self.lemma.on(walk)
 
 
-def _after(function: Callable[..., T], note: Callable[..., None]) -> Callable[..., T]:
+def _after(function: Callable[..., T], note: Callable[..., object]) -> Callable[..., T]:
     @wraps(function)
     def noted(*given: Any) -> T:
         found = function(*given)
@@ -85,7 +86,7 @@ def _after(function: Callable[..., T], note: Callable[..., None]) -> Callable[..
     return noted
 
 
-def _before(function: Callable[..., T], note: Callable[..., None]) -> Callable[..., T]:
+def _before(function: Callable[..., T], note: Callable[..., object]) -> Callable[..., T]:
     @wraps(function)
     def noted(*given: Any) -> T:
         note(*given)
@@ -238,7 +239,9 @@ class _Recorder(Walk):
             elif found:
                 event += ["first" if found.function[0] == "first" else "best"]
             else:
-                event += next(((kind, *given) for start, kind in _SYMBOLS.items() if words.startswith(start)), ["given"])
+                event += next(
+                    ((kind, *given) for start, kind in _SYMBOLS.items() if words.startswith(start)), ["given"]
+                )
 
 
 _SYMBOLS = {

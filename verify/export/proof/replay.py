@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial, reduce
-from typing import Any
+from typing import Any, cast
 
 from flint import fmpq
 
@@ -36,7 +36,9 @@ _KINDS = ("sum", "prod", "all", "any", "list", "best")
 class Replay:
     """It has a method for each kind of event. Those that end a segment give a proof that its branch is absurd."""
 
-    def __init__(self, context: Context, effects: Node, given: Hypotheses, denial: Fact, cited: Mapping[str, Citation]) -> None:
+    def __init__(
+        self, context: Context, effects: Node, given: Hypotheses, denial: Fact, cited: Mapping[str, Citation]
+    ) -> None:
         self.context, self.given, self.denial = context, given, denial
         self.symbols, self.frames = Symbols(context), Frames(context, cited)
         self.functions: Table[Any, Node] = context.table()
@@ -111,7 +113,9 @@ class Replay:
     def _term(self, text: str, cited: Mapping[int, Any]) -> Term:
         context, found, measure = self.context, [Term(fmpq(1))], None
         integrated: list[tuple[Polynomial, int]] = []
-        for scale, integral, index, power, polynomial, squared in (part.groups() for part in checker._PART.finditer(text)):
+        for scale, integral, index, power, polynomial, squared in (
+            part.groups() for part in checker._PART.finditer(text)
+        ):
             if scale:
                 found.append(Term(fmpq(scale)))
             elif integral:
@@ -179,7 +183,9 @@ class Replay:
                 others.append((node, context.quotient(symbols.image(p))))
         for node, rest in others:  # the last chance, or a size that is another argument's
             equal = compare(node, "==", rest)
-            alias(context, node, rest, context.fact(equal, context.block([], partial(self._by_domain, variable, equal))))
+            alias(
+                context, node, rest, context.fact(equal, context.block([], partial(self._by_domain, variable, equal)))
+            )
         context.domains[variable.term] = self.given[variable.term]
         for node, _ in parts.numbers:
             entries.learn_about(context, node)
@@ -199,9 +205,13 @@ class Replay:
         if n in self.symbols.known:
             return
         context, define, term = self.context, partial(self.symbols.define, n), self.symbols.term
-        match kind, *given:
+        match cast(Any, (kind, *given)):
             case "defined", name, x:
-                define(number("root", term(x), data=name) if type(name) is int else number({"log": "ln"}.get(name, name), term(x)))
+                define(
+                    number("root", term(x), data=name)
+                    if type(name) is int
+                    else number({"log": "ln"}.get(name, name), term(x))
+                )
             case "floor", x:
                 define(number("floor", term(x)))
             case "entry", name, *indices if name in self.functions:
@@ -252,7 +262,9 @@ class Replay:
         if chances:  # the sum by which a domain knows that its chances sum to one
             each = self.functions[chances[0]](*map(self.symbols.term, chances[1]))
             total = function(lambda n: number("sum_below", each, n))
-            self.loops[loop] = nodes.make("loop", count, *[function(lambda _: TRUE)] * 2, total, total, data=("chances", 1))
+            self.loops[loop] = nodes.make(
+                "loop", count, *[function(lambda _: TRUE)] * 2, total, total, data=("chances", 1)
+            )
             self.now["due"] += (partial(entries.learn_total, context, each(ZERO)),)
             return
 
@@ -317,7 +329,9 @@ class Replay:
             context.decided[goal] = Decision(False, fact)
             return close(context, splits=0)
 
-        context.loops.add(context.fact(goal, Proof("by_contradiction", goal, context.block([claim("not", goal)], denied))))
+        context.loops.add(
+            context.fact(goal, Proof("by_contradiction", goal, context.block([claim("not", goal)], denied)))
+        )
 
     def enter(self, kind: str, loop: int, index: Pair) -> None:
         context, effect, k = self.context, self.loops[loop], self.symbols.term(index)
@@ -344,7 +358,9 @@ class Replay:
                     made, equal = loops.last_step(context, state)
                     fact = loops.derived(context, plain(asserted(made)), loops.extended(context, {}, [step]))
                     same = alike_under(asserted, made, state, symmetric(state, made, equal))
-                    found = [context.fact(goal := plain(asserted(state)), Proof("same_claim", fact.claim, goal, same, fact))]
+                    found = [
+                        context.fact(goal := plain(asserted(state)), Proof("same_claim", fact.claim, goal, same, fact))
+                    ]
             yield from found
 
     def leave(self) -> None:
@@ -382,12 +398,16 @@ class Replay:
                 if not sides:
                     self._change(law, ends=lambda ends: (*ends, self.symbols.term(end)))  # noqa: B023
         for own in (own for own in weights if len(own) < count):
-            self.context.when_possible(partial(moments.under_measure, self.context, dist, region, [(w, 1) for w in own]))  # type: ignore[arg-type]
+            self.context.when_possible(
+                partial(moments.under_measure, self.context, dist, region, [(w, 1) for w in own])
+            )
         for n, own in enumerate((own for own in weights if len(own) + 2 < count), first):
             self.measures[n] = dist, region, own
 
     def empty(self, law: int, sides: Region, count: int) -> None:
-        self.context.when_possible(partial(moments.learn_empty, self.context, self.laws[law], self._region(law, sides), range(count)))
+        self.context.when_possible(
+            partial(moments.learn_empty, self.context, self.laws[law], self._region(law, sides), range(count))
+        )
 
     def extreme(self, law: int, name: str, symbol: int) -> None:
         context, dist = self.context, self.laws[law]

@@ -17,6 +17,10 @@ Powers = dict[int, Node]
 """The coefficient of each."""
 
 
+class Irreducible(Stuck):
+    """The reduction, as the checker makes it on each path, does not carry over to the whole statement."""
+
+
 def _law(dist: Node) -> Node:
     return make("law_of", dist, sort="law")
 
@@ -78,7 +82,7 @@ class _Reduction:
         elif not node.loose and node.op in ("quantile", "expectile"):
             inner = [laws.defining(node, node), node.args[1]]
         elif node is self.old:
-            raise Stuck("it sees a distribution through more than closed expectations")
+            raise Irreducible("it sees a distribution through more than closed expectations")
         for part in inner:
             self.survey(part)
 
@@ -92,10 +96,13 @@ class _Reduction:
         for fact in (self.denial, *(fact for facts in others.values() for fact in facts)):
             self.survey(fact.claim)
         if len(self.integrands) >= most:
-            raise Stuck("its statement has more expectations than any one path of its proof")
+            raise Irreducible("its statement has more expectations than any one path of its proof")
         listed, agree = Proof("nil", "_"), TRUE
         for f in reversed(self.integrands):
-            listed, agree = Proof("cons", "_", f, listed), claim("and", compare(_mean(self.old, f), "==", _mean(self.new, f)), agree)
+            listed, agree = (
+                Proof("cons", "_", f, listed),
+                claim("and", compare(_mean(self.old, f), "==", _mean(self.new, f)), agree),
+            )
         low, high = (number(name, _law(self.new)) for name in ("lowest", "highest"))
         size = compare(field("n_atoms", self.new), "<=", integer(len(self.integrands) + 1))
         within = compare(self._before(low), "<=", low), compare(high, "<=", self._before(high))
@@ -104,8 +111,12 @@ class _Reduction:
             self.is_law, self.ends = is_law, {"lowest": above, "highest": below}
             self.integrands = dict(zip(self.integrands, self.context.conjuncts(agreed), strict=False))
             own = (is_law, small, *filter(None, map(self._bound, self.given[self.old][1:])))
-            moved = {x: tuple(map(self._carried, facts)) for x, facts in others.items()}
-            return onward(moved | {self.new: own}, self._carried(self.denial))
+            try:
+                moved = {x: tuple(map(self._carried, facts)) for x, facts in others.items()}
+                denial = self._carried(self.denial)
+            except Stuck as stuck:
+                raise Irreducible(str(stuck)) from None
+            return onward(moved | {self.new: own}, denial)
 
         block = self.context.block([self.new, claim("is_distribution", self.new), size, *within, agree], inside)
         return Proof("richter", self.old, listed, self.given[self.old][0], block)
@@ -154,7 +165,9 @@ class _Reduction:
             return self.integrands[f]
         pair, g, proof = (self.old, self.new), function(lambda _: ZERO), Proof("agree_zero", self.old, self.new)
         for k, c in powers.items():
-            own = self.integrands[_monomial(k)] if k else Proof("agree_mass", *pair, self.given[self.old][0], self.is_law)
+            own = (
+                self.integrands[_monomial(k)] if k else Proof("agree_mass", *pair, self.given[self.old][0], self.is_law)
+            )
             proof, g = Proof("agree_term", *pair, c, _monomial(k), g, own, proof), function(lambda z: c * z**k + g(z))  # noqa: B023
         same = self.context.block([z], lambda z: Calculation(compare(f(z), "==", g(z)), "expansion"))
         return Proof("agree_same", *pair, f, g, same, proof)
@@ -179,9 +192,18 @@ class _Reduction:
         return context.fact(goal, Proof("by_contradiction", goal, context.block([claim("not", goal)], denied)))
 
 
-def reduced(context: Context, pairs: Mapping[Node, Node], most: int, onward: Callable[[Hypotheses, Fact], Any], given: Hypotheses, denial: Fact) -> Any:
+def reduced(
+    context: Context,
+    pairs: Mapping[Node, Node],
+    most: int,
+    onward: Callable[[Hypotheses, Fact], Any],
+    given: Hypotheses,
+    denial: Fact,
+) -> Any:
     """Each old distribution is replaced by its new one, of at most so many atoms. The proof then goes `onward`."""
     if not pairs:
         return onward(given, denial)
     (old, new), *rest = pairs.items()
-    return _Reduction(context, old, new, given, denial).reduced(most, partial(reduced, context, dict(rest), most, onward))
+    return _Reduction(context, old, new, given, denial).reduced(
+        most, partial(reduced, context, dict(rest), most, onward)
+    )

@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 
 from verify.export.statement.nodes import Node, R, make, variable
 
-K, V = TypeVar("K"), TypeVar("V")
+K = TypeVar("K")
+V = TypeVar("V")
 HOLE = "_"
 """An argument that the proof assistant infers, or leaves to a method."""
 
@@ -34,7 +35,7 @@ class Absurd(Exception):
 
 
 class Proof:
-    """A lemma of the prelude, a fact or a `Calculation`, applied to terms, proofs, blocks, numbers and sets of signs."""
+    """A lemma, a fact or a `Calculation`, applied to terms, proofs, blocks, numbers and sets of signs."""
 
     __slots__ = ("args", "head")
 
@@ -152,7 +153,7 @@ class Script:
         return x
 
     def block(self, given: Sequence[Node], body: Callable[..., Any], note: str = "") -> Block:
-        """`body` gets these variables, and a fact for each of these hypotheses. It gives a proof, or finds them absurd."""
+        """`body` gets these variables, and a fact for each hypothesis. It gives a proof, or finds them absurd."""
         block, mark = Block(len(self.stack), note), len(self._trail)
         self.stack.append(block)
         try:

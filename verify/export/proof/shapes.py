@@ -21,7 +21,9 @@ def alias(context: Context, node: Node, other: Node, equal: Any) -> None:
     context.values[node] = context.applications[node] = context.through(node, other, equal)
 
 
-def by_shape(context: Context, shapes: Sequence[tuple[dict[Node, Any], T]], given: Hypotheses, follow: Callable[[T], Any]) -> Any:
+def by_shape(
+    context: Context, shapes: Sequence[tuple[dict[Node, Any], T]], given: Hypotheses, follow: Callable[[T], Any]
+) -> Any:
     """Each shape gives some terms rational values. Any other values contradict the hypotheses on the variables."""
     if (node := next(iter(shapes[0][0]), None)) is None:
         return follow(shapes[0][1])

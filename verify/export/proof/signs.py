@@ -30,8 +30,6 @@ T = TypeVar("T")
 POSITIVE, NOT_NEGATIVE, NOT_ZERO, ONLY_ZERO = (RELATIONS[each] for each in (">", ">=", "!=", "=="))
 REFLEXIVITY = "eq_refl"
 _RELATIONS = {signs: relation for relation, signs in RELATIONS.items()}
-_ROW = 12
-"""A longer sum is a sum of two halves."""
 
 
 class Known(NamedTuple):
@@ -90,10 +88,11 @@ def sign_of_number(c: Any) -> Signs:
     return frozenset([int(c > 0) - int(c < 0)])
 
 
-def halved(combine: Callable[[T, T], T], parts: Sequence[T]) -> T:
-    if len(parts) <= _ROW:
+def halved(combine: Callable[[T, T], T], parts: Sequence[T], most: int = 12) -> T:
+    """More than so many are combined as two halves."""
+    if len(parts) <= most:
         return reduce(combine, parts)
-    return combine(halved(combine, parts[: len(parts) // 2]), halved(combine, parts[len(parts) // 2 :]))
+    return combine(halved(combine, parts[: len(parts) // 2], most), halved(combine, parts[len(parts) // 2 :], most))
 
 
 class Knowledge(Script):
@@ -182,13 +181,18 @@ class Knowledge(Script):
 
     def _summed(self, terms: Iterable[Term]) -> tuple[Signed, int]:
         """So many times their sum."""
-        kept = [term for term in terms if term.scale]
-        common, parts = lcm(*(int(term.scale.q) for term in kept)), []
-        for scale, own in kept or [Term(fmpq(0))]:
-            c = int((scale * common).p)
+
+        def scaled(c: int, own: Sequence[Signed]) -> Signed:
             constant = Signed(UNIT * c, sign_of_number(c), Proof("sign_integer", c))
-            parts.append(reduce(Signed.times, own if c == 1 and own else (constant, *own)))
-        return halved(Signed.plus, parts), common
+            return reduce(Signed.times, own if c == 1 and own else (constant, *own))
+
+        def added(first: tuple[Signed, int], second: tuple[Signed, int]) -> tuple[Signed, int]:
+            """Each sum has its own common denominator, as one for all would make every number long."""
+            common = lcm(first[1], second[1])
+            return scaled(common // first[1], first[:1]).plus(scaled(common // second[1], second[:1])), common
+
+        kept = sorted((term for term in terms if term.scale), key=lambda term: term.scale.q) or [Term(fmpq(0))]
+        return halved(added, [(scaled(int(scale.p), own), int(scale.q)) for scale, own in kept], 2)
 
     def _restated(self, p: Polynomial, terms: Iterable[Term]) -> Known:
         """The terms sum to p."""
@@ -215,8 +219,7 @@ class Knowledge(Script):
 
     def learn_sign(self, p: Polynomial, signs: Signs, fact: Fact) -> None:
         """`fact` says that `node(p)` has one of these signs."""
-        scale, base = primitive(p)
-        if p.is_constant() or scale != 1:
+        if p.is_constant() or primitive(p)[0] != 1:
             if not (possible := self.signs(p)) <= signs:
                 given = Term(fmpq(1), (Signed(p, signs, fact, (fact,)),))
                 if not possible & signs and p.is_constant():
@@ -291,7 +294,9 @@ class Knowledge(Script):
         rows = [*((q - 1, ">=") if n in tightened else (q, r) for n, (q, r) in enumerate(rows)), _oriented(p, relation)]
         kept = _balanced(rows, len(rows) - 1 if p else None)
         unknowns = {monomial: n for n, monomial in enumerate({m: 0 for n in kept for m in terms_of(rows[n][0]) if m})}
-        if not (identity := contradiction(checker.Constraint(_renamed(rows[n][0], unknowns), rows[n][1]) for n in kept)):
+        if not (
+            identity := contradiction(checker.Constraint(_renamed(rows[n][0], unknowns), rows[n][1]) for n in kept)
+        ):
             return None
 
         def factor(n: int, supposed: Signed | None) -> Term:
@@ -313,7 +318,9 @@ class Knowledge(Script):
 
     def _at_least_one(self, p: Polynomial) -> Term:
         x = self.node(p)
-        fact = self.fact(has_sign(NOT_NEGATIVE, x - ONE), Proof("whole_positive", x, self.whole(p), self.signed(p).fact))
+        fact = self.fact(
+            has_sign(NOT_NEGATIVE, x - ONE), Proof("whole_positive", x, self.whole(p), self.signed(p).fact)
+        )
         return Term(fmpq(1), (Signed(p - 1, NOT_NEGATIVE, fact, (fact,)),))
 
 
@@ -332,7 +339,9 @@ def _balanced(rows: Sequence[tuple[Polynomial, str]], goal: int | None) -> list[
                     places.setdefault((monomial, side), set()).add(n)
         lone = {n for (m, side), own in places.items() if m for n in own if not places.get((m, not side), set()) - {n}}
         lone = {n for n in lone if rows[n][1] != "=="} | {
-            n for n in lone if any(m and places[m, True] | places[m, False] == {n} for m in terms[n] if rows[n][1] == "==")
+            n
+            for n in lone
+            if any(m and places[m, True] | places[m, False] == {n} for m in terms[n] if rows[n][1] == "==")
         }
         if not lone or goal in lone:
             break

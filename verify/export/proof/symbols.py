@@ -51,7 +51,9 @@ class Symbols:
     def term(self, x: Pair) -> Node:
         return self.context.quotient(*map(self.image, x))
 
-    def formula(self, term: Term, *variables: Node, is_replayed: bool = False, is_condition: bool = False) -> tuple[Node, Node]:
+    def formula(
+        self, term: Term, *variables: Node, is_replayed: bool = False, is_condition: bool = False
+    ) -> tuple[Node, Node]:
         """A formula of a step, whose variables are _1, _2, ...; and the condition that it is defined."""
         translator = _StepTranslator(self, is_replayed)
         names = {f"_{n}": Symbolic(x) for n, x in enumerate(variables, 1)}

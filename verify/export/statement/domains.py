@@ -67,7 +67,9 @@ def _sum_to_one(count: Any, chance: Callable[[Node], Node]) -> Node:
 
 
 def _sized(size: Node, least: Any, most: Any) -> list[Node]:
-    return [compare(size, "==", term_of(most))] if _is_fixed(least, most) else Numbers(least, most, True).hypotheses(size)
+    return (
+        [compare(size, "==", term_of(most))] if _is_fixed(least, most) else Numbers(least, most, True).hypotheses(size)
+    )
 
 
 def _is_fixed(least: Any, most: Any) -> bool:
@@ -344,7 +346,9 @@ class Dynamics(Domain):
     def hypotheses(self, term: Node) -> list[Node]:
         (states, actions), given = self.sizes(term), ((self.states, "n_states"), (self.actions, "n_actions"))
         found = [each for size, name in given for each in _sized(nodes.field(name, term), size or 1, size)]
-        found += Tables((states, actions), Tables((states,), Numbers(0), "row")).hypotheses(nodes.field("chance_of", term))
+        found += Tables((states, actions), Tables((states,), Numbers(0), "row")).hypotheses(
+            nodes.field("chance_of", term)
+        )
         return found + Tables((states, actions, states), self.rewards).hypotheses(nodes.field("reward_of", term))
 
     def term_for(self, value: Any) -> Node:

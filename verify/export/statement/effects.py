@@ -60,7 +60,7 @@ def under_index(like: Node, body: Callable[[Node], Node]) -> Node:
 
 def passes(effect: Node, kinds: Collection[str]) -> Node:
     """That every condition of these kinds holds where it is reached."""
-    match effect.op, *effect.args:
+    match effect.form:
         case "require", condition:
             return condition if effect.data in kinds else TRUE
         case "block" | "once" | "aside", *effects:
@@ -98,7 +98,7 @@ def never_false(effects: Sequence[Node], kinds: Collection[str], seen: frozenset
 
 
 def _inner(effect: Node, kinds: Collection[str], seen: frozenset[Node]) -> Node:
-    match effect.op, *effect.args:
+    match effect.form:
         case "branch", test, yes, no:
             first, second = (never_false([each], kinds, seen) for each in (yes, no))
             return and_(implies(test, first), implies(not_(test), second))
@@ -113,7 +113,9 @@ def as_cited(effect: Node) -> Node:
     if effect.op == "cite" or (effect.op == "require" and effect.data == CITED):
         return block(())
     if effect.op == "require":
-        return make("require", *effect.args, data={ASSUME: ASSERT, ASSERT: CITED}.get(effect.data, effect.data), sort=EFFECT)
+        return make(
+            "require", *effect.args, data={ASSUME: ASSERT, ASSERT: CITED}.get(effect.data, effect.data), sort=EFFECT
+        )
     return effect.with_args(as_cited(arg) if _is_effect(arg.sort) else arg for arg in effect.args)
 
 

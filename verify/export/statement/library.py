@@ -99,7 +99,7 @@ def _item(container: Any, key: Any) -> Any:
 
 def _attribute(value: Any, name: str) -> Any:
     value = as_law(value) if isinstance(value, Distribution) else value
-    kinds = {Law: [Distribution], Indexed: [Table, Mapping]}
+    kinds: dict[Any, list[type]] = {Law: [Distribution], Indexed: [Table, Mapping]}
     for ours, theirs in kinds.items():
         if isinstance(value, ours) and any(name in library.ATTRIBUTES[kind] for kind in theirs):
             return getattr(value, name)

@@ -20,7 +20,7 @@ class Unsupported(Exception):
 
 
 class Node:
-    __slots__ = ("__weakref__", "args", "data", "free", "loose", "op", "plain", "size", "sort")
+    __slots__ = ("__weakref__", "args", "data", "free", "loose", "op", "plain", "sort")
     op: str
     args: tuple[Node, ...]
     data: Any
@@ -29,10 +29,13 @@ class Node:
     """Its variables."""
     loose: int
     """How many binders around it it refers to."""
-    size: int
-    """Written out as a tree."""
     plain: Node | None
     """Its form without names or definitions, once that has been computed."""
+
+    @property
+    def form(self) -> tuple[Any, ...]:
+        """For a `match`."""
+        return self.op, *self.args
 
     def with_args(self, args: Iterable[Node]) -> Node:
         return make(self.op, *args, data=self.data, sort=self.sort)
@@ -72,7 +75,6 @@ def make(op: str, *args: Node, data: Any = None, sort: Sort = R) -> Node:
         node = _NODES[key] = Node()
         node.op, node.args, node.data, node.sort, node.plain = op, args, data, sort, None
         node.free = frozenset([node]) if op == "variable" else frozenset().union(*(arg.free for arg in args))
-        node.size = 1 + sum(arg.size for arg in args)
         inner = max((arg.loose for arg in args), default=0)
         node.loose = data + 1 if op == "bound" else max(inner - (op == "lambda"), 0)
     return node

@@ -274,7 +274,11 @@ def reduced(kind: str, items: Any, start: Any = None) -> Any:
     total = start
     for part in _parts(items):
         x = choose(part.test, partial(reduced, kind, part.items), lambda: unit) if type(part) is Maybe else part
-        total = (x + 0 if type(x) is bool else Symbolic(x.term) if type(x) is Truth else x) if total is None else operation(total, x)
+        total = (
+            (x + 0 if type(x) is bool else Symbolic(x.term) if type(x) is Truth else x)
+            if total is None
+            else operation(total, x)
+        )
     return unit if total is None else total
 
 
@@ -326,6 +330,10 @@ def listed(items: Any) -> Any:
     return Items(items.count, partial(surely, loop("list", items.count, body_of(items)), items.entry), items.nested)
 
 
+def _itself(item: Any) -> Any:
+    return item
+
+
 def _dropped(_: object) -> None:
     return None
 
@@ -345,7 +353,7 @@ def length(given: Any) -> Any:
 
 def best(name: str, *given: Any, key: Callable[[Any], Any] | None = None, default: Any = Undefined) -> Any:
     """Python's `max` or `min`. `name` is "greatest" or "least"."""
-    items, score = given[0] if len(given) == 1 else given, key or (lambda x: x)
+    items, score = given[0] if len(given) == 1 else given, key or _itself
     if not isinstance(items, Items):
         entries = list(items)
         if not entries and default is Undefined:
@@ -376,10 +384,10 @@ def _best_of_pairs(name: str, rows: Items, key: Callable[[Any], Any] | None) -> 
     k, _, row = at_each(rows.entry)
     if not isinstance(row, Items) or row.nested or k in (m := term_of(row.count)).free:
         raise Unsupported("it takes a max or a min over a filter, or over rows of different lengths")
-    n, score = term_of(rows.count), key or (lambda x: x)
+    n, score = term_of(rows.count), key or _itself
     effects, _ = captured(lambda: listed(mapped(rows, score)))
     resumed(effects, None)
-    sure = partial(surely, effects.args[-1])
+    sure: Callable[..., Any] = partial(surely, effects.args[-1])
     sure(lambda _: quantified(False, mapped(rows, lambda _: True)), 0)
     require(DEFINED, and_(compare(n, ">", ZERO), compare(m, ">", ZERO)))
     scores = quoted(lambda k: quoted(lambda i: term_of(score(rows.entry(k).entry(i)))))
@@ -401,7 +409,12 @@ def _best_of_pairs(name: str, rows: Items, key: Callable[[Any], Any] | None) -> 
         return item
 
     def step(k: Any) -> None:
-        sure(lambda k: loop("all", row.count, _surely_each(effects.args[-1], k, scored(rows.entry(k))), beats(term_of(k))), k)
+        sure(
+            lambda k: loop(
+                "all", row.count, _surely_each(effects.args[-1], k, scored(rows.entry(k))), beats(term_of(k))
+            ),
+            k,
+        )
 
     emit("best", outer, signed, m)
     item = sure(found, Symbolic(outer))
@@ -431,7 +444,7 @@ def _best_listed(name: str, entries: list[Any], key: Callable[[Any], Any] | None
 def folded(items: Any, state: Any, step: Callable[[Any, Any], Any], invariant: Callable[..., Any] | None = None) -> Any:
     """The last state, or the `Stop` that a step gives."""
     if isinstance(items, Items):
-        inner = (lambda state, part: folded(part, state, step)) if items.nested else step
+        inner: Callable[..., Any] = (lambda state, part: folded(part, state, step)) if items.nested else step
         ending = None if items.nested or not invariant else (lambda state, k: invariant(state, items.entry(k)))
         return _iterated(items.count, state, lambda state, k: inner(state, items.entry(k)), ending)
     for part in _parts(items):

@@ -102,7 +102,7 @@ class Indexed:
         return names(self.sizes[1]) if self.sizes[1:] else ()
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.keys())
+        yield from self.keys()
 
     def __eq__(self, other: object) -> NoReturn:
         raise Unsupported("it compares two tables")

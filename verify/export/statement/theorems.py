@@ -11,7 +11,17 @@ from verify.export.statement.effects import ASSERT, ASSUME, DEFINED, VALID, bloc
 from verify.export.statement.library import relation
 from verify.export.statement.nodes import Node, Unsupported, and_, implies
 from verify.export.statement.translation import LineTranslator, Translator
-from verify.export.statement.values import NeedsCases, Symbolic, captured, condition, emit, explored, require, resumed, term_of
+from verify.export.statement.values import (
+    NeedsCases,
+    Symbolic,
+    captured,
+    condition,
+    emit,
+    explored,
+    require,
+    resumed,
+    term_of,
+)
 from verify.kernel.errors import InvalidInput, Undecided
 from verify.kernel.formula import parse
 from verify.kernel.rules import Context
@@ -129,7 +139,13 @@ def _sketch(domain: TwinPairs, law: Any) -> list[Any]:
     return [x for value in values for x in (value if type(value) is tuple else (value,))]
 
 
-def of_inequality(statement: Inequality, context: Context, definitions: Mapping[str, Term], conclusions: Sequence[Term] = (), constants: Mapping[str, Any] | None = None) -> Theorem:
+def of_inequality(
+    statement: Inequality,
+    context: Context,
+    definitions: Mapping[str, Term],
+    conclusions: Sequence[Term] = (),
+    constants: Mapping[str, Any] | None = None,
+) -> Theorem:
     def build(theorem: Theorem, is_written_out: bool) -> Callable[[], None]:
         values = {name: theorem.declare(name, _domain(space)) for name, space in statement.domains(context).items()}
         own = {name: Translator().value(term, {}) for name, term in definitions.items()}

@@ -69,7 +69,9 @@ class Translator(Evaluator):
         if None in map(constant, ends):
             return sequences.counting(*ends)
         found = range(*(constant(end) or 0 for end in ends))
-        return sequences.counting(*ends) if found[sequences.MAX_WRITTEN_OUT if self.is_written_out else LONG :] else found
+        return (
+            sequences.counting(*ends) if found[sequences.MAX_WRITTEN_OUT if self.is_written_out else LONG :] else found
+        )
 
     def defined(self, definitions: Iterable[tuple[str, Term]], names: Names) -> Names:
         names = {name: value for name, value in names.items() if name not in dict(definitions)}
@@ -213,14 +215,19 @@ class LineTranslator(Translator):
     def statistic(self, name: str, *parameters: Any) -> Any:
         if name in self.own:
             function = self.own[name]
-            return (partial(self.helper, name, function) if isinstance(function, Closure) else function)(self.law, *parameters)
+            return (partial(self.helper, name, function) if isinstance(function, Closure) else function)(
+                self.law, *parameters
+            )
         return STATISTICS[name](self.law, *parameters) if name in STATISTICS else super().free(name)
 
     def function(self, term: Term) -> Callable[..., Any]:
         name, *arguments = term
         if name == "range" or any(type(each) is tuple and each[0] == "each" for each in arguments):
             return self.functions[name]
-        if name in (*BUILT_IN, *self.own) and name not in (*formula.STRUCTURE, *(formula.FUNCTIONS if arguments else ())):
+        if name in (*BUILT_IN, *self.own) and name not in (
+            *formula.STRUCTURE,
+            *(formula.FUNCTIONS if arguments else ()),
+        ):
             return partial(self.statistic, name)
         if name == "root":
             return lambda x, n: self.functions["**"](x, 1 / real(n))

@@ -1,5 +1,7 @@
 """Unfolding names and definitions, as a proof assistant does when it compares two terms."""
 
+from typing import Any
+
 from verify.export.statement.nodes import (
     ONE,
     PROP,
@@ -58,7 +60,7 @@ def weighted(weight: Node, x: Node) -> Node:
 
 
 def _expectation(law: Node, f: Node) -> Node | None:
-    match law.op, *law.args:
+    match law.form:
         case "law_of", dist:
             terms = lambda_(lambda k: field("mass_at", dist)(k) * f(field("atom_at", dist)(k)))
             return make("sum_below", terms, field("n_atoms", dist))
@@ -90,9 +92,9 @@ def mixture_ends(name: str, n: Node, weight: Node, part: Node) -> Node:
     return lambda_(lambda k: make("if", compare(weight(k), "==", ZERO), filler, make(name, part(k))))
 
 
-def _end(name: str, law: Node) -> Node | None:
+def _end(name: str, law: Node) -> Any:
     other, pick, kind = ("highest", "Rmin", "least") if name == "lowest" else ("lowest", "Rmax", "greatest")
-    match law.op, *law.args:
+    match law.form:
         case "law_of", dist:
             return extreme(kind, lambda_(field("atom_at", dist)), field("n_atoms", dist))
         case "point_mass", z:
@@ -115,7 +117,7 @@ def modulo(x: Node, y: Node) -> Node:
 
 def unfolded(node: Node) -> Node:
     """The definition of one of the few words that `plain` keeps, since a proof may cite a lemma about it."""
-    match node.op, *node.args:
+    match node.form:
         case "power", x, y:
             sign = if_(compare(modulo(y, integer(2)), ">", ZERO), -ONE, ONE)
             at_zero = if_(compare(y, ">", ZERO), ZERO, ONE)

@@ -277,9 +277,9 @@ class Symbolic(Real):
     def __pow__(self, exponent: Any) -> Real:
         if not is_scalar(exponent):
             return super().__pow__(exponent)
-        if isinstance(y := real(exponent), Rational) and y.denominator <= MAX_POWER:
-            return super().__pow__(y)
-        x, y = self.term, term_of(y)
+        if isinstance(known := real(exponent), Rational) and known.denominator <= MAX_POWER:
+            return super().__pow__(known)
+        x, y = self.term, term_of(known)
         if not (x.op == "exp" or (x.op == "integer" and x.data > 0)):
             rest = and_(compare(x, "==", ZERO), compare(y, ">=", ZERO)), and_(compare(x, "<", ZERO), nodes.whole(y))
             require(DEFINED, or_(compare(x, ">", ZERO), *rest))
