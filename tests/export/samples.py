@@ -10,6 +10,8 @@ from verify.claims.runner import run_claim
 from verify.export.coq.files import file_text
 from verify.export.theorems import theorems_of
 from verify.kernel.checker import certify
+from verify.theories.lemmas.every_case import EveryCase
+from verify.theories.lemmas.inequality import Inequality
 
 from ..lemmas.compiling import compiled
 
@@ -36,6 +38,11 @@ def conditional():
     whole = made("citing")
     witness = replace(whole.witness, lemmas={"shrinks": whole.witness.lemmas["shrinks"]})
     return certify(whole.statement, witness, claim=whole.claim)[0]
+
+
+def by_every_case():
+    statement = Inequality("comb(n, k) % 2 <= n + 1 - k", assume=("0 <= k <= n <= 2",), integers=("k", "n"))
+    return certify(statement, EveryCase(9))[0]
 
 
 def accepted(name):

@@ -17,7 +17,7 @@ from verify.export.theorems import Item, theorems_of
 from verify.kernel.records import dump
 from verify.theories.lemmas.inferences import FACTS, RULES
 
-from .samples import accepted, conditional, exported, made, proved, statement_in
+from .samples import accepted, by_every_case, conditional, exported, made, proved, statement_in
 
 OF_THE_BASELINE = ["elliptical-potential-step", "log-above-pade", "jensen-for-exp", "single-term"]
 MADE = ["invariant", "least_of_pairs", "listed", "refuted", "example"]
@@ -36,7 +36,7 @@ def sample():
         proved("cvar(a) <= mean", assume="0 < a < 1"),
         proved("variance <= 1/4", range=(0, 1)),
         proved("E[sqrt(z)] <= sqrt(mean)", range=(0, None)),
-        proved("comb(4, k) <= 6 + factorial(k) % 5", assume="0 <= k <= 4", integers="k"),
+        by_every_case(),
         proved("3*n**2 + 5*n <= O(n**2)", assume="n >= 1"),
     ]
 

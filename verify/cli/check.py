@@ -59,12 +59,13 @@ def _with_coq(
     answer: Answer, paths: "Sequence[Path]", files: "Sequence[Rechecked]", load: "Sequence[Path]", timeout: float
 ) -> Answer:
     from verify.claims.rechecking import report_of
-    from verify.export.coq.compiling import compiled
+    from verify.export.coq.compiling import Compiled, compiled
     from verify.export.exporting import exported
     from verify.report.coq import mark_accepted
 
     exports = exported(files, load)
-    results = compiled(exports, timeout)
+    found = compiled({each.file: each.text for each in exports if each.text}, timeout)
+    results = [found.get(each.file, Compiled("skipped", each.reason)) for each in exports]
     for report in dict.fromkeys(filter(None, map(report_of, paths))):
         mark_accepted(report, [x for x, result in zip(exports, results, strict=True) if result.status == "accepted"])
     counts = {name: sum(result.status == name for result in results) for name in ("accepted", "rejected", "skipped")}

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from functools import partial
@@ -15,7 +15,6 @@ from joblib import cpu_count
 
 from verify.export.coq.files import common_files
 from verify.export.coq.statements import PRELUDE
-from verify.export.exporting import Export
 from verify.kernel.errors import InvalidInput
 from verify.kernel.steps import counted
 
@@ -61,10 +60,9 @@ def compile_file(folder: Path, name: str, timeout: float) -> Compiled:
     return Compiled("accepted", "", seconds)
 
 
-def compiled(exports: Sequence[Export], timeout: float) -> list[Compiled]:
-    """On all cores, the longest files first."""
-    found = {each.file: Compiled("skipped", each.reason) for each in exports}
-    texts = {each.file: each.text for each in sorted(exports, key=lambda each: -len(each.text)) if each.text}
+def compiled(files: Mapping[str, str], timeout: float) -> dict[str, Compiled]:
+    """Each text, by its file's name. They run on all cores, the longest first."""
+    found, texts = {}, dict(sorted(files.items(), key=lambda file: -len(file[1])))
     with tempfile.TemporaryDirectory(prefix="verify-coq-") as scratch, ThreadPoolExecutor(cpu_count()) as pool:
         for name, text in (common_files() | texts).items():
             Path(scratch, name).write_text(text, encoding="utf-8")
@@ -77,4 +75,4 @@ def compiled(exports: Sequence[Export], timeout: float) -> list[Compiled]:
                 found[jobs[job]] = job.result()
         finally:
             pool.shutdown(cancel_futures=True)
-    return [found[each.file] for each in exports]
+    return found
