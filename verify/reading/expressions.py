@@ -13,7 +13,7 @@ from verify.kernel.terms.term import Term
 from verify.reading.citations import use
 from verify.reading.lowering.generators import must_be_drained
 from verify.reading.records import fields_of
-from verify.reading.scopes import KEPT, MEASURED, READ, Scope, Unset, rebound
+from verify.reading.scopes import KEPT, MEASURED, READ, VIEWED, Scope, Unset, rebound
 from verify.reading.source import Definition, Source, Unread, definition, is_users_function
 from verify.reading.vocabulary import is_copying, is_on_arrays, word_for
 from verify.theories.lemmas.arrays import Array
@@ -62,6 +62,11 @@ class Expressions(Syntax):
         self.drained: set[ast.expr] = set()
         """The names of the generators that are read to their ends."""
 
+    @property
+    def looped(self) -> float:
+        """The layers that a use leaves behind if it goes through a value, and may keep its items."""
+        return VIEWED if self.definitions.has_arrays else READ
+
     def refuse(self, node: Any, why: str = "is not read as mathematics") -> NoReturn:
         written = textwrap.shorten(ast.unparse(node).partition("\n")[0].removesuffix(":"), 60, placeholder=" …")
         raise Unread(f"`{written}`, at {self.source.place(node.lineno)}, {why}")
@@ -88,9 +93,13 @@ class Expressions(Syntax):
                 if name not in home.assigned:
                     raise Unset(home, name)
                 self.scope.use(name, layers)
+                if name in home.late and name in home.captured:
+                    self.refuse(node, "changes after a lambda or a generator has captured it")
                 missing = "error", ("text", "UnboundLocalError")
                 return ("if", ("compare", name, "is", None), missing, name) if name in home.unset else name
             case ast.Attribute(value, name) if (member := self._member(name)) is not None:
+                if self.definitions.has_arrays and name in _ATTRIBUTES and type(member) is not tuple:
+                    self.refuse(node, "may be an array's attribute or a record's")  # no array has a text for a key
                 if not callable(member) and not isinstance(member, property):
                     return "item", self.term(value, KEPT), member
                 method = Outside(name, getattr(member, "fget", member))
@@ -102,8 +111,8 @@ class Expressions(Syntax):
                 return "attribute", self.term(value, min(layers, READ)), ("text", name)
             case ast.Slice(lower, upper, step):
                 return "slice", *(end and self.term(end) for end in (lower, upper, step))
-            case ast.Subscript(value, key) if layers == KEPT and self.definitions.has_arrays:
-                return "item", self.term(value, KEPT), self.term(key)  # a row or a slice of an array is a view of it
+            case ast.Subscript(value, key) if layers < READ and self.definitions.has_arrays:
+                return "item", self.term(value, layers), self.term(key)  # a row or a slice of an array is a view of it
             case ast.Subscript(value, ast.Slice() as key):
                 return "item", self.term(value), self.term(key)
             case ast.Subscript(value, key):
@@ -129,7 +138,7 @@ class Expressions(Syntax):
                 pairs = (("tuple", self.term(k), self.term(v, KEPT)) for k, v in zip(keys, values, strict=True) if k)
                 return "dict", ("list", *pairs)
             case ast.Starred(items):
-                return "unpack", self.term(items)
+                return "unpack", self.term(items, self.looped)
             case ast.GeneratorExp(element, clauses):
                 return self._each(element, clauses, layers == KEPT)
             case ast.ListComp(element, clauses) | ast.SetComp(element, clauses):
@@ -216,10 +225,11 @@ class Expressions(Syntax):
 
     def _each(self, element: ast.expr, clauses: list[ast.comprehension], lasting: bool = False) -> Term:
         outer, read = self.scope, list[Term]()
-        first = self.term(clauses[0].iter, KEPT if lasting else READ)
+        first = self.term(clauses[0].iter, KEPT if lasting else self.looped)
         self.scope = Scope(set(rebound(clause.target for clause in clauses)), outer, lasting, is_comprehension=True)
         for clause in clauses:
-            read.append(("for", self.pattern(clause.target), self.term(clause.iter) if read else first))
+            items = self.term(clause.iter, self.looped) if read else first
+            read.append(("for", self.pattern(clause.target), items))
             self.scope.assigned.update(rebound([clause.target]))
             read += [("if", self.term(test, MEASURED)) for test in clause.ifs]
         term = "each", self.term(element, KEPT), *read
@@ -268,7 +278,8 @@ class Expressions(Syntax):
             return {0: READ}
         is_method = isinstance(node.func, ast.Attribute) and node.func.attr in ("expect", "map", "dot")
         reads = name in _READING or (is_method and not name) or (name in ("max", "min") and len(node.args) == 1)
-        return {0: READ if reads else KEPT, "key": READ if name in ("max", "min", "sorted") else KEPT}
+        left = READ if is_method or name in ("sum", "prod", "all", "any") else self.looped
+        return {0: left if reads else KEPT, "key": READ if name in ("max", "min", "sorted") else KEPT}
 
 
 def is_partial_generator(definitions: Definitions, value: object) -> bool:

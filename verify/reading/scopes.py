@@ -6,7 +6,7 @@ variables had when it was made. Python agrees only if no other name can see the 
 
 import ast
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +14,8 @@ from verify.reading.source import own_nodes
 
 KEPT, READ, MEASURED = 0, 1, math.inf
 """How many layers of a value its use leaves behind: none; the outer one, as `sum(xs)` or `f(x)` does; all, as `len`."""
+VIEWED = 0.5
+"""What a loop over a value leaves behind where there are arrays: as `READ`, but nothing of a matrix."""
 EDITS = ("append", "extend", "insert", "sort", "reverse", "pop", "add", "update")
 
 
@@ -36,6 +38,8 @@ class Scope:
     is_comprehension: bool = False
     unset: frozenset[str] = frozenset()
     """The variables that may be read before they have a value. They start as None, and each use tests for that."""
+    late: Collection[str] = ()
+    """The variables of the function around it that change later, and so have become its arguments."""
 
     def home(self, name: str) -> "Scope | None":
         return self if name in self.variables else self.outer and self.outer.home(name)

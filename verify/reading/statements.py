@@ -10,9 +10,9 @@ from verify.kernel.terms.syntax import SYMBOLS
 from verify.kernel.terms.term import Term, subterms
 from verify.reading.expressions import Expressions
 from verify.reading.lowering import lowered
-from verify.reading.lowering.generators import drained, must_be_drained
+from verify.reading.lowering.generators import YIELDED, drained, must_be_drained
 from verify.reading.lowering.trees import mentions
-from verify.reading.scopes import EDITS, KEPT, MEASURED, Scope, Unset, edited, rebound, root
+from verify.reading.scopes import EDITS, KEPT, MEASURED, READ, VIEWED, Scope, Unset, edited, rebound, root
 from verify.reading.source import Definition, own_nodes
 
 Rest: TypeAlias = Callable[[], Term]
@@ -77,6 +77,7 @@ class Statements(Expressions):
             layers = dict.fromkeys(owned, 1.0) | dict.fromkeys(unset, MEASURED)
             scope = Scope(names | set(rebound(body)), outer, lasting, {*names, *unset}, layers, unset=frozenset(unset))
             scope.bound.update(names)
+            scope.late = getattr(node, "late", ())
             self.scope, self.exits = scope, Exits(lambda value: otherwise if value is None else value)
             try:
                 term = self.block(body, lambda: otherwise)
@@ -88,6 +89,8 @@ class Statements(Expressions):
         for name in unset:
             term = "let", name, None, term
         uses: dict[int | str, float] = {name: self.scope.uses.get(name, MEASURED) for name in (*places, *keywords)}
+        if YIELDED in self.scope.variables:  # a generator reads its arguments after its call
+            uses = dict.fromkeys(uses, KEPT)
         self.scope, self.exits = outer, exits
         self.uses = {**uses, **{place: uses[name] for place, name in enumerate(places)}}
         return "lambda", tuple(parameters), term
@@ -188,17 +191,26 @@ class Statements(Expressions):
         while isinstance(node, ast.Subscript):
             if isinstance(node.slice, ast.Slice):
                 self.refuse(place)
-            term = "with_item", self.term(node.value, MEASURED), self.term(node.slice), term
+            term = "with_item", self._changing(node.value), self.term(node.slice), term
             node, depth = node.value, depth + 1
         name = self._own(place, depth)
         self._bind(place, name, min(self.scope.own_layers[name], depth + layers))
         return _let(name, term, rest())
 
+    def _changing(self, place: ast.expr) -> Term:
+        term = self.term(place, MEASURED)
+        is_viewed = isinstance(place, ast.Name) and self.scope.own_layers.get(place.id) == VIEWED
+        return ("unshared", term, True) if is_viewed else term
+
     def _own(self, place: ast.expr, layers: int) -> str:
         variable = root(place)
-        if not isinstance(variable, ast.Name) or self.scope.own_layers.get(variable.id, 0) < max(layers, 1):
+        if not isinstance(variable, ast.Name) or self._layers(variable.id) < max(layers, 1):
             self.refuse(place, "is changed, and may have another name or outlive the call")
         return variable.id
+
+    def _layers(self, name: str) -> float:
+        """Of its own, given that `_changing` sees to a matrix."""
+        return READ if (layers := self.scope.own_layers.get(name, 0)) == VIEWED else layers
 
     def _edit(self, place: ast.expr, method: str, call: ast.Call, rest: Rest) -> Term:
         now, layers = self.term(place, MEASURED), 1.0
@@ -207,7 +219,7 @@ class Statements(Expressions):
             case "append", [entry], []:
                 term, layers = ("+", now, ("list", self.term(entry, KEPT))), 1 + self.new_layers(entry)
             case "extend", [entries], []:
-                term = "+", now, ("to_list", self.term(entries))
+                term = "+", now, ("to_list", self.term(entries, self.looped))
             case "insert", [index, entry], []:
                 at = self.term(index)
                 term = "with_item", now, ("slice", at, at), ("list", self.term(entry, KEPT))
@@ -230,9 +242,9 @@ class Statements(Expressions):
         return self._replace(place, term, layers, rest)
 
     def _update(self, target: ast.expr, symbol: str, value: ast.expr, rest: Rest) -> Term:
-        now, change = self.term(target, MEASURED), self.term(value)
+        now, change = self._changing(target), self.term(value)
         has_arrays, variable = self.definitions.has_arrays, root(target) if self.definitions.has_arrays else target
-        is_own = isinstance(variable, ast.Name) and self.scope.own_layers.get(variable.id, 0) >= len(_chain(target))
+        is_own = isinstance(variable, ast.Name) and self._layers(variable.id) >= len(_chain(target))
         is_in_place = has_arrays or symbol in ("+", "-", "*")
         term = symbol, ("unshared", now) if is_in_place and not is_own else now, change
         return self._assign(target, term, ast.BinOp(target, ast.Add(), value), rest)
@@ -256,7 +268,7 @@ class Statements(Expressions):
         items: Term
         target, items, body = "_'", ("forever",), node.body
         if isinstance(node, ast.For):
-            target, items = self.pattern(node.target), self.term(node.iter)
+            target, items = self.pattern(node.target), self.term(node.iter, self.looped)
             if self._changes_only_its_entry(node):
                 items = ("apply", ("attribute", items, ("text", "keys"))) if isinstance(node.iter, ast.Name) else items
             else:
@@ -314,7 +326,9 @@ class Statements(Expressions):
             match part:
                 case ast.Call(function) if any(self.resolve(function) is each for each in _EAGER):
                     return set()
-                case ast.Subscript(_, ast.Slice()) | ast.ListComp():
+                case ast.Subscript(_, ast.Slice()) if not self.definitions.has_arrays:  # an array's is a view
+                    return set()
+                case ast.ListComp():
                     return set()
                 case ast.Name(name):
                     return {name}

@@ -83,6 +83,8 @@ _ON_ARRAYS: dict[str, Term] = {
         ),
     ),
 }
+_VIEWING = ("asarray", "transpose", "reshape", "diag", "matrix_power")
+"""The first power of a matrix is that very matrix."""
 _AVERAGE = ("lambda", ("a",), ("let", "a", ("to_list", "a"), ("/", ("sum", "a"), ("len", "a"))))
 
 
@@ -124,7 +126,7 @@ def is_on_arrays(function: object) -> bool:
 
 def is_copying(function: object) -> bool:
     """Whether it is one of those, and never gives a view of its argument."""
-    return is_on_arrays(function) and function.__name__ not in ("asarray", "transpose", "reshape", "diag")  # type: ignore[attr-defined]
+    return is_on_arrays(function) and function.__name__ not in _VIEWING  # type: ignore[attr-defined]
 
 
 def rounding() -> dict[Any, Term]:

@@ -3,6 +3,7 @@
 import ast
 from typing import Any
 
+from verify.reading.lowering.generators import is_generator
 from verify.reading.lowering.trees import expression, mentions, replace, with_parents
 from verify.reading.scopes import edited, rebound
 from verify.reading.source import Definition, own_nodes
@@ -18,13 +19,16 @@ def with_late_values(body: ast.Module) -> None:
                 pass
             case _:
                 continue
+        inside = ast.Module(helper.body, []) if isinstance(helper, ast.FunctionDef) else helper.body
+        if is_generator(inside):  # it runs after its call
+            continue
         bindings = [node for node in own_nodes(body) if isinstance(node, ast.Name | Definition | ast.alias)]
         if sum(name in rebound([node]) for node in bindings) > 1 or name in _inner_variables(body):
             continue
-        inside = ast.Module(helper.body, []) if isinstance(helper, ast.FunctionDef) else helper.body
         changing = _changed_after(statement, body)
         if late := [each for each in changing if each != name and each not in shadowed and mentions(inside, each)]:
             _pass_on(name, late, body)
+            helper.late = late
             helper.args.kwonlyargs += map(ast.arg, late)
             helper.args.kw_defaults += [None] * len(late)
 
