@@ -238,6 +238,8 @@ class Real:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, (Real, numbers.Number, str)):
             return NotImplemented
+        if isinstance(other, str) and current_guard().has_counts:
+            fail(Undecided("it compares text with what may be an index or a count"))
         return self.relates("==", other)  # type: ignore[arg-type]
 
     def __lt__(self, other: Number) -> bool:

@@ -9,7 +9,7 @@ from verify.kernel.guard import count_items, fail
 from verify.kernel.real import real
 from verify.kernel.terms.arithmetic import COMPARISONS, Stream, counted, truth
 from verify.kernel.terms.printing import printed
-from verify.kernel.terms.term import Term, subterms
+from verify.kernel.terms.term import Term, parts_of, subterms
 
 Names: TypeAlias = dict[str, Any]
 
@@ -117,7 +117,7 @@ class Evaluator:
             if type(argument) is not tuple or argument[0] not in ("unpack", "="):
                 given.append(self.value(argument, names))
             elif argument[0] == "unpack":
-                given += self.value(argument[1], names)
+                given.extend(self.value(argument[1], names))  # with `+=`, an array would add itself to each
             else:
                 named[argument[1]] = self.value(argument[2], names)
         try:
@@ -221,7 +221,7 @@ class Evaluator:
         state, items = self.value(start, names), self.value(source, names)
         if isinstance(items, Unlisted):
             can_stop = any(part[:1] == ("stop",) for part in subterms(step) if type(part) is tuple)
-            ending = _last_assertions(step, pattern)
+            ending = _last_assertions(step, pattern, target)
             invariant = ending and self._taking([pattern, target], ending, names)
             body = self._taking([pattern, target], step, names)
             state = items.items_of.folded(state, body, _words(term), can_stop, invariant)
@@ -236,14 +236,14 @@ class Evaluator:
         return Stop(self.value(term[1], names))
 
 
-def _last_assertions(step: Term, state: Term) -> Term:
-    """Those that end a loop's step, if of the names that the step defines they use only the state's."""
-    defined: set[Term] = set()
+def _last_assertions(step: Term, state: Term, target: Term) -> Term:
+    """Those that end a loop's step, if the next state gives back every name that the step defines and they use."""
+    defined, kept = set[Term](), {state, *parts_of(state)} - {*subterms(target)}
     while type(step) is tuple and step[0] in ("let", "assume", "assert"):
         rest = step
         while type(rest) is tuple and rest[0] == "assert":
             rest = rest[2]
-        if step[0] == "assert" and rest == state and not (defined - {*subterms(state)}) & {*subterms(step)}:
+        if step[0] == "assert" and rest == state and not (defined - kept) & {*subterms(step)}:
             return step
         defined, step = defined | ({*subterms(step[1])} if step[0] == "let" else set()), step[-1]
     return None

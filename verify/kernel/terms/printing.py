@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from verify.kernel.errors import InvalidInput
+from verify.kernel.errors import InvalidInput, Undefined
 from verify.kernel.exact import exact
 from verify.kernel.terms.arithmetic import COMPARISONS
 from verify.kernel.terms.term import Term, subterms
@@ -144,10 +144,12 @@ class Printer:
                 return f"{self.text(container, ATOM)}[{self._index(key)}]"
             case ("attribute", value, ("text", str(name))) if name.isidentifier():
                 return f"{self.text(value, ATOM)}.{name}"
-            case ("unshared", value):
+            case ("unshared", value) | ("unshared", value, True):
                 return self.text(value, ATOM)
             case ("E", body):
                 return f"E[{self.text(body)}]"
+            case ("each" | "lambda", *_):  # in another shape than theirs, `subterms` could miss a name that they read
+                pass
             case (str(name), ("each", *_) as entries) if _NAME.fullmatch(name):
                 return f"{name}({self.text(entries, WORDS)})"
             case (str(name), *arguments) if _NAME.fullmatch(name):
@@ -155,12 +157,9 @@ class Printer:
         raise InvalidInput(f"{term!s:.60} is not a term.")
 
 
-def condition(calls: tuple[Term, ...]) -> str:
-    """What must hold for the first of these calls to be defined. Each is inside the next. Citations are left out."""
-    calls = (
-        calls[0],
-        *(call for call in calls[1:] if call[0] != "apply" or type(call[1]) is not tuple or call[1][0] != "where"),
-    )
+def condition(error: Undefined) -> str:
+    """What must hold for the first of its calls to be defined. Each is inside the next."""
+    calls = [_short(call) for call in error.calls]
     match calls[0]:
         case ("/" | "//" | "%", _, value):
             relation = "!="
@@ -170,9 +169,22 @@ def condition(calls: tuple[Term, ...]) -> str:
             relation = ">=" if calls[0][0] == "sqrt" else ">"
         case ("np.linalg.inv" | "np.linalg.solve", matrix, *_):
             value, relation = ("np.linalg.det", matrix), "!="
-        case ("max" | "min", items):
+        case ("max" | "min", items) if str(error).endswith("of nothing") and not _names_a_function(items):
             value, relation = ("len", items), ">"
         case _:
             return f"{printed(calls[-1], ATOM)} is defined"
     left, right = value[1:] if type(value) is tuple and value[0] == "-" else (value, 0)
     return printed(("compare", left, relation, right)) + (f" in {printed(calls[-1], ATOM)}" if calls[1:] else "")
+
+
+def _short(call: Term) -> Term:
+    """A citation holds the whole of its lemma."""
+    match call:
+        case ("apply", ("where", *_), *arguments):
+            return "use", "lemma", *arguments
+    return call
+
+
+def _names_a_function(term: Term) -> bool:
+    """As `map(max, rows)` does. That function may be what is undefined, and no call of it is written."""
+    return any(type(part) is tuple and part[0] == "function" for part in subterms(term))

@@ -141,7 +141,7 @@ class Array(Real):
         return tuple(shape), _places(self.shape, along)
 
     def tolist(self) -> list[Any]:
-        return [part.tolist() if part.shape else part for part in self]
+        return [part.tolist() if isinstance(part, Array) else part for part in self]
 
     def __repr__(self) -> str:
         return str(self.tolist())

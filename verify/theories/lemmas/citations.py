@@ -18,11 +18,14 @@ from verify.theories.lemmas.arrays import Array
 from verify.theories.lemmas.functions import Function
 from verify.theories.lemmas.library import FUNCTIONS
 from verify.theories.lemmas.numeric_spaces import Arrays, Functions
+from verify.theories.lemmas.opaque import Atomic
 from verify.theories.lemmas.spaces import Distributions, Integers, Levels, Rationals
 from verify.theories.lemmas.structures import Discounts, Lists, Tuples
+from verify.theories.lemmas.unlisted.laws import Scattered
 from verify.theories.lemmas.unlisted.members import function_value
 from verify.theories.lemmas.unlisted.sequences import Items
 from verify.theories.mdps.infinity import Infinite
+from verify.theories.sketches.statistics import mean
 
 Named = tuple[tuple[str, Term], ...]
 
@@ -65,7 +68,7 @@ def with_citations(term: Term, citations: Mapping[str, Term]) -> Term:
 
 def member(domain: object, value: Any, is_whole_argument: bool = False) -> bool:
     """Unlike `admits`, it asks of a symbol what it asks of a number."""
-    is_number = type(value) is int or (isinstance(value, Real) and not isinstance(value, Infinite))
+    is_number = _is_number(value)
     match domain:
         case Rationals() if is_number:
             return domain.contains(real(value), Real)
@@ -75,7 +78,7 @@ def member(domain: object, value: Any, is_whole_argument: bool = False) -> bool:
             return bool(0 < value < 1)
         case Discounts() if is_number:
             return bool(0 <= value < 1)
-        case Distributions(low, high, most) if isinstance(value, Distribution):
+        case Distributions(low, high, most) if isinstance(value, Distribution) and _is_on_numbers(value):
             is_within = (low is None or low <= value.min) and (high is None or value.max <= high)
             return is_within and (most is None or FUNCTIONS["len"](value.atoms) <= most)
         case Lists(entry, least, most) if isinstance(value, list | Items):
@@ -93,11 +96,25 @@ def member(domain: object, value: Any, is_whole_argument: bool = False) -> bool:
     raise InvalidInput(f"a lemma about {domain} cannot be cited. It is given a {type(value).__name__}.")
 
 
+def _is_number(value: Any) -> bool:
+    """Infinity, a random variable and an array are `Real` too, and rank above every number."""
+    return type(value) is int or (isinstance(value, Real) and value.rank < Infinite.rank)
+
+
+def _is_on_numbers(dist: Distribution) -> bool:
+    """An argument of the citing lemma is. Another law may have been shifted by infinity, say."""
+    return isinstance(dist, Atomic | Scattered) or _is_number(mean.function(dist))
+
+
 def restricted(domain: object, value: Any) -> Any:
-    """A function that fails where its value is outside the range, and elsewhere agrees with a member of the domain."""
+    """The value as the cited lemma knows it. An int becomes a `Real`, and a function fails where it is out of range."""
+    if type(value) in (list, tuple):
+        return type(value)(restricted(None, entry) for entry in value)
     if not isinstance(domain, Functions):
-        return value
-    inner = value.func if type(value) is partial else value
+        return real(value) if type(value) is int else value
+    inner = value
+    while isinstance(inner, partial):
+        inner = inner.func
     if domain.value.low is domain.value.high is None and (type(inner) is Function or inner is function_value):
         return value  # it gives numbers alone, and as the same function it keeps the caller's hypotheses
     return partial(_within, domain.value, value)

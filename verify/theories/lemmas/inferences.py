@@ -74,7 +74,9 @@ class _Symbols(Namespace):
 def value(path: ProofPath, term: Term, *variables: Real, is_replayed: bool = False) -> Real:
     """The variables of a function that a step speaks of are _1, _2, ..."""
     names = {part for part in subterms(term) if type(part) is str and part[0] == "x" and part[1:].isdecimal()}
-    symbols = {name: Quotient(path, SYMBOLS[n]) for name in names if BOUND <= (n := int(name[1:])) < path.size}
+    # Otherwise the claim of an induction could speak of the very point that the induction will name.
+    require(all(BOUND <= int(name[1:]) < path.size for name in names), "a step has an unknown symbol.")
+    symbols = {name: Quotient(path, SYMBOLS[int(name[1:])]) for name in names}
     return _Symbols(path, symbols | {f"_{n}": x for n, x in enumerate(variables, 1)}, is_replayed).evaluate(term)
 
 

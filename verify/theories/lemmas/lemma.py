@@ -129,7 +129,7 @@ class Lemma:
             if guard.unverified and isinstance(first, Unmet | Undefined):
                 return Ending.UNDECIDED, f"it rests on {guard.unverified[0]}"
             if isinstance(first, Undefined):
-                return Ending.UNDEFINED, condition(first.calls) if first.calls else f"there is no {first}"
+                return Ending.UNDEFINED, condition(first) if first.calls else f"there is no {first}"
             if isinstance(first, Unmet):
                 return Ending.UNMET, str(first)
             if isinstance(error, InvalidInput):

@@ -80,9 +80,10 @@ def _with_item(container: Any, key: Any, value: Any) -> Any:
     return changed
 
 
-def _unshared(value: Any) -> Any:
-    """What `+=` changes. A list would change in place, and so under its other names too."""
-    if isinstance(value, list | dict | frozenset | Array | Unlisted):
+def _unshared(value: Any, only_rows: bool = False) -> Any:
+    """What changes in place, and so under its other names too. If `only_rows` have such names, a matrix alone does."""
+    is_matrix = isinstance(value, Array) and len(value.shape) > 1
+    if is_matrix or (not only_rows and isinstance(value, list | dict | frozenset | Array | Unlisted)):
         raise InvalidInput("it changes a list or an array that may have another name.")
     return value
 

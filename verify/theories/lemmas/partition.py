@@ -71,7 +71,13 @@ class Partitioned(Source):
         self.path.hypothetical = earlier
         return value
 
+    def _require_settled(self) -> None:
+        """A step that replays a loop may be taken while a cut is half made."""
+        if self.path.is_sure:
+            refuse("it cuts a law inside a loop of any length")
+
     def _by_parts(self, function: Integrand) -> Real:
+        self._require_settled()
         while True:
             points, stretches = list(self.points), list(self.stretches)
             pieces = []
@@ -123,6 +129,7 @@ class Partitioned(Source):
 
     def _end(self, name: str, beyond: str) -> Real:
         """The least or the greatest atom: a point of positive mass, with no mass beyond it."""
+        self._require_settled()
         if name not in self._ends:
             t = self._ends[name] = self.path.fresh(lambda: getattr(self._example, name), f"{self.name}.{name}")
             self._cut(t)

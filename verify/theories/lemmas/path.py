@@ -10,7 +10,7 @@ from operator import methodcaller
 from typing import Any, Literal, NamedTuple, NoReturn, TypeAlias
 
 from verify.kernel.errors import Undecided
-from verify.kernel.guard import fail
+from verify.kernel.guard import current_guard, fail
 from verify.kernel.real import ONE, RELATIONS, ZERO, Constant, Rational, Real, Signs, differ, real, total
 from verify.theories.lemmas.polynomials import (
     BOUND,
@@ -109,11 +109,6 @@ class Quotient(Real):
             if self.raw.is_constant() and self.path.is_whole(self)
             else self._conceal()
         )
-
-    def __eq__(self, other: object) -> bool:
-        if isinstance(other, str) and self.path.wholes:  # it may stand for an int, which equals no text
-            refuse("it compares text with what may be an index or a count")
-        return super().__eq__(other)
 
     def has_sign(self, relation: str) -> bool:
         return self.path.ask(self.signed, relation)
@@ -215,6 +210,7 @@ class ProofPath:
         return real(x)
 
     def floor(self, x: Quotient) -> Real:
+        current_guard().has_counts = True
         if self.is_whole(x):
             return x
         self.require_unbound(x, "a whole part")

@@ -137,7 +137,9 @@ def _part(state: Any, place: tuple[int, ...]) -> Any:
 def _kind(state: Any) -> Any:
     if type(state) in (tuple, list):
         return type(state), *map(_kind, state)
-    if state is None or type(state) in (bool, Array):
-        return type(state), getattr(state, "shape", None)
+    if type(state) is Array:
+        return state.shape, _kind(state.entries)
+    if state is None or type(state) is bool:
+        return type(state)
     is_number = type(state) is int or (isinstance(state, Real) and state.rank <= Quotient.rank)
     return Real if is_number else refuse("a loop changes something other than finite numbers")

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import accumulate
 from typing import Any, NoReturn, TypeVar
 
+from verify.kernel.guard import current_guard
 from verify.kernel.real import ONE, ZERO, Real, real, total
 from verify.theories.lemmas import spaces, structures
 from verify.theories.lemmas.path import ProofPath, Quotient, refuse
@@ -53,12 +54,13 @@ class Symbols(Supply):
     def integer(self, low: Any, high: Any, kind: str = "value") -> Real:
         x = self._symbol(kind, self.drawn("integer", low, high))
         self.path.wholes.add(self.path.number_of(x))
+        current_guard().has_counts = True
         self._within(x, x, low, high, ">=")
         return x
 
     def function(self, value: Space, arity: int) -> Callable[..., Real]:
         words = f"{self._part('function', True)}({', '.join(['{}'] * arity)})"
-        return partial(function_value, self.path, words, self.indices, value, arity)
+        return Unknown(function_value, self.path, words, self.indices, value, arity)
 
     def member(self, space: Space) -> Any:
         """A size that is at most `atoms` is listed, as that leaves less to prove."""
@@ -103,14 +105,8 @@ class Symbols(Supply):
         )
 
     def _sizes(self, keys: Any, open: Sequence[str]) -> Sizes:
-        if isinstance(keys, Keys):
-            return keys.sizes
-        rows = [(key,) if isinstance(key, str) else key for key in keys]
-        columns = [list(dict.fromkeys(column)) for column in zip(*rows, strict=True)]
-        if any(column != [str(n) for n in range(len(column))] for column in columns):
-            refuse("its states have names, and its actions any number")
-        kinds = zip(("states", "actions"), columns, strict=False)
-        return tuple(self.integer(1, None, f"number of {k}") if k in open else real(len(c)) for k, c in kinds)
+        kinds = zip(("states", "actions"), keys.sizes if isinstance(keys, Keys) else _counts(keys), strict=False)
+        return tuple(self.integer(1, None, f"number of {kind}") if kind in open else size for kind, size in kinds)
 
     def _weighted(self, name: str, most: int | None, part: Space) -> Weighted:
         weights = _chances(self.path, f"{name}.weights", self.indices, self._size(1, most), ">")
@@ -164,6 +160,21 @@ class _Entry(Symbols):
 
     def atoms_between(self, *_: Any) -> NoReturn:
         refuse("an entry may have any number of atoms")
+
+
+class Unknown(partial[Real]):
+    """A function that is an argument. Two of them may be one function, so they cannot be compared."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, partial) and refuse("it compares functions")
+
+
+def _counts(keys: Any) -> Sizes:
+    rows = [(key,) if isinstance(key, str) else key for key in keys]
+    columns = [list(dict.fromkeys(column)) for column in zip(*rows, strict=True)]
+    if any(column != [str(n) for n in range(len(column))] for column in columns):
+        refuse("its states have names, and its actions any number")
+    return tuple(real(len(column)) for column in columns)
 
 
 def _words(name: str) -> str:
