@@ -167,8 +167,8 @@ class _Tracer(CitingEvaluator):
                 if len(chain) > 2 * MOST_TERMS:
                     return []
                 return [partial(_comparison, self.cited, chain, frame.sides, found, names, calls)]
-            case ("member", _, str(name)) if self.cited and not found:
-                domain, value = frame.sides
+            case ("member", _, str(name), *_) if self.cited and not found:
+                domain, value, *_ = frame.sides
                 return [
                     partial(Reason, f"{self.cited} cannot be cited at {name} = {value}, as it is about {domain}.", {})
                 ]
