@@ -20,6 +20,7 @@ from itertools import accumulate, pairwise
 from math import comb, floor, inf, prod
 import numpy as np
 from verify import *
+from verify.distances import largest_gap
 from verify.operators import *
 from verify.statistics import mean, variance
 from verify.strategies import *

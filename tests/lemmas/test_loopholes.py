@@ -10,6 +10,8 @@ from verify.kernel.errors import InvalidCertificate, InvalidInput
 from verify.kernel.real import real
 from verify.theories.lemmas.arguments import decode
 from verify.theories.lemmas.arrays import as_array
+from verify.theories.lemmas.citations import member
+from verify.theories.lemmas.domains import functions
 from verify.theories.lemmas.inferences import infer
 from verify.theories.lemmas.lemma import Ending
 from verify.theories.lemmas.path import ProofPath
@@ -30,6 +32,10 @@ AT_ANY_SIZE = {
     ),
     "an infinite entry of a state": ("a=lists(rationals())", INFINITE),
     "two functions that may be one": ("n=integers(), f=functions(), g=functions()", "return n < 99 or f != g"),
+    "a gap between tables of numbers": (
+        "V=tables(rationals()), W=lambda V: tables(rationals(), V.states)",
+        "return largest_gap(lambda v: v == 1234567, V, W) == 0",
+    ),
     "an index and its digits": ("n=integers()", "return n < 99 or range(n)[0] == '0'"),
 }
 
@@ -100,6 +106,11 @@ NO_MEMBERS = {
 def test_a_lemma_about_numbers_is_not_cited_for_something_else(name):
     formula = compiled(IMPORTS + CITING.format(*NO_MEMBERS[name]))["lemma"].formula()
     assert attempt(formula.expanded(is_known=True).lemma(), 50_000).reason
+
+
+def test_a_lemma_is_not_cited_for_a_function_into_an_empty_range():
+    """Its proof may have read a value that this use of it does not."""
+    assert [member(functions(0, sign * real(2).sqrt()), abs, True) for sign in (1, -1)] == [True, False]
 
 
 def test_a_proviso_does_not_pass_off_the_cited_variable_as_the_citing_one():
@@ -175,6 +186,9 @@ from typing import NamedTuple
 class Run(NamedTuple):
     T: int
 
+    def later(self):
+        return self.T if self.T <= 1000 else 0
+
 def entries(xs):
     yield from xs
 
@@ -190,6 +204,11 @@ READ_LATER = {
     "a lambda that a helper returns": ("    def make():\n        return lambda: c\n    f = make()", "f()"),
     "a local generator": ("    def one():\n        yield c\n    g = one()", "sum(g)"),
     "a generator's argument": ("    g = entries(a)", "list(g)[0]"),
+    "a helper before a pop": (
+        "    xs = [0, old*(old > 1000)]\n    def total():\n        return sum(xs)\n    s = total() + 0*xs.pop()",
+        "old + s",
+    ),
+    "a method beside a local helper": ("    def later(run):\n        return run[0]", "Run(old).later()"),
     "a transpose beside a field T": ("    A = np.array([[old], [old*(old > 1000)]])", "A.T.sum()"),
 }
 

@@ -102,7 +102,7 @@ class Expressions(Syntax):
                     self.refuse(node, "may be an array's attribute or a record's")  # no array has a text for a key
                 if not callable(member) and not isinstance(member, property):
                     return "item", self.term(value, KEPT), member
-                method = Outside(name, getattr(member, "fget", member))
+                method = Outside(f"{name}'" if self.scope.home(name) else name, getattr(member, "fget", member))
                 if is_partial_generator(self.definitions, method.value):
                     self.refuse(node)
                 form = "partial" if callable(member) else "apply"

@@ -123,10 +123,10 @@ def _error(_: str) -> NoReturn:
     raise AssertionError
 
 
-def _unshared(value: Any) -> Any:
+def _unshared(value: Any, only_rows: bool = False) -> Any:
     if isinstance(value, Items):
         raise Unsupported("it changes a list that may have another name")
-    return library.FUNCTIONS["unshared"](value)
+    return library.FUNCTIONS["unshared"](value, only_rows)
 
 
 def relation(a: Any, name: str, b: Any) -> Any:

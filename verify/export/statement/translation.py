@@ -173,7 +173,7 @@ class Translator(Evaluator):
             return self.value(body, _naming(target, item, _naming(pattern, state, dict(names))))
 
         state, items = self.value(start, names), iterable(self.value(source, names))
-        ending = _last_assertions(step, pattern) if isinstance(items, Items) else None
+        ending = _last_assertions(step, pattern, target) if isinstance(items, Items) else None
         found = sequences.folded(items, state, partial(run, step), ending and partial(run, ending))
         return found.value if type(found) is Stop else found
 

@@ -19,6 +19,6 @@ def lowered(function: Definition, resolve: Resolver) -> list[ast.stmt]:
     loops.without_else(module)
     heaps.as_sorted_lists(module, resolve)
     generators.as_lists(module)
+    closures.with_late_values(module)  # first, so that a call shows which variables it reads
     effects.as_statements(module)
-    closures.with_late_values(module)
     return ast.fix_missing_locations(module).body

@@ -90,7 +90,8 @@ def member(domain: object, value: Any, is_whole_argument: bool = False) -> bool:
         case Arrays() if isinstance(value, Array):
             return value.shape == domain.shape and all(member(domain.entry, each) for each in value.entries)
         case Functions() if is_whole_argument and callable(value):
-            return True  # `restricted` looks at each value that it gives
+            # `restricted` looks at each value that it gives. The range must have some, even if none is read.
+            return domain.value.low is None or domain.value.contains(domain.value.low, Real)
         case Rationals() | Integers() | Levels() | Discounts() | Distributions() | Lists() | Tuples() | Arrays():
             raise InvalidInput(f"a cited lemma is about {domain}, and is given a {type(value).__name__}.")
     raise InvalidInput(f"a lemma about {domain} cannot be cited. It is given a {type(value).__name__}.")

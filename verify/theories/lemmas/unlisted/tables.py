@@ -13,7 +13,7 @@ from verify.theories.lemmas.unlisted.applications import Composite
 from verify.theories.lemmas.unlisted.laws import Pooled
 from verify.theories.lemmas.unlisted.sequences import Items, extreme, mapped
 from verify.theories.lemmas.variables import RandomVariable, law
-from verify.theories.sketches.statistics import mean
+from verify.theories.sketches.statistics import BUILT_IN, mean
 
 Sizes = tuple[Real, ...]
 """The number of states, and that of actions if the keys are pairs."""
@@ -163,7 +163,8 @@ def _require(table: Any, kind: str, sizes: Sizes | None = None) -> Indexed:
 
 def largest_gap(statistic: Callable[[Any], Any], p: Any, q: Any) -> Any:
     _require(q, "table", _require(p, "table").sizes)
-    return extreme("max", p.keys().mapped(lambda key: abs(statistic(law(p[key])) - statistic(law(q[key])))))
+    seen: Any = law if any(statistic is known for known in BUILT_IN.values()) else lambda entry: entry
+    return extreme("max", p.keys().mapped(lambda key: abs(statistic(seen(p[key])) - statistic(seen(q[key])))))
 
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {each.__name__: each for each in (bellman, greedy_bellman, largest_gap)}
