@@ -24,6 +24,7 @@ from verify.theories.lemmas.structures import Discounts, Lists, Tuples
 from verify.theories.lemmas.unlisted.laws import Scattered
 from verify.theories.lemmas.unlisted.members import function_value
 from verify.theories.lemmas.unlisted.sequences import Items
+from verify.theories.lemmas.variables import RandomVariable
 from verify.theories.mdps.infinity import Infinite
 from verify.theories.sketches.statistics import mean
 
@@ -98,8 +99,8 @@ def member(domain: object, value: Any, is_whole_argument: bool = False) -> bool:
 
 
 def _is_number(value: Any) -> bool:
-    """Infinity, a random variable and an array are `Real` too, and rank above every number."""
-    return type(value) is int or (isinstance(value, Real) and value.rank < Infinite.rank)
+    """Infinity, a random variable and an array are `Real` too."""
+    return type(value) is int or (isinstance(value, Real) and not isinstance(value, Infinite | RandomVariable | Array))
 
 
 def _is_on_numbers(dist: Distribution) -> bool:
