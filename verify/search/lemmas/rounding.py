@@ -97,13 +97,11 @@ def tied(trials: Trials, point: Point, turns: Sequence[Turn], route: Route) -> P
         there = gaps(_moved(point, direction, step))
         return there and [(b - a) / step for a, b in zip(here, there, strict=True)]
 
-    if len(turns) > MOST_EQUATIONS + 1:
-        return None
     if not (here := gaps(point)) or not any(here):
         return here and point  # type: ignore[return-value]
     directions: list[Direction] = []
     columns: list[list[Exact]] = []
-    for direction in _directions(trials, point)[: 6 + 3 * len(turns)]:
+    for direction in _directions(trials, point)[: 6 + 3 * min(len(turns), MOST_EQUATIONS)]:
         if (column := slope(direction, here)) and fmpq_mat([*columns, column]).rank() > len(columns):
             directions, columns = [*directions, direction], [*columns, column]
         if len(columns) == len(turns):
