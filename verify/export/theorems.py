@@ -114,7 +114,9 @@ class _Exporter:
             if witness:
                 self.cited[name, formula] = self.add(name, Predicate(name, formula), witness)
             else:
-                self.items.append(_universal(name, of_formula(formula), WITH_PROVISOS))
+                if (theorem := of_formula(formula)).says_more:
+                    raise Unsupported("it assumes a claim that itself cites a lemma about functions into a range")
+                self.items.append(_universal(name, theorem, WITH_PROVISOS))
                 self.cited[name, formula] = self.items[-1]
         return self.cited[name, formula]
 
@@ -272,6 +274,8 @@ def _by_every_case(
 
 def _by_example(name: str, theorem: Theorem, arguments: Mapping[str, Any], is_wanted: bool) -> Item:
     """Arguments that show that something exists, or that refute a lemma even with all that it leaves out."""
+    if theorem.says_more:
+        raise Unsupported("it is a witness, and cites a lemma about functions into a range")
     derivation, terms = new_context(), theorem.at(arguments)
     given = [plain(x) for x in terms.values()]
     if is_wanted:

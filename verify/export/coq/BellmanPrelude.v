@@ -102,7 +102,8 @@ Definition shift (Z : law) (r g : R) : law := {|
 Definition towards (X Y : law) (w : R) : law := {|
   E f := (1 - w) * E X f + w * E Y f;
   lowest := if decide (w = 0) then lowest X else if decide (w = 1) then lowest Y else Rmin (lowest X) (lowest Y);
-  highest := if decide (w = 0) then highest X else if decide (w = 1) then highest Y else Rmax (highest X) (highest Y) |}.
+  highest := if decide (w = 0) then highest X else if decide (w = 1) then highest Y else
+    Rmax (highest X) (highest Y) |}.
 
 (** The mixture of n parts. One of weight zero is given an end that cannot pass those of the others. *)
 Definition mixture (n : R) (weight : R -> R) (part : R -> law) : law := {|
@@ -150,7 +151,6 @@ Record dynamics := moves { n_states : R; n_actions : R; chance_of : R -> R -> R 
 (** * Part 2. The steps of proofs *)
 
 Ltac cases := unfold indicator, decide in *; repeat destruct excluded_middle_informative.
-Ltac by_cases := intros; cases; repeat split; lra.
 
 (** ** Logic *)
 
@@ -265,7 +265,8 @@ Lemma ratio_minus {a b n d m e} : is_ratio a n d -> is_ratio b m e -> is_ratio (
 Proof. ratio. Qed.
 Lemma ratio_times {a b n d m e} : is_ratio a n d -> is_ratio b m e -> is_ratio (a * b) (n * m) (d * e).
 Proof. ratio. Qed.
-Lemma ratio_over {a b n d m e} : is_ratio a n d -> is_ratio b m e -> has_sign NonZero m -> is_ratio (a / b) (n * e) (d * m).
+Lemma ratio_over {a b n d m e} : is_ratio a n d -> is_ratio b m e -> has_sign NonZero m ->
+  is_ratio (a / b) (n * e) (d * m).
 Proof. cbn. ratio. field. intros ->. lra. Qed.
 Lemma ratio_negative {a n d} : is_ratio a n d -> is_ratio (- a) (- n) d.
 Proof. ratio. Qed.
@@ -373,7 +374,8 @@ Fixpoint written_out {S : Type} (step : S -> R -> S) (start : S) (n : nat) : S :
 Lemma iterate_written {S} (step : S -> R -> S) start m {n} :
   n = IZR (Z.of_nat m) -> iterate step start n = written_out step start m.
 Proof.
-  intros ->. rewrite <- INR_IZR_INZ, iterate_nat. induction m; cbn [repeated written_out]; now rewrite ?IHm, ?INR_IZR_INZ.
+  intros ->. rewrite <- INR_IZR_INZ, iterate_nat.
+  induction m; cbn [repeated written_out]; now rewrite ?IHm, ?INR_IZR_INZ.
 Qed.
 Lemma iterate_none {S} (step : S -> R -> S) start {n} : n <= 0 -> iterate step start n = start.
 Proof.
@@ -414,7 +416,8 @@ Qed.
 
 Lemma first_fails (P : R -> Prop) n : ~ all_below P n ->
   is_index (first_not P n) n /\ all_below P (first_not P n) /\ ~ P (first_not P n).
-Proof. intro. apply (chosen (fun k => is_index k n /\ all_below P k /\ ~ P k)). destruct (first_failure P n); tauto. Qed.
+Proof. intro. apply (chosen (fun k => is_index k n /\ all_below P k /\ ~ P k)). destruct (first_failure P n); tauto.
+  Qed.
 Lemma first_found (P : R -> Prop) {k n} : is_index k n -> all_below P k -> ~ P k -> first_not P n = k.
 Proof.
   intros index earlier fails. assert (is_index (first_not P n) n /\ all_below P (first_not P n) /\ ~ P (first_not P n))
@@ -457,7 +460,8 @@ Proof.
 Qed.
 
 Lemma argmax_of_pairs (f : R -> R -> R) n m : whole n -> n > 0 -> whole m -> m > 0 ->
-  let top k := f k (argmax_below (f k) m) in all_below (fun k => all_below (fun i => f k i <= top (argmax_below top n)) m) n.
+  let top k := f k (argmax_below (f k) m) in
+    all_below (fun k => all_below (fun i => f k i <= top (argmax_below top n)) m) n.
 Proof.
   intros wn pn wm pm top k row i column.
   exact (Rle_trans _ _ _ (proj2 (argmax_found (f k) wm pm) i column) (proj2 (argmax_found top wn pn) k row)).
@@ -787,7 +791,8 @@ Section Series.
   Proof. by_slope quadratic 0 a 2%nat. apply (alike_through (fact_exp_tangent t 0)); rewrite ?exp_0; lra. Qed.
 
   Lemma fact_exp_cubic a : alike (exp a - 1 - a - a ^ 2 / 2 - a ^ 3 / 6) (a ^ 4).
-  Proof. by_slope (minus_term quadratic 3%nat (1 / 6)) 0 a 3%nat. apply (alike_through (fact_exp_quadratic t)); lra. Qed.
+  Proof. by_slope (minus_term quadratic 3%nat (1 / 6)) 0 a 3%nat. apply (alike_through (fact_exp_quadratic t)); lra.
+  Qed.
 
   Lemma fact_log_quadratic a : a > 0 -> alike (ln a - (a - 1) + (a - 1) ^ 2 / 2) ((a - 1) ^ 3).
   Proof.
@@ -837,7 +842,8 @@ Proof.
   unfold sum_below. rewrite (iterate_last _ _ (index_last m) (S_INR m)). fold (sum_below f).
   pose proof (all _ (index_last m)) as last. simpl in last. destruct (index_bounds (whole_nat _) index) as [? upto].
   rewrite S_INR in upto. destruct (Req_dec k (INR m)) as [->|].
-  - assert (sum_below (fun _ => 0) (INR m) <= sum_below f (INR m)) by (apply sum_monotone; intros j ?; now apply Rge_le, earlier).
+  - assert (sum_below (fun _ => 0) (INR m) <= sum_below f (INR m)) by (apply sum_monotone; intros j ?;
+    now apply Rge_le, earlier).
     rewrite sum_zero in *. lra.
   - assert (sum_below f (INR m) > 0); [|lra]. apply IHm; auto. split; [apply index | lra].
 Qed.
@@ -848,7 +854,8 @@ Lemma above_lowest {Z : distribution} {a} :
   is_distribution Z -> a <= lowest Z -> all_below (fun k => a <= atom_at Z k) (n_atoms Z).
 Proof.
   intros (w & ? & _) bound k index. destruct (argmax_found (fun k => - atom_at Z k) w) as [_ all]; [lra|].
-  specialize (all k index). cbv beta in all. change (a <= atom_at Z (argmax_below (fun k => - atom_at Z k) (n_atoms Z))) in bound. lra.
+  specialize (all k index). cbv beta in all.
+  change (a <= atom_at Z (argmax_below (fun k => - atom_at Z k) (n_atoms Z))) in bound. lra.
 Qed.
 Lemma below_highest {Z : distribution} {b} :
   is_distribution Z -> highest Z <= b -> all_below (fun k => atom_at Z k <= b) (n_atoms Z).
@@ -890,8 +897,10 @@ Proof.
   repeat split; auto; [apply (above_lowest law (Rle_refl _)) | apply (below_highest law (Rle_refl _))]; auto.
 Qed.
 Lemma part_at_atoms Z (P : R -> Prop) f g :
-  all_below (fun k => P (atom_at Z k) -> f (atom_at Z k) = g (atom_at Z k)) (n_atoms Z) -> part_of Z P f = part_of Z P g.
-Proof. intro H. apply sum_same. intros k index. specialize (H k index). cbv beta in *. cases; [rewrite H by auto|]; ring. Qed.
+  all_below (fun k => P (atom_at Z k) -> f (atom_at Z k) = g (atom_at Z k)) (n_atoms Z) ->
+    part_of Z P f = part_of Z P g.
+Proof. intro H. apply sum_same. intros k index. specialize (H k index). cbv beta in *.
+  cases; [rewrite H by auto|]; ring. Qed.
 Lemma part_same Z P f g : is_distribution Z -> throughout Z P (fun z => f z = g z) -> part_of Z P f = part_of Z P g.
 Proof. intros law H. apply part_at_atoms, (at_atoms law H). Qed.
 Lemma part_split Z P t f a b c : part_of Z (fun z => P z /\ z < t) f = a -> part_of Z (fun z => P z /\ z = t) f = b ->
@@ -945,13 +954,13 @@ Proof.
   simpl. induction 1 as [e H|e rest m z ? ? IH H]; [now apply finite_none|].
   refine (finite_more _ _ m (r + g * z) _ IH _); auto. intro. apply H.
 Qed.
-Lemma finite_towards X Y w : 1 - w >= 0 -> w >= 0 -> is_finite (E X) -> is_finite (E Y) -> is_finite (E (towards X Y w)).
+Lemma finite_towards X Y w : 1 - w >= 0 -> w >= 0 -> is_finite (E X) -> is_finite (E Y) ->
+  is_finite (E (towards X Y w)).
 Proof.
-  intros rest share x y. apply (finite_same (finite_add rest x (finite_add share y (finite_none _ (fun _ => eq_refl))))).
+  intros rest share x y. apply (finite_same (finite_add rest x (finite_add share y (finite_none _ (fun _ =>
+    eq_refl))))).
   intro. simpl. ring.
 Qed.
-Lemma finite_either P X Y : is_finite (E X) -> is_finite (E Y) -> is_finite (E (either P X Y)).
-Proof. simpl. now destruct (decide P). Qed.
 Lemma finite_mixture n weight part :
   all_below (fun k => weight k >= 0 /\ is_finite (E (part k))) n -> is_finite (E (mixture n weight part)).
 Proof.
@@ -993,17 +1002,20 @@ Lemma finite_zero {e} : is_finite e -> e (fun _ => 0) = 0.
 Proof. induction 1 as [e H|e rest m z ? ? IH H]; rewrite H, ?IH; lra. Qed.
 
 (** The first atom at which the mass within an event reaches a level. *)
-Lemma level_reached {e} : is_finite e -> forall level (P : R -> Prop), level > 0 -> e (fun z => indicator (P z)) >= level ->
+Lemma level_reached {e} : is_finite e -> forall level (P : R -> Prop), level > 0 ->
+  e (fun z => indicator (P z)) >= level ->
   exists x, e (fun z => indicator (P z /\ z < x)) < level /\ e (fun z => indicator (P z /\ z <= x)) >= level.
 Proof.
   induction 1 as [e H|e rest m a mass finite IH H]; intros level P positive reached; rewrite H in reached; [lra|].
   assert (less : forall Q Q' : R -> Prop, (forall z, Q z -> Q' z) ->
     rest (fun z => indicator (Q z)) <= rest (fun z => indicator (Q' z))).
   { intros Q Q' implied. apply finite_monotone; auto. intro z. specialize (implied z). cases; try lra; tauto. }
-  pose (before x := rest (fun z => indicator (P z /\ z < x))). pose (upto x := rest (fun z => indicator (P z /\ z <= x))).
+  pose (before x := rest (fun z => indicator (P z /\ z < x))).
+  pose (upto x := rest (fun z => indicator (P z /\ z <= x))).
   assert (early : forall x y, x < y -> upto x <= before y) by (intros; apply less; intuition lra).
   assert (strict : forall x, before x <= upto x) by (intros; apply less; intuition lra).
-  assert (bounded : forall x, upto x <= rest (fun z => indicator (P z))) by (intros x; apply (less (fun z => P z /\ z <= x) P); tauto).
+  assert (bounded : forall x, upto x <= rest (fun z => indicator (P z))) by (intros x;
+    apply (less (fun z => P z /\ z <= x) P); tauto).
   assert (0 <= upto a) by (rewrite <- (finite_zero finite); apply (finite_monotone _ _ finite); intro; cases; lra).
   enough (exists x, m * indicator (P a /\ a < x) + before x < level /\ m * indicator (P a /\ a <= x) + upto x >= level)
     as [x ?] by (exists x; now rewrite !H).
@@ -1030,7 +1042,8 @@ Proof.
   intros [finite total] [positive ?]. unfold quantile, the_number. apply epsilon_spec.
   destruct (level_reached finite level (fun _ => True) positive) as (x & before & upto).
   - rewrite (finite_pointwise _ (fun _ => 1) finite); [lra | intro; cases; tauto].
-  - exists x. split; [erewrite finite_pointwise; [exact before | auto |] | unfold cdf; erewrite finite_pointwise; [exact upto | auto |]];
+  - exists x. split; [erewrite finite_pointwise; [exact before | auto |] | unfold cdf; erewrite finite_pointwise;
+    [exact upto | auto |]];
       intro; cbv beta; cases; tauto.
 Qed.
 Lemma quantile_unique Z level x : is_law Z -> 0 < level /\ level <= 1 -> is_quantile Z level x -> quantile Z level = x.
@@ -1065,7 +1078,8 @@ Proof.
   assert (- Rabs (balance 0) <= balance 0 <= Rabs (balance 0)) by (unfold Rabs; destruct Rcase_abs; lra).
   assert (0 <= far) by nra. destruct (IVT_cor balance (- far) far) as (x & _ & zero); [| lra | | now exists x].
   - intros x e ?. exists e. split; auto. intros y [_ near]. clearbody balance far c. cbn in *. unfold R_dist in *.
-    pose proof (falls x y). pose proof (falls y x). clear - near H1 H6 H7. unfold Rabs in *. repeat destruct Rcase_abs; nra.
+    pose proof (falls x y). pose proof (falls y x). clear - near H1 H6 H7. unfold Rabs in *.
+    repeat destruct Rcase_abs; nra.
   - pose proof (falls (- far) 0). pose proof (falls 0 far).
     assert (0 <= balance (- far)) by lra. assert (balance far <= 0) by lra. clearbody balance far. nra.
 Qed.
@@ -1097,7 +1111,8 @@ Proof.
   induction n; simpl; [lia|]. intro. destruct (Nat.eqb_spec n p) as [->|]; [|rewrite IHn by lia; ring].
   rewrite total_zero; [ring|]. intros i ?. destruct (Nat.eqb_spec i p); [lia | auto].
 Qed.
-Lemma total_negative f n : (forall i, (i < n)%nat -> f i <= 0) -> total f n <= 0 /\ forall i, (i < n)%nat -> total f n <= f i.
+Lemma total_negative f n : (forall i, (i < n)%nat -> f i <= 0) -> total f n <= 0 /\ forall i, (i < n)%nat ->
+  total f n <= f i.
 Proof.
   induction n; simpl; intro H; [split; [lra | lia]|]. destruct IHn as [? each]; auto. assert (f n <= 0) by auto.
   split; [lra|]. intros i ?. destruct (Nat.eq_dec i n) as [->|]; [|assert (total f n <= f i) by (apply each; lia)]; lra.
@@ -1112,7 +1127,8 @@ Lemma fewer (s t : nat -> bool) n : (forall i, (i < n)%nat -> t i = true -> s i 
   (how_many t n <= how_many s n)%nat /\
   forall p, (p < n)%nat -> s p = true -> t p = false -> (how_many t n < how_many s n)%nat.
 Proof.
-  induction n; simpl; intro H; [split; intros; lia|]. destruct IHn as [? strictly]; auto. specialize (H n (le_n _)). split.
+  induction n; simpl; intro H; [split; intros; lia|]. destruct IHn as [? strictly]; auto. specialize (H n (le_n _)).
+  split.
   - destruct (t n); [rewrite H | destruct (s n)]; auto; lia.
   - intros p ? yes no. destruct (Nat.eq_dec p n) as [->|]; [rewrite yes, no; lia|].
     assert (how_many t n < how_many s n)%nat by (apply (strictly p); auto; lia).
@@ -1133,18 +1149,21 @@ Proof.
   induction k as [|k IH]; intros g s many.
   { assert (exists i, (i < n)%nat /\ s i = true) as (p & ? & yes).
     { induction n; simpl in many; [lia|]. destruct (s n) eqn:?; [exists n | destruct IHn as (i & ? & ?)]; eauto. }
-    exists (fun i => if s i then 1 else 0). repeat split; [now intros i -> | exists p; rewrite yes; split; auto; lra | lia]. }
+    exists (fun i => if s i then 1 else 0).
+    repeat split; [now intros i -> | exists p; rewrite yes; split; auto; lra | lia]. }
   destruct (classic (exists p, (p < n)%nat /\ s p = true /\ g k p <> 0)) as [(p & inside & yes & pivot)|none].
   - destruct (IH (fun j i => g j i - g j p / g k p * g k i) (fun i => if Nat.eqb i p then false else s i))
       as (d & off & (i & ? & moved) & solved).
     { pose proof (without_one s p n). destruct (Nat.ltb p n); lia. }
-    pose (c := total (fun i => d i * g k i) n / g k p). exists (fun i => d i - if Nat.eqb i p then c else 0). repeat split.
+    pose (c := total (fun i => d i * g k i) n / g k p). exists (fun i => d i - if Nat.eqb i p then c else 0).
+    repeat split.
     + intros j no. specialize (off j). destruct (Nat.eqb_spec j p); [congruence | rewrite off; auto; ring].
     + exists i. specialize (off i). destruct (Nat.eqb i p); [tauto | split; auto; lra].
     + intros j ?. rewrite (total_less c (fun i => d i * g j i) (fun i => if Nat.eqb i p then g j i else 0)), total_at;
         auto; [|intro l; destruct (Nat.eqb l p); ring].
       destruct (Nat.eq_dec j k) as [->|]; [unfold c; now field|]. rewrite <- (solved j) by lia. symmetry.
-      rewrite (total_less (g j p / g k p) (fun i => d i * g j i) (fun i => d i * g k i)); [unfold c; now field | intro; ring].
+      rewrite (total_less (g j p / g k p) (fun i => d i * g j i) (fun i => d i * g k i)); [unfold c;
+        now field | intro; ring].
   - destruct (IH g s) as (d & off & moved & solved); [lia|]. exists d. repeat split; auto. intros j ?.
     destruct (Nat.eq_dec j k) as [->|]; [|apply solved; lia]. apply total_zero. intros i ?.
     destruct (s i) eqn:?; [replace (g k i) with 0; [|apply NNPP; intro; apply none; eauto] | rewrite off; auto]; ring.
@@ -1159,7 +1178,8 @@ Proof.
   induction count as [count IH] using Wf_nat.lt_wf_ind. intros w -> signs.
   destruct (Compare_dec.le_lt_dec (how_many (has_mass w) n) (S k)) as [|many]; [now exists w|].
   destruct (dependent n (S k) g _ many) as (d & off & (l & ? & moved) & solved).
-  assert (massless : forall i, w i > 0 \/ d i = 0) by (intro i; specialize (off i); unfold has_mass in off; cases; auto).
+  assert (massless : forall i, w i > 0 \/ d i = 0) by (intro i; specialize (off i); unfold has_mass in off; cases;
+    auto).
   assert (exists i, (i < n)%nat /\ d i > 0) as (q & ? & up).
   { apply NNPP. intro none. destruct (total_negative d n) as [_ each]; [intros i ?; apply Rnot_gt_le; eauto|].
     assert (total d n = 0) by (rewrite <- (solved O) by lia; apply total_same; intros; rewrite ones; ring).
@@ -1214,19 +1234,22 @@ Lemma richter (X : distribution) fs : is_distribution X ->
   (forall Y : distribution, is_distribution Y -> n_atoms Y <= IZR (Z.of_nat (S (length fs))) ->
     lowest X <= lowest Y -> highest Y <= highest X -> agree X Y fs -> False) -> False.
 Proof.
-  intros law use. pose proof (above_lowest law (Rle_refl _)) as above. pose proof (below_highest law (Rle_refl _)) as under.
+  intros law use. pose proof (above_lowest law (Rle_refl _)) as above.
+  pose proof (below_highest law (Rle_refl _)) as under.
   pose proof (total_mass law) as one. destruct law as (w & ? & positive & _ & rising).
   destruct (natural w) as [[|n] count]; [lra | simpl in count; lra |]. rewrite count in *.
   replace (INR (S n) - 1) with (INR n) in rising by (rewrite S_INR; ring). rewrite all_as_naturals in *.
   pose (a i := atom_at X (INR i)).
   assert (order : forall i j, (i < j)%nat -> (j < S n)%nat -> a i < a j).
-  { unfold a. induction 1 as [|j ? IH]; intro; rewrite S_INR; [|apply Rlt_trans with (1 := IH ltac:(lia))]; apply rising; lia. }
+  { unfold a. induction 1 as [|j ? IH]; intro; rewrite S_INR; [|apply Rlt_trans with (1 := IH ltac:(lia))];
+    apply rising; lia. }
   pose (g j := List.nth j (cons (fun _ => 1) fs) (fun _ => 0)).
   destruct (few_masses (S n) (length fs) (fun j i => g j (a i))) with (w := fun i => mass_at X (INR i))
     as (v & signs & few & same); [auto | intros; left; now apply positive |].
   destruct (packed a v _ signs) as (place & each & sums). set (m := how_many _ _) in *. clearbody m. cbv zeta in *.
   pose (at_index k := place (Z.to_nat (Int_part k))).
-  assert (placed : forall j, at_index (INR j) = place j) by (intro; unfold at_index; now rewrite Int_part_INR, Nat2Z.id).
+  assert (placed : forall j, at_index (INR j) = place j) by (intro; unfold at_index;
+    now rewrite Int_part_INR, Nat2Z.id).
   pose (Y := atoms (INR m) (fun k => a (at_index k)) (fun k => v (at_index k))).
   assert (alike : forall j, (j < S (length fs))%nat -> E X (g j) = E Y (g j)).
   { intros j ?. unfold E, law_of, sum. cbn [len item below n_atoms mass_at atom_at Y]. rewrite count, !sum_as_total.
@@ -1236,7 +1259,8 @@ Proof.
   destruct m as [|m]; [rewrite sum_as_total in mass; simpl in mass; lra|].
   assert (size : 1 <= INR (S m)) by (apply (le_INR 1); lia).
   assert (within : all_below (fun k => lowest X <= atom_at Y k <= highest X) (INR (S m))).
-  { apply all_as_naturals. intros j ?. cbn [atom_at Y]. rewrite placed. split; [apply above | apply under]; now apply each. }
+  { apply all_as_naturals. intros j ?. cbn [atom_at Y]. rewrite placed.
+    split; [apply above | apply under]; now apply each. }
   apply (use Y).
   - repeat split; auto; cbn [n_atoms mass_at atom_at Y]; [apply whole_nat | |].
     + apply all_as_naturals. intros j ?. rewrite placed. now apply each.
@@ -1247,10 +1271,12 @@ Proof.
   - apply within, argmax_found; [apply whole_nat | change (INR (S m) > 0); lra].
   - assert (rest : forall j, (j < length fs)%nat -> E X (List.nth j fs (fun _ => 0)) = E Y (List.nth j fs (fun _ => 0)))
       by (intros j ?; apply (alike (S j)); lia).
-    clearbody Y. clear - rest. induction fs as [|f fs IH]; split; [apply (rest O) | apply IH; intros j ?; apply (rest (S j))]; simpl; lia.
+    clearbody Y. clear - rest. induction fs as [|f fs IH]; split; [apply (rest O) | apply IH; intros j ?;
+      apply (rest (S j))]; simpl; lia.
 Qed.
 
-(** What else the two then share: the expectations of polynomials in the powers that agree, and an atom that has mass. *)
+(** What else the two then share: the expectations of polynomials in the powers that agree, and an atom that has mass.
+  *)
 Lemma agree_mass X Y : is_distribution X -> is_distribution Y -> E X (fun z => z ^ 0) = E Y (fun z => z ^ 0).
 Proof. intros. simpl pow. now rewrite !total_mass. Qed.
 Lemma agree_zero (X Y : distribution) : E X (fun _ => 0) = E Y (fun _ => 0).
@@ -1278,4 +1304,5 @@ Proof. intros x y ? same. destruct (mass_within Y (highest X) y); [rewrite <- sa
 (** When Coq compares two terms, it is to unfold these last of all. *)
 Strategy 50 [sum_below prod_below argmax_below all_below some_below first_not part_of is_distribution is_ratio
   quantile expectile power].
-Strategy 100 [iterate decide the_number whole floor signed_root IZR Rminus Rdiv pow Rle Rge Rgt Rabs Rmax Rmin exp ln sqrt].
+Strategy 100 [iterate decide the_number whole floor signed_root IZR Rminus Rdiv pow Rle Rge Rgt Rabs Rmax Rmin exp ln
+  sqrt].

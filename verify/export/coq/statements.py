@@ -94,21 +94,23 @@ class _Readable(Printer):
     def scope(self, body: Node) -> str:
         """The user's definitions stand where all their variables are bound, after any quantifiers."""
         outer, lets = dict(self.names), []
-        for part in (
-            parts_of(body, lambda part: () if part in self.names else part.args)
-            if body.op not in ("forall", "exists")
-            else ()
-        ):
+        for part in self._shown(body) if body.op not in ("forall", "exists") else ():
             if part.op == "named" and not part.loose and part not in self.names and _alias(part).op != "variable":
                 value = self.at(part.args[0], ANY)
                 lets.append(self.group(f"let {self._named(part, part.data)} :={GAP}{value} in"))
         text, self.names = self.at(body, ANY), outer
         return f"{GROUP_START}={GAP.join([*lets, text])}{GROUP_END}" if lets else text
 
+    def _shown(self, body: Node) -> list[Node]:
+        """Its parts, but not those of what already has a name."""
+        return list(parts_of(body, lambda part: () if part in self.names else part.args))
+
     def _opened(self, x: Node, body: Node, name: str) -> str:
-        """A loop's variable has the name that the user gave its item."""
-        names = (part.data for part in parts_of(body) if part.op == "named" and _alias(part) is x)
-        return self._named(x, next(names, name))
+        """A loop's variable has the name that the user gave its item. It may hide what the body does not use."""
+        parts = self._shown(body)
+        name = next((part.data for part in parts if part.op == "named" and _alias(part) is x), name)
+        self.names[x] = identifier(name, {*self.taken, *(self.names[part] for part in parts if part in self.names)})
+        return self.names[x]
 
     def binder(self, node: Node, word: str, joint: str) -> Text:
         outer, body = dict(self.names), make(word, node) if word != "fun" else node

@@ -10,6 +10,7 @@ from verify.export.statement import domains, nodes
 from verify.export.statement.domains import Domain
 from verify.export.statement.nodes import Node, Unsupported, integer
 from verify.export.statement.unfolding import plain
+from verify.export.statement.values import term_of
 from verify.kernel.real import RELATIONS, Rational, Real, real
 from verify.theories.lemmas.opaque import Atomic
 from verify.theories.lemmas.partition import Partitioned
@@ -59,6 +60,8 @@ class _Probe:
         self.path, self.found = path, Parts()
 
     def number(self, term: Node, value: Any, indices: tuple[Node, ...]) -> None:
+        if term.op == "integer":  # a size that the statement fixes
+            return
         x = real(value)
         if not indices and (type(x) is Rational or (type(x) is Quotient and x.below.is_one())):
             self.found.numbers.append((plain(term), RING.constant(x.raw) if type(x) is Rational else x.raw))
@@ -128,7 +131,10 @@ class _Probe:
                     self.match(entry, part, x, indices)
             case domains.Lists():
                 self.listed(
-                    own("len"), value, indices, lambda k, x, inner: self.match(domain.entry, own("item")(k), x, inner)
+                    term_of(domain.count(term)),
+                    value,
+                    indices,
+                    lambda k, x, inner: self.match(domain.entry, own("item")(k), x, inner),
                 )
             case domains.Functions():
                 self.anywhere(

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from verify.export.proof.context import Context, Decision
-from verify.export.proof.script import Absurd, Fact, Proof, Stuck, claim, number
+from verify.export.proof.script import Fact, Proof, Stuck, claim, number
 from verify.export.proof.signs import REFLEXIVITY
 from verify.export.statement.nodes import FALSE, ONE, ZERO, Node, compare, whole
 from verify.kernel.real import RELATIONS
@@ -71,12 +71,12 @@ _CONNECTIVES = {
 """For each side, the truth value that decides alone and its lemma; and the lemma for when neither does."""
 
 
-def close(context: Context, first: Fact | None = None, splits: int = MAX_SPLITS) -> Any:
-    """A proof that the branch is absurd. The likeliest suspect is `first`, and then the latest."""
+def close(context: Context, first: Fact | None = None, splits: int = MAX_SPLITS, is_alone: bool = False) -> Any:
+    """A proof that the branch is absurd. The likeliest suspect is `first`, and then the latest, if it is not alone."""
 
     def suspects() -> Iterator[Fact]:
         yield from [first] if first else []
-        for source in context.suspects.latest():
+        for source in () if is_alone else context.suspects.latest():
             yield from source()
 
     obstacles: list[Stuck] = []
@@ -95,7 +95,7 @@ def close(context: Context, first: Fact | None = None, splits: int = MAX_SPLITS)
 
         def supposing(fact: Fact) -> Any:
             context.learn(fact)
-            return close(context, first, splits - 1)
+            return close(context, first, splits - 1, is_alone)
 
         return supposing(context.case(claim("not", question), context.block([question], supposing)))
     raise obstacles[0] if obstacles else Stuck("a branch that the checker closes stays open")
@@ -105,16 +105,8 @@ def established(context: Context, goal: Node) -> Fact:
     """By its value, or else by contradiction."""
     with suppress(Stuck), context.tentatively():
         return context.holds(goal)
-    block = context.block([claim("not", goal)], lambda fact: close(context, fact))
+    block = context.block([claim("not", goal)], lambda fact: close(context, fact, is_alone=True))
     return context.fact(goal, Proof("by_contradiction", goal, block))
-
-
-def absurdity(context: Context, compute: Callable[[], Any]) -> Any:
-    """The proof that it gives, or that it finds on the way."""
-    try:
-        return compute()
-    except Absurd as absurd:
-        return absurd.proof
 
 
 RULES: dict[str, Callable[[Context, Node], Outcome]] = {

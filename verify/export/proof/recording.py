@@ -236,6 +236,8 @@ class _Recorder(Walk):
                 event += "state", number, list(leaves).index(found.place), type(leaves[found.place]) is bool, *given
             elif found and isinstance(found.function, str):
                 event += "entry", found.function, *given
+            elif words.startswith("a number that is not negative if"):
+                raise Unsupported("its proof compares the largest gap between tables of a fixed size")
             elif found:
                 event += ["first" if found.function[0] == "first" else "best"]
             else:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from verify.export.statement import nodes
-from verify.export.statement.laws import Atoms, Pointwise, Weighted
+from verify.export.statement.laws import Atoms, Law, Pointwise, Weighted
 from verify.export.statement.nodes import (
     PROP,
     TRUE,
@@ -124,6 +124,8 @@ class Distributions(Domain):
     def term_for(self, value: Any) -> Node:
         if isinstance(value, Atoms):
             return value.dist
+        if isinstance(value, Law) and not getattr(value, "known", None):
+            raise Unsupported("it cites a lemma at a shifted or a mixed law")
         columns = (table_of([term_of(x) for x in column]) for column in zip(*value.atoms, strict=True))
         return make("atoms", integer(len(value.atoms)), *columns, sort=self.sort)
 

@@ -88,8 +88,8 @@ def never_false(effects: Sequence[Node], kinds: Collection[str], seen: frozenset
             links.append((never_false(effect.args, kinds, seen), TRUE))
         elif passes(effect, {*kinds} - {ASSERT}) is TRUE:
             links.append((passes(effect, kinds), TRUE))
-        elif (key := plain(normal := passes(effect, kinds))) not in seen:
-            links.append((_inner(effect, kinds, seen), normal))
+        elif (key := plain(passes(effect, kinds))) not in seen:
+            links.append((_inner(effect, kinds, seen), passes(effect, {*kinds} - {ASSERT})))
             seen |= {key}
     found = TRUE
     for claim, hypothesis in reversed(links):
@@ -104,7 +104,7 @@ def _inner(effect: Node, kinds: Collection[str], seen: frozenset[Node]) -> Node:
             return and_(implies(test, first), implies(not_(test), second))
         case "loop", count, body, _, _, _:
             claim = under(body, lambda step: never_false([step], kinds, seen))
-            return _while(Loop(*effect.args).continues(kinds), claim, count)
+            return _while(Loop(*effect.args).continues({*kinds} - {ASSERT}), claim, count)
     return TRUE
 
 

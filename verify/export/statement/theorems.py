@@ -6,7 +6,7 @@ from functools import partial, reduce
 from typing import Any
 
 from verify.export.statement import effects, nodes
-from verify.export.statement.domains import DOMAINS, Domain, Numbers, TwinPairs
+from verify.export.statement.domains import DOMAINS, Domain, Functions, Numbers, TwinPairs
 from verify.export.statement.effects import ASSERT, ASSUME, DEFINED, VALID, block
 from verify.export.statement.library import relation
 from verify.export.statement.nodes import Node, Unsupported, and_, implies
@@ -55,6 +55,9 @@ class Theorem:
     effects: Node = field(default_factory=lambda: block(()))
     cited: dict[str, "Theorem"] = field(default_factory=dict)
 
+    says_more: bool = False
+    """Whether it says that a cited function is in its range everywhere. The formula says so only where it is read."""
+
     def conclusion(self, kinds: frozenset[str]) -> Node:
         return effects.never_false(self.effects.args, kinds)
 
@@ -87,6 +90,7 @@ class Theorem:
         terms = lemma.at({x.name: value for x, value in zip(lemma.variables, given, strict=True)})
         emit("cite", *terms.values(), data=name)
         for variable in lemma.variables:
+            self.says_more |= lemma.says_more or (isinstance(variable.domain, Functions) and bool(variable.hypotheses))
             resumed(nodes.replaced(variable.checks, terms), None)
             require(ASSERT, nodes.replaced(and_(*variable.hypotheses), terms))
         resumed(nodes.replaced(effects.as_cited(lemma.effects), terms), None)
