@@ -1,5 +1,6 @@
 """`verify check`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -66,8 +67,9 @@ def _with_coq(
     exports = exported(files, load)
     found = compiled({each.file: each.text for each in exports if each.text}, timeout)
     results = [found.get(each.file, Compiled("skipped", each.reason)) for each in exports]
+    accepted = [x if own.status == "accepted" else replace(x, text="") for x, own in zip(exports, results, strict=True)]
     for report in dict.fromkeys(filter(None, map(report_of, paths))):
-        mark_accepted(report, [x for x, result in zip(exports, results, strict=True) if result.status == "accepted"])
+        mark_accepted(report, accepted)
     counts = {name: sum(result.status == name for result in results) for name in ("accepted", "rejected", "skipped")}
     for file, result in zip(answer.data["files"], results, strict=True):
         file["coq"] = vars(result)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
+from textwrap import fill
 
 from verify.claims.catalogues import shipped_claim
 from verify.claims.loading import claims_in
@@ -14,12 +15,14 @@ from verify.claims.rechecking import FILES_PER_WORKER, Rechecked, opened, report
 from verify.claims.results import ClaimResult
 from verify.claims.stopwatch import limited
 from verify.export.coq.files import common_files, file_name, file_text
+from verify.export.coq.statements import WIDTH
 from verify.export.statement.nodes import Unsupported
 from verify.export.theorems import theorems_of
 from verify.kernel.errors import InvalidCertificate
 from verify.kernel.steps import counted
 from verify.output.folders import locked, replace_files
 from verify.output.ownership import is_export, require_replaceable
+from verify.theories.lemmas.counterexample import Counterexample
 
 MAX_SECONDS = 900
 """Of CPU time, for one certificate."""
@@ -43,14 +46,15 @@ def exported(files: Sequence[Rechecked], load: Sequence[Path]) -> list[Export]:
     for file in files:
         names.append(file_name(Path(file.path).stem.removesuffix(".1"), names))
     jobs, export = list(zip(files, names, strict=True)), partial(_export, tuple(load))
-    if len(jobs) < FILES_PER_WORKER:
-        return list(counted("exporting", map(export, jobs), len(jobs)))
+    steps = counted("exporting", jobs, len(jobs))
+    if len(jobs) < 2 * FILES_PER_WORKER:
+        return list(map(export, steps))
     from joblib import cpu_count
 
     from verify.processes.pool import worker_pool
 
     with worker_pool(min(cpu_count(), len(jobs))) as pool:
-        return list(counted("exporting", pool.map(export, jobs), len(jobs)))
+        return [each for _, each in zip(steps, pool.map(export, jobs), strict=True)]
 
 
 def _export(load: tuple[Path, ...], job: tuple[Rechecked, str]) -> Export:
@@ -63,15 +67,16 @@ def _export(load: tuple[Path, ...], job: tuple[Rechecked, str]) -> Export:
         with limited(MAX_SECONDS), _deep_recursion():
             items = theorems_of(certificate)
             notes = {item.name: _note(item.name, path, load) for item in items}
-            said = f"{certificate.verdict.capitalize()}: {checked.formula}"
-            notes[items[-1].name] = f"{notes[items[-1].name]}\n\n{said}"
+            said = [f"{certificate.verdict.capitalize()}: {checked.formula}"]
+            said += [f"It is {checked.scope}."] if isinstance(certificate.witness, Counterexample) else []
+            notes[items[-1].name] = "\n\n".join([notes[items[-1].name], *(fill(each, WIDTH) for each in said)])
             return replace(found, claim=certificate.claim, text=file_text(items, notes))
     except Unsupported as reason:
         return replace(found, reason=f"{reason}.")
     except RecursionError:
         return replace(found, reason="its proof is nested too deeply.")
-    except InvalidCertificate:
-        return replace(found, reason=f"its export was stopped at the limit of {MAX_SECONDS} s of CPU time.")
+    except InvalidCertificate as error:
+        return replace(found, reason=f"while it was exported, {error}")
     except Exception as error:  # it may lose this file, but not the others
         return replace(found, reason=f"the exporter failed on it ({type(error).__name__}: {error}).")
 

@@ -15,7 +15,7 @@ _PLACE = re.compile(r'(<span data-coq="([^"]+)">).*?(</span>)')
 
 
 def mark_accepted(report: Path, exports: Sequence[Export]) -> None:
-    """Each mark links its file, which joins the report. The next run writes pages that have none."""
+    """Each that has a text gets a mark, which links its file. Any other loses its mark, as all do at the next run."""
     results = read_results(report)
     claims = {(report / path).resolve(): claim.id for claim in results.claims for path in claim.certificates}
     files = {claims[path]: each for each in exports if (path := Path(each.certificate).resolve()) in claims}
@@ -25,6 +25,8 @@ def mark_accepted(report: Path, exports: Sequence[Export]) -> None:
     def marked(place: re.Match[str]) -> str:
         if not (export := files.get(html.unescape(place[2]))):
             return place[0]
+        if not export.text:
+            return place[1] + place[3]
         link = f'href="./{COQ_FOLDER}/{export.file}" title="Coq accepted this proof. Open it"'
         return f'{place[1]} <a {link}><b class="badge neutral linked">Coq</b></a>{place[3]}'
 

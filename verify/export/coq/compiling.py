@@ -67,11 +67,12 @@ def compiled(files: Mapping[str, str], timeout: float) -> dict[str, Compiled]:
         for name, text in (common_files() | texts).items():
             Path(scratch, name).write_text(text, encoding="utf-8")
         check = partial(compile_file, Path(scratch))
-        if texts and (fault := check(f"{PRELUDE}.v", PRELUDE_SECONDS).detail):
-            raise InvalidInput(f"this Coq does not accept the prelude, which is written for Coq 8.16: {fault}")
+        for name in counted("Coq checks the prelude", [f"{PRELUDE}.v"] if texts else [], 1):
+            if fault := check(name, PRELUDE_SECONDS).detail:
+                raise InvalidInput(f"this Coq does not accept the prelude, which is written for Coq 8.16: {fault}")
         jobs = {pool.submit(check, name, timeout): name for name in texts}
         try:
-            for job in counted("Coq", as_completed(jobs), len(jobs)):
+            for _, job in zip(counted("Coq checks the proofs", jobs, len(jobs)), as_completed(jobs), strict=True):
                 found[jobs[job]] = job.result()
         finally:
             pool.shutdown(cancel_futures=True)

@@ -96,7 +96,7 @@ class Calculations:
             script = f"intros. apply (fact_{method} {variables}{orders}); cbn; lra."
         binders = f"({variables} : R)" * bool(variables) + hypotheses
         given = " ".join([*printer.names.values(), *facts.values()])
-        goal, script = (f"forall {binders}, {goal}", f"intros {given}. {script}") if given else (goal, script)
+        goal, script = (f"forall {binders.strip()}, {goal}", f"intros {given}. {script}") if given else (goal, script)
         text = f"{goal}).\n  {{ clear. {script} }}"
         name = self.names.setdefault(text, f"calculation_{len(self.names) + 1}")
         return name, [calculation.variables[x] if calculation.variables else x for x in printer.names]
