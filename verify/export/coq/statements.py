@@ -15,7 +15,7 @@ WIDTH = 110
 MAX_LENGTH = 400_000
 _KEYWORDS = """Axiom CoFixpoint Definition Fixpoint Hypothesis Parameter Prop SProp Set Theorem Type Variable _ as at by
 cofix else end exists exists2 fix for forall fun if in IF let match mod return then using where with
-R Rabs Rmax Rmin exp ln sqrt fst snd True False Admitted"""
+of is nosimpl R Rabs Rmax Rmin exp ln sqrt fst snd True False Admitted"""
 _OVER = {"sum_below": "sum", "prod_below": "prod", "all_below": "every", "some_below": "some"}
 
 
