@@ -50,5 +50,5 @@ def test_an_experiment_knows_its_instance():
     assert (experiment.worst_regret, experiment.eluder_dimension, experiment.radius_valid) == (0.25, 4, False)
     # 2 H d + 4 H sqrt(K H ln(1/delta)), at K = 50
     assert experiment.bound("printed", 50) == pytest.approx(16 + 8 * 230.258509**0.5)
-    with pytest.raises(InvalidInput, match="no built-in learner"):
+    with pytest.raises(InvalidInput, match="there is no learner 'q-learning'"):
         Experiment("two-state", 100, learner="q-learning")

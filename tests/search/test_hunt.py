@@ -40,7 +40,8 @@ def test_the_witness_is_plain_and_its_exhibit_shows_both_sides():
     witness = hunt(FALSE["popoviciu"].read(), 3000, 0).counterexample
     assert witness.decoded() == {"p": Distribution({0: "1/2", 1: "1/2"})}
     table, *_ = explain(witness, FALSE["popoviciu"].statement("p"), Context())
-    assert [value for _, value in table.rows[1:]] == ["1/4", str(F(1, 4) - F(1, 10**9))]
+    sides = [dict(table.rows)[side] for side in ("variance(p)", "(1/4 - HAIR)*(p.max - p.min)**2")]
+    assert sides == ["1/4", str(F(1, 4) - F(1, 10**9))]
 
 
 def test_a_true_lemma_gets_its_least_slack_and_tightness_and_the_seed_fixes_them():
