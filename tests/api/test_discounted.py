@@ -10,7 +10,7 @@ from tests.damage import return_oracle as oracle
 from verify import MDP, InvalidInput, evaluate, load_mdp, statements
 from verify.kernel.checker import certify
 from verify.kernel.real import real
-from verify.search.mdps import certificates, solving
+from verify.search.mdps import certificates, exact_iteration, solving
 from verify.search.mdps.certificates import certified
 from verify.theories.lemmas.spaces import Mdps
 
@@ -90,7 +90,7 @@ def test_what_floats_cannot_see_decides_the_policy(size, discount):
 def test_past_the_cost_of_exact_numbers_the_truth_is_bracketed(seed, dense, monkeypatch):
     mdp, sketch = random_mdp(seed), "mean, variance, moment(3), max, min"
     truth = evaluate(mdp, sketch)
-    monkeypatch.setattr(solving, "EXACT_WORK", 0)
+    monkeypatch.setattr(exact_iteration, "EXACT_WORK", 0)
     monkeypatch.setattr(solving, "MOST_DENSE", dense)
     found = evaluate(mdp, sketch)
     assert found.value is None and found.sketch[1] is None and found.to_json()["value"] is None
@@ -159,8 +159,8 @@ def test_a_discount_and_a_horizon_are_taken_from_wherever_they_are(source, optio
     [
         (lambda: evaluate(TOSSES, discount=-0.1), "from 0 to 1"),
         (lambda: evaluate(TOSSES, discount="high"), "the discount: 'high' is not a finite number"),
-        (lambda: evaluate(TOSSES, discount=1), "needs a discount below 1"),
-        (lambda: evaluate(TOSSES, horizon="inf"), "need not converge"),
+        (lambda: evaluate(TOSSES, discount=1), "has no horizon"),
+        (lambda: verify.regret(TOSSES, 2, horizon="inf"), "Give a finite --horizon"),
         (lambda: evaluate([TOSSES[0] | {"gamma": 0.5}, TOSSES[1] | {"gamma": 0}]), "the discounts 0 and 1/2"),
         (lambda: evaluate([row | {"step": 1} for row in TOSSES], discount=0.5, horizon="inf"), "the same dynamics"),
         (lambda: evaluate(TOSSES, policy=[{"step": 1, "state": "s", "action": "toss"}], discount=0.5), "stationary"),
@@ -179,6 +179,7 @@ def test_what_has_no_meaning_is_refused_with_the_reason(call, complaint):
 def test_a_lemma_about_episodic_mdps_is_not_refuted_by_a_discounted_one():
     space = Mdps(real(0), real(1), 3, 2, 3)
     assert space.admits(MDP(TOSSES, 2)) and not space.admits(MDP(TOSSES, 2, discount="1/2"))
+    assert not Mdps(real(0), real(1), None, None, None).admits(MDP(TOSSES, math.inf))
 
 
 def test_an_absorbing_state_that_pays_nothing_ends_the_episode():

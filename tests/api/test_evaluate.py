@@ -168,7 +168,7 @@ FAULTS = {
 def test_a_wrong_proposal_gives_another_route_or_a_refusal(fault):
     def answer(budget, fault=fault):
         sketch = as_sketch("mean, std")
-        searches = Searches(lambda *asked: fault(propose(*asked)), None, None, None, None)
+        searches = Searches(lambda *asked: fault(propose(*asked)), *[None] * 6)
         found = evaluation(coins(4), sketch, None, 0, budget, [], searches)
         return found.method, found.sketch
 
@@ -179,11 +179,11 @@ def test_a_wrong_proposal_gives_another_route_or_a_refusal(fault):
 
 def test_work_past_a_limit_is_refused():
     wide = [row(s, next=s) for s in range(1001)]
-    with pytest.raises(InvalidInput, match="20,000,000"):
+    with pytest.raises(InvalidInput, match="10,000,000"):
         evaluate(wide, horizon=10_000)
     long = [row(probability=p, reward=r) for r, p in enumerate((Fraction(1, 10**99), 1 - Fraction(1, 10**99)))]
-    with pytest.raises(InvalidInput, match="200,000 digits"):
-        evaluate(long, horizon=10_000)
+    low, high = evaluate(long, horizon=10_000).value_bracket  # exact induction would need a million digits
+    assert low <= 10_000 - Fraction(1, 10**95) <= high < low + Fraction(1, 10**8)
 
 
 def test_the_command_answers_and_writes_a_page(tmp_path, cli):

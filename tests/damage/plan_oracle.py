@@ -5,6 +5,7 @@ from itertools import product
 from verify import Distribution
 from verify.theories.sketches.notation import read_sketch
 
+from . import total_oracle
 from .sketch_oracle import TooHuge
 
 STEPS = 3
@@ -24,6 +25,8 @@ def laws(mdp, step, s):
 
 def holds(statement):
     """Past three steps, the specimens' objectives move by no more than the rest of the return."""
+    if statement.mdp.is_until_the_end:
+        return total_oracle.holds(statement)
     mdp, objective, rest = statement.mdp, read_sketch(statement.objective), 0
     if mdp.horizon > STEPS:
         if mdp.discount == 1:

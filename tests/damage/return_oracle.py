@@ -13,6 +13,7 @@ from verify.kernel.real import real
 from verify.theories.sketches.notation import read_sketch
 from verify.theories.sketches.projections import categorical_projection, quantile_projection
 
+from . import total_oracle
 from .sketch_oracle import TooHuge
 
 
@@ -115,6 +116,8 @@ def projection_holds(statement):
 
 def holds(statement):
     mdp = statement.mdp
+    if mdp.is_until_the_end:
+        return total_oracle.holds(statement)
     if statement.name == "optimal_value":
         return statement.low <= optimal_value(mdp) <= statement.high
     if statement.name == "projected_return":

@@ -227,6 +227,8 @@ def about_contests():
 def about_returns():
     moves = [(0, 0, 0, "1/2", 1), (0, 0, 0, "1/2", -1), (0, 1, 0, 1, "1/4")]
     rows = [dict(zip(("state", "action", "next", "probability", "reward"), move, strict=True)) for move in moves]
+    moves = [(0, 0, 0, 1, 0, False), (0, 1, 0, "1/8", -1, False), (0, 1, 0, "7/8", 2, True)]
+    ending = {"transitions": [dict(zip((*rows[0], "done"), move, strict=True)) for move in moves], "horizon": "inf"}
     rough = {"projected": 3, "width": 1}
     answers = {
         "optimum": ("value", evaluate(rows, discount="1/2")),
@@ -236,6 +238,9 @@ def about_returns():
         "pass": ("brackets", evaluate(rows, "cvar(1/3)", "uniform", discount="1/2", horizon=4, width="1/2", budget=1)),
         "fixed point": ("categorical", projected := evaluate(rows, None, "uniform", discount="1/4", **rough)),
         "iterate": ("quantile", projected),
+        "total": ("value", total := evaluate(ending, "variance, cvar(1/3)")),
+        "total moments": ("sketch", total),
+        "window": ("brackets", total),
     }
     decisions = {name: certified(found)[0][part] for name, (part, found) in answers.items()}
     plans = {
@@ -243,6 +248,8 @@ def about_returns():
         "temperatures": plan(rows, "evar(3/4)", horizon=1, width=1),
         "enumeration": plan(rows, "variance", horizon=2),
         "planning grid": plan(rows, "quantile(3/4)", discount="1/4", width=1),
+        "total cvar": plan(ending, "cvar(1/3)"),
+        "total quantile": plan(ending, "quantile(1/10)"),
     }
     decisions |= {name: certified_plan(found)[0] for name, found in plans.items()}
     return {name: (decision.statement, decision.witness) for name, decision in decisions.items()}

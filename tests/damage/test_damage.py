@@ -33,7 +33,16 @@ from .specimens import CONTEXT, specimens
 ROUNDS, SEED = int(os.environ.get("DAMAGE_ROUNDS", 1)), int(os.environ.get("DAMAGE_SEED", 0))
 HANG_SECONDS = 10
 TAGS = {"kind": sorted(Statement.tags()), "rule": sorted(Witness.tags())}
-SLOW = {"binomial", "rate", "contest", "projected_laws", "optimal_policy", "grid_bounds", "sketch_laws"}
+SLOW = {
+    "binomial",
+    "rate",
+    "contest",
+    "projected_laws",
+    "optimal_policy",
+    "grid_bounds",
+    "sketch_laws",
+    "until_the_end",
+}
 
 
 class Hang(BaseException):

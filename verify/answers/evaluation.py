@@ -159,6 +159,8 @@ def evaluation(
     labels = _labels(sketch)
     if projected and isinstance(given, AdaptivePolicy):
         raise InvalidInput("--projected needs a Markov policy, and a stationary one if the horizon is infinite.")
+    if projected and mdp.is_until_the_end:
+        raise InvalidInput("--projected needs a finite --horizon or a --discount.")
     of = return_of(mdp, given, sketch, budget, searches)
     if given is None and not isinstance(of.value, Real):
         notes.append(

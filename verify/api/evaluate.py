@@ -17,6 +17,7 @@ from verify.reading.functionals import SketchLike, as_sketch
 from verify.theories.mdps.evaluation.grid_bounds import Question, Verified
 from verify.theories.mdps.evaluation.projections import MAX_PROJECTED_ATOMS, Laws
 from verify.theories.mdps.evaluation.routes import Searches, UndefinedSketch
+from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy
 from verify.theories.mdps.model.equations import Equation, Vector
 from verify.theories.mdps.model.limits import MAX_ATOMS, require_backups
 from verify.theories.mdps.model.mdp import MDP
@@ -25,6 +26,7 @@ from verify.theories.sketches.notation import Sketch
 
 if TYPE_CHECKING:
     from verify.theories.mdps.evaluation.closed_sketches import Proposal
+    from verify.theories.mdps.evaluation.windows import Window
 
 DEFAULT_PLANNING_WORK = 20_000_000
 
@@ -43,7 +45,7 @@ def evaluate(
     """The exact value of a policy, by default the optimal one, and a sketch of its return, by default the mean.
 
     A closed sketch goes by its own operator. Another needs the distribution, which may have `budget` atoms.
-    With an infinite horizon, whatever the moments and extremes determine is exact.
+    With an infinite horizon, discounted or until the end, whatever the moments and extremes determine is exact.
     What cannot be exact is bracketed, to within `width`, by default a thousandth of the return's range.
     `projected` adds the errors of quantile and categorical dynamic programming; a number sets their atoms.
     """
@@ -64,7 +66,8 @@ def evaluate(
 
 
 def searches(width: Fraction | None) -> Searches:
-    return Searches(_propose, _solve, partial(_narrow, width=width), _fixed_point, partial(_resolve, width=width))
+    narrow, resolve = partial(_narrow, width=width), partial(_resolve, width=width)
+    return Searches(_propose, _solve, narrow, _fixed_point, resolve, _optimum, partial(_window, width=width))
 
 
 def read_width(width: Number | str | None) -> Fraction | None:
@@ -79,13 +82,34 @@ def _resolve(mdp: MDP, width: Fraction | None) -> tuple[int, Fraction]:
     return Resolution(mdp, width).coarse(DEFAULT_PLANNING_WORK)
 
 
-def _solve(_: str, equation: Equation) -> Vector:
+def _solve(name: str, equation: Equation) -> Vector:
+    if equation.discount == 1:
+        from verify.search.mdps.total import chains
+
+        return chains.solve(name, equation)
     from verify.search.mdps.solving import solve  # a finite horizon needs no NumPy
 
     return solve(equation)
 
 
+def _optimum(mdp: MDP) -> tuple[dict[int, int], Vector, Vector]:
+    from verify.search.mdps.total.optimum import MeanOptimum
+
+    found = MeanOptimum(mdp)
+    return found.actions, found.values, found.potential
+
+
+def _window(mdp: MDP, policy: AdaptivePolicy, width: Fraction | None) -> "Window":
+    from verify.search.mdps.total.windows import window_for
+
+    return window_for(mdp, policy, width)
+
+
 def _narrow(question: Question, terms: list[Sketch], width: Fraction | None) -> tuple[Verified, list[str]]:
+    if question.mdp.is_until_the_end:
+        from verify.search.mdps.total import windows
+
+        return windows.narrow(question, terms, width)
     from verify.search.mdps.brackets import narrow
 
     return narrow(question, terms, width)

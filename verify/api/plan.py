@@ -9,17 +9,19 @@ from typing import Any, Unpack
 from verify.answers.plans import Plan
 from verify.api.evaluate import DEFAULT_PLANNING_WORK, loaded, read_width, searches
 from verify.formats.mdps import Reading, Source, load_mdp
-from verify.kernel.budget import OverBudget
+from verify.kernel.budget import Budget, OverBudget
 from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import brief, exact
 from verify.kernel.real import Number, Rational, real
 from verify.kernel.rules import require
 from verify.reading.functionals import Component, as_sketch
-from verify.search.mdps.plans import attempts, propose
+from verify.search.mdps.plans import ADVICE, attempts, propose
 from verify.search.mdps.resolution import Resolution
 from verify.theories.mdps.control.objectives import Objective
+from verify.theories.mdps.control.optimum import Found, Planner
 from verify.theories.mdps.control.plans import Optimum, verified
 from verify.theories.mdps.evaluation.adaptive_returns import return_of
+from verify.theories.mdps.model.layers import longest_episode
 from verify.theories.mdps.model.limits import MAX_ATOMS, require_backups
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sketches.functional import Functional
@@ -64,6 +66,12 @@ def _sketch(objective: Component, parameters: Sequence[Number | str], functional
 
 def _planned(mdp: MDP, objective: Objective, units: int, width: Fraction | None) -> Plan:
     follow = partial(return_of, mdp, sketch=objective.sketch, atoms=MAX_ATOMS, searches=searches(width))
+    if mdp.is_until_the_end and (objective.kind == "mean" or longest_episode(mdp) is None):
+        from verify.search.mdps.total import plans
+
+        witness, aim = plans.propose(mdp, objective, units, width)
+        planner = Planner(mdp, objective, 1, None, Budget(units, "planning", ADVICE))
+        return _noted(Plan(Optimum(planner, Found(witness.followed(mdp), until_the_end=witness), follow)), aim)
     for planner in attempts(mdp, objective, units, width):
         require(planner.mdp is mdp and planner.objective is objective, "the search answers another question.")
         try:
@@ -73,9 +81,12 @@ def _planned(mdp: MDP, objective: Objective, units: int, width: Fraction | None)
             continue
         if objective.kind == "other":
             found.notes.append("Only deterministic policies compete. For this objective, mixing them may do better.")
-        if found.value is None and objective.kind not in ("utility", "other"):
-            low, high = map(exact, found.bracket)
-            if high - low > (wanted := Resolution(mdp, width).width):
-                found.notes.append(f"The bracket is wider than {brief(wanted)}. A larger --budget may narrow it.")
-        return found
+        has_aim = found.value is None and objective.kind not in ("mean", "utility", "other")
+        return _noted(found, Resolution(mdp, width).width if has_aim else None)
     raise refusal
+
+
+def _noted(found: Plan, aim: Fraction | None) -> Plan:
+    if aim and exact(found.bracket[1] - found.bracket[0]) > aim:
+        found.notes.append(f"The bracket is wider than {brief(aim)}. A larger --budget may narrow it.")
+    return found

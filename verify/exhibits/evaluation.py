@@ -35,6 +35,7 @@ def setting(mdp: MDP) -> Note:
     start = repr(mdp.states[next(iter(mdp.start))]) if len(mdp.start) == 1 else f"one of {len(mdp.start):,} states"
     counts = (f"{len(x):,} {noun}{'s' * (len(x) > 1)}" for x, noun in ((mdp.states, "state"), (mdp.actions, "action")))
     timing = "an infinite horizon" if mdp.is_infinite else f"horizon {mdp.horizon}"
+    timing = "until the end" if mdp.is_until_the_end else timing
     timing += f", discount {brief(mdp.discount)}" * (mdp.discount != 1)
     return Note(f"{', '.join(counts)}, {timing}, starting from {start}.")
 
@@ -76,7 +77,7 @@ def pictures(found: Evaluation) -> list[Exhibit]:
     if law:
         dists = {"true": law}
     else:
-        between = (of.bounds if of.bracketed and of.bounds.grids.step else of.close_laws).between
+        between = (of.bounds if of.bracketed and getattr(of.bounds.grids, "step", True) else of.close_laws).between
         dists = {"at most": between.lower, "at least": between.upper}
     dists |= {each.method.partition(",")[0]: each.distribution for each in found.projected}
     if any(max(dist.max, -dist.min) > LARGEST_DRAWN for dist in dists.values()):

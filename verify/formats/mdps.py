@@ -284,7 +284,7 @@ class _Loader:
             if discount != 1:
                 return INFINITE
             raise InvalidInput(
-                "the MDP has no horizon. Give --horizon; in Python, horizon=. An infinite one needs a discount below 1."
+                "the MDP has no horizon. Give --horizon, which is inf to run until the end; in Python, horizon=."
             )
         last: int = max(row["step"] for row in rows)
         self.notes.append(f"The horizon is the last step listed, {last}.")

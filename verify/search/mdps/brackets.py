@@ -4,6 +4,7 @@ import math
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from typing import cast
 
 from verify.answers.projections import greatest_returns
 from verify.kernel.budget import Budget, OverBudget
@@ -60,7 +61,7 @@ def narrow(question: Question, terms: list[Sketch], width: Fraction | None) -> t
                 max(0.9 / worst, 0.25 if attempt > 1 else 0.5 / ROUGH)
             )
             gap = gap if width else max(gap, finest)
-        found = source.closer(replace(found.grids, unrolled=_unrolled(question, gap)), gap) or found
+        found = source.closer(replace(cast("Grids", found.grids), unrolled=_unrolled(question, gap)), gap) or found
     wide = (term for term in terms if excess(term) > 1)
     return found, [f"the bracket of {term} is wider than {brief(min(aims[term]))}: {reason}." for term in wide]
 

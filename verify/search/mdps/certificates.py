@@ -1,8 +1,10 @@
 """The certificates of an evaluation. Where exact numbers are too long for a file, they state a narrow bracket."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from typing import Any
 
 from flint import fmpz
 
@@ -18,11 +20,12 @@ from verify.kernel.rules import Context, Witness, require
 from verify.kernel.verdicts import Finding, Scope, Verdict
 from verify.output.files import json_text
 from verify.output.stored import MAX_FILE_BYTES
+from verify.theories.mdps.control.objectives import Objective
 from verify.theories.mdps.control.optimum import OptimalPolicy
 from verify.theories.mdps.evaluation.adaptive_returns import Followed
 from verify.theories.mdps.evaluation.endpoints import Bracket, ends, rounded_out
-from verify.theories.mdps.evaluation.grid_bounds import GridBounds, Verified
-from verify.theories.mdps.evaluation.moments import FixedPoints, Solved
+from verify.theories.mdps.evaluation.grid_bounds import GridBounds, Grids, Verified
+from verify.theories.mdps.evaluation.moments import FixedPoints
 from verify.theories.mdps.evaluation.projection_error import ProjectedLaws, ProjectedReturn
 from verify.theories.mdps.evaluation.statements import (
     BellmanSolutions,
@@ -31,11 +34,14 @@ from verify.theories.mdps.evaluation.statements import (
     ReturnWithin,
     Values,
 )
-from verify.theories.mdps.model.equations import Vector
+from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy
+from verify.theories.mdps.model.equations import Solved, Vector
+from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sketches.notation import Sketch, read_sketch
 
 MOST_BITS = 3 * MAX_DIGITS
 KEPT_BITS = 200
+LEAST_ROW_BYTES = 70
 
 
 def certified(found: Evaluation) -> tuple[dict[str, Decision], list[str]]:
@@ -45,7 +51,7 @@ def certified(found: Evaluation) -> tuple[dict[str, Decision], list[str]]:
         return {}, ["This policy's return was verified here, but has no certificate. `verify plan --out` writes one."]
     decisions = {"operator": of.operator.proof} if of.operator else {}
     wanted: dict[str, Callable[[], Decision]] = {}
-    if found.mdp.discount != 1:
+    if found.mdp.discount != 1 or found.mdp.is_infinite or not isinstance(of.value, Real):
         wanted["value"] = lambda: _optimum(found) if found.optimal else _of_return(found, read_sketch("mean"))
         if of.terms:
             wanted["sketch"] = lambda: _of_return(found, read_sketch(", ".join(map(str, of.terms)), of.sketch.own))
@@ -54,6 +60,7 @@ def certified(found: Evaluation) -> tuple[dict[str, Decision], list[str]]:
         wanted["brackets"] = partial(_of_brackets, found)
     for name, decide in wanted.items():
         try:
+            _require_room(found.mdp)
             decisions[name] = _fitting(decide())
         except (InvalidInput, Undecided) as error:
             notes.append(f"The {name} was verified here, but has no certificate: {error}")
@@ -62,21 +69,39 @@ def certified(found: Evaluation) -> tuple[dict[str, Decision], list[str]]:
 
 def certified_plan(found: Plan) -> tuple[Decision, list[str]]:
     """Both ends of the optimum. If no file could hold that, it is inconclusive, and a note says why."""
-    planner, (policy, points, values), objective = (
-        found._optimum.planner,
-        found._optimum.found,
-        found._optimum.planner.objective,
-    )
+    planner, (policy, points, values, until_the_end) = found._optimum.planner, found._optimum.found
+    objective = planner.objective
     low, high = _stated(found._optimum.ends[0])[0], _stated(found._optimum.ends[1])[1]
     statement = OptimalObjective(found.mdp, found.objective, low, high, objective.kind == "other")
     try:
-        steps = write_steps(found.mdp, policy)
-        witness = OptimalPolicy(steps, planner.steps, planner.grid, tuple(points), values)
+        _require_room(found.mdp)
+        if until_the_end:
+            stored = BellmanSolutions(until_the_end.solutions)
+            witness: Witness = replace(
+                until_the_end, solutions=_values({n: stored.solution(n) for n in stored.solutions})
+            )
+            if witness != until_the_end:  # its numbers were shortened
+                low, high = _ends_of(witness, found.mdp, objective)
+                statement = replace(statement, low=low, high=high)
+        else:
+            witness = OptimalPolicy(write_steps(found.mdp, policy), planner.steps, planner.grid, tuple(points), values)
         written = Witness.from_json(witness.to_json())  # it refuses numbers that are too long
         return _fitting(Decision(statement, written, Context(objective.sketch.own))), []
     except ValueError as error:
         note = f"The optimum was verified here, but has no certificate: {error}"
         return Decision(statement, Finding(Verdict.INCONCLUSIVE, Scope(note, {}))), [note]
+
+
+def _ends_of(witness: Any, mdp: MDP, objective: Objective) -> tuple[Fraction, Fraction]:
+    low, high = (objective.scale * end + objective.shift for end in witness.ends(mdp, objective.core))
+    return _stated_ends((low, high))
+
+
+def _require_room(mdp: MDP) -> None:
+    """A quick refusal, as writing out a large MDP is slow."""
+    require(
+        len(mdp._rows) * LEAST_ROW_BYTES < MAX_FILE_BYTES, f"it would pass the limit of {MAX_FILE_BYTES // 10**6} MB."
+    )
 
 
 def _fitting(decision: Decision) -> Decision:
@@ -87,7 +112,14 @@ def _fitting(decision: Decision) -> Decision:
 
 
 def _optimum(found: Evaluation) -> Decision:
-    optimum = found._return.optimum
+    of, optimum = found._return, found._return.optimum
+    if optimum and found.mdp.is_until_the_end:
+        from verify.theories.mdps.control.total_optimum import UntilTheEnd
+
+        solved = {name: of.summary.solved[name].values for name in ("1", "duration")}  # type: ignore[union-attr]
+        solutions = _values(solved | {"value": optimum.values, "potential": of.potential})
+        total = UntilTheEnd(solutions, write_steps(found.mdp, AdaptivePolicy.of(of.policy)))
+        return Decision(OptimalValue(found.mdp, *_ends_of(total, found.mdp, Objective(read_sketch("mean")))), total)
     witness = _witness({"value": optimum} if optimum else {})
     return Decision(OptimalValue(found.mdp, *_stated(witness.optimal_value(found.mdp))), witness)
 
@@ -119,10 +151,14 @@ def _of_projection(found: Evaluation, projection: Projection) -> Decision:
     return Decision(statement, witness)
 
 
-def _grid_bounds(found: Evaluation, laws: Verified) -> GridBounds:
+def _grid_bounds(found: Evaluation, laws: Verified) -> Any:
     summary = found._return.summary
     solved = summary.solved if isinstance(summary, FixedPoints) else {}
-    return GridBounds(laws.grids, _witness(solved).solutions)
+    if isinstance(laws.grids, Grids):
+        return GridBounds(laws.grids, _witness(solved).solutions)
+    from verify.theories.mdps.control.total_optimum import UntilTheEnd
+
+    return UntilTheEnd(_witness(solved).solutions, window=laws.grids)
 
 
 def _stated_ends(bracket: Bracket) -> tuple[Fraction, Fraction]:
@@ -130,10 +166,12 @@ def _stated_ends(bracket: Bracket) -> tuple[Fraction, Fraction]:
 
 
 def _witness(solved: dict[str, Solved]) -> BellmanSolutions:
-    vectors = {name: _shortened(each.values) for name, each in solved.items()}
-    return BellmanSolutions(
-        {name: Values(tuple(map(_whole, v.numerators)), _whole(v.unit)) for name, v in vectors.items()}
-    )
+    return BellmanSolutions(_values({name: each.values for name, each in solved.items()}))
+
+
+def _values(vectors: dict[str, Vector]) -> dict[str, Values]:
+    short = {name: _shortened(vector) for name, vector in vectors.items()}
+    return {name: Values(tuple(map(_whole, v.numerators)), _whole(v.unit)) for name, v in short.items()}
 
 
 def _shortened(vector: Vector) -> Vector:

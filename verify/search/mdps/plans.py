@@ -22,7 +22,7 @@ from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy, Pieces
 from verify.theories.mdps.model.equations import ENDED
 from verify.theories.mdps.model.layers import START, Unrolled, longest_episode
 from verify.theories.mdps.model.mdp import MDP
-from verify.theories.mdps.model.planning import Policy, optimal
+from verify.theories.mdps.model.planning import Policy, best_mean, stationary
 
 ADVICE = "Raise --budget, or shorten the horizon."
 MOST_TEMPERATURES = 2000
@@ -59,7 +59,11 @@ def propose(planner: Planner, width: Fraction | None) -> Found:
 
 def _mean_optimal(mdp: MDP) -> tuple[Policy, Values | None]:
     if not mdp.is_infinite:
-        return optimal(mdp).policy, None
+        return best_mean(mdp).policy, None
+    if mdp.is_until_the_end:
+        from verify.search.mdps.total.optimum import MeanOptimum
+
+        return stationary(mdp, MeanOptimum(mdp).actions), None
     from verify.search.mdps.solving import solve  # a finite horizon needs no NumPy
 
     solved = solve(equation := optimality(mdp))
@@ -118,7 +122,7 @@ def best_thresholds(thresholds: Thresholds, level: Fraction) -> dict[int, Fracti
 
 def cvar_by_level(planner: Planner) -> dict[Fraction, float]:
     """The greatest CVaR at some levels, for a picture. It is empty for another objective, or past the budget."""
-    if planner.objective.kind != "cvar":
+    if planner.objective.kind != "cvar" or (planner.mdp.is_until_the_end and not longest_episode(planner.mdp)):
         return {}
     model, optima = planner.model, {}
     model.budget.spent = 0

@@ -4,13 +4,12 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
+from flint import fmpq, fmpz
 
-from verify.kernel.budget import Budget, OverBudget
-from verify.theories.mdps.model.equations import ENDED, Equation, Vector
+from verify.kernel.budget import OverBudget
+from verify.search.mdps.exact_iteration import exactly
+from verify.theories.mdps.model.equations import Equation, Vector
 
-EXACT_WORK = 10**12
-"""An exact solve costs its matrix's entries times its answer's bits. This is some 3,000 random sparse states."""
 FLOAT_WORK = 4 * 10**9
 """Outcomes that sweeps may visit."""
 MOST_DENSE = 1000
@@ -29,33 +28,9 @@ def solve(equation: Equation) -> Vector:
     scale = fmpq(2) ** (largest.p.bit_length() - largest.q.bit_length())
     near, chosen = _Floats(equation, [float(x / scale) for own in constants.values() for x in own]).solve()
     with suppress(OverBudget):
-        return _exactly(equation, dict(zip(constants, chosen, strict=True)), constants, unit)
+        return exactly(equation, dict(zip(constants, chosen, strict=True)))
     step = scale / unit / 2**PLACES
     return Vector([int(x * 2.0**PLACES) * step.p for x in near], step.q)
-
-
-def _exactly(equation: Equation, chosen: dict[int, int], constants: dict[int, list[fmpq]], unit: fmpz) -> Vector:
-    budget, place, factor = Budget(EXACT_WORK), {s: n for n, s in enumerate(chosen)}, equation.factor
-    while True:
-        choices = [equation.choices[s][a] for s, a in chosen.items()]
-        diagonal = [choice.unit * factor.q for choice in choices]
-        right = Vector.of([constants[s][a] * d for (s, a), d in zip(chosen.items(), diagonal, strict=True)], unit)
-        bits = sum(d.bit_length() for d in diagonal) + max(x.bit_length() for x in right.numerators)
-        budget.spend(max(len(place), 100) ** 2 * bits * (1 + max(diagonal).bit_length() // 64))
-        matrix = fmpz_mat(len(place), len(place))
-        for n, choice in enumerate(choices):
-            matrix[n, n] = diagonal[n]
-            for weight, after in zip(choice.weights, choice.after, strict=True):
-                if after != ENDED:
-                    matrix[n, place[after]] -= factor.p * weight
-        column, divisor = fmpq_mat(matrix.solve(fmpz_mat(len(place), 1, right.numerators))).numer_denom()
-        numerators = [column[place[s], 0] if s in place else fmpz(0) for s in range(equation.size)]
-        values = Vector(numerators, divisor * right.unit)
-        options, _ = equation.options(values)
-        better = {s: own.index(max(own)) for s, own in options.items() if max(own) > own[chosen[s]]}
-        if not better:
-            return values
-        chosen |= better
 
 
 class _Floats:

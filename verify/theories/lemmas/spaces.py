@@ -228,6 +228,7 @@ class Mdps(Interval):
         states, actions = len(value.states), len(value.actions)
         rewards = [o.reward for offered in value.table(0) for outcomes in offered.values() for o in outcomes]
         small = all(map(fits, (states, actions, value.horizon), (self.max_states, self.max_actions, self.max_horizon)))
+        small = small and not value.is_infinite
         return small and len(value.pairs()) == states * actions and all(self.contains(real(r)) for r in rewards)
 
     def build(self, supply: Supply) -> MDP:

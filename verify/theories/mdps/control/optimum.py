@@ -11,7 +11,7 @@ from verify.kernel.distribution import Distribution
 from verify.kernel.errors import Undecided
 from verify.kernel.exact import exact
 from verify.kernel.precision import precision
-from verify.kernel.real import WORKING_BITS, Constant, Real, real
+from verify.kernel.real import WORKING_BITS, Constant, Rational, Real, real
 from verify.kernel.records import Exact, record
 from verify.kernel.rules import Context, Statement, Witness, about, require
 from verify.kernel.verdicts import Finding
@@ -20,17 +20,18 @@ from verify.theories.mdps.control.augmented_states import Thresholds, ValueTable
 from verify.theories.mdps.control.enumeration import Tree, history_laws
 from verify.theories.mdps.control.objectives import Objective
 from verify.theories.mdps.evaluation.endpoints import ends
+from verify.theories.mdps.evaluation.moments import Induction
 from verify.theories.mdps.evaluation.statements import BellmanSolutions, OptimalObjective, Values
 from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy, WrittenPieces, read_steps
 from verify.theories.mdps.model.layers import Unrolled
 from verify.theories.mdps.model.limits import MAX_WORK, require_backups
 from verify.theories.mdps.model.mdp import MDP
-from verify.theories.mdps.model.planning import optimal
 from verify.theories.mdps.model.policies import read_rules
 from verify.theories.sketches.notation import read_sketch
 
 if TYPE_CHECKING:
     from verify.theories.mdps.control.ceilings import Ceiling
+    from verify.theories.mdps.control.total_optimum import UntilTheEnd
     from verify.theories.mdps.evaluation.enclosures import Between
 
 
@@ -117,6 +118,9 @@ class Planner:
 
     def _core_ends(self, found: "Found") -> tuple[Real, Real]:
         policy, points, kind, parameter = found.policy, found.points, self.core.kind, self.core.parameter
+        if found.until_the_end:
+            require(policy == found.until_the_end.followed(self.mdp), "the witness is about another policy.")
+            return found.until_the_end.ends(self.mdp, self.core)
         if kind == "mean":
             return self._mean_ends(found)
         model = self.model
@@ -163,8 +167,10 @@ class Planner:
             for step in steps
         )
         solutions = BellmanSolutions(dict.fromkeys(("value", "1"), found.values) if found.values else {})
-        (attained,) = solutions.components(mdp, read_rules(mdp, rules), read_sketch("mean"))
-        return attained, solutions.optimal_value(mdp) if mdp.is_infinite else optimal(mdp).value
+        policy, best = read_rules(mdp, rules), solutions.optimal_value(mdp)
+        if not (mdp.is_infinite or isinstance(best, Rational)):
+            return Induction(mdp, policy).rounded_mean(), best
+        return solutions.components(mdp, policy, read_sketch("mean"))[0], best
 
 
 class Found(NamedTuple):
@@ -175,6 +181,8 @@ class Found(NamedTuple):
     """Thresholds for CVaR or a quantile. Temperatures for EVaR, the policy's own first."""
     values: Values | None = None
     """For the mean under an infinite horizon, the solution of Bellman's equation."""
+    until_the_end: "UntilTheEnd | None" = None
+    """For a total reward, the whole witness."""
 
 
 def attains(low: Real, high: Real) -> bool:

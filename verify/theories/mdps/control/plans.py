@@ -16,7 +16,7 @@ from verify.theories.mdps.evaluation.returns import return_distribution
 from verify.theories.mdps.evaluation.routes import Return, UndefinedSketch
 from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy, Pieces
 from verify.theories.mdps.model.layers import Unrolled, longest_episode
-from verify.theories.mdps.model.planning import Policy, optimal
+from verify.theories.mdps.model.planning import Policy, best_mean
 
 T = TypeVar("T")
 
@@ -54,7 +54,9 @@ class Optimum:
         return policy.listed(self.mdp, longest_episode(self.mdp), self._budget("the return's distribution"))
 
     def mean_optimal(self) -> Attained:
-        return self._attained_by(None if self.mdp.is_infinite else optimal(self.mdp).policy)
+        if self.planner.core.kind == "mean" and (self.found.until_the_end or not isinstance(self.best.known, Real)):
+            return self.best
+        return self._attained_by(None if self.mdp.is_infinite else best_mean(self.mdp).policy)
 
     def greedy(self) -> Attained:
         if self.mdp.is_infinite:

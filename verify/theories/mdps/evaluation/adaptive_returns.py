@@ -45,6 +45,11 @@ class Followed(Return):
     def bounds(self) -> _Bounds:  # type: ignore[override]
         from verify.theories.mdps.evaluation.array_laws import around  # an exact answer needs no NumPy
 
+        if self.mdp.is_until_the_end and longest_episode(self.mdp) is None:
+            from verify.theories.mdps.evaluation.windows import Pass
+
+            window = self._searches.window(self.mdp, self.adaptive)
+            return _Bounds(Pass(self.mdp, self.adaptive, window).around(self._searches.solve))
         steps, grid = self._searches.resolve(self.mdp)
         steps = max(steps, len(self.adaptive.steps) - 1) if self.mdp.is_infinite else steps
         model = Unrolled(self.mdp, steps, self.adaptive.grid or grid, budget_for("the policy's return"))
@@ -58,9 +63,9 @@ class Followed(Return):
             return sketch(self.law)
         try:
             require_bracketable(sketch)
+            return [x if x == y else shortened((x, y)) for x, y in self.bounds.between.brackets(sketch)]
         except Undecided as reason:
             raise OverBudget(f"({sketch}) has no bracket, as {reason}. Nor can the returns be listed.") from None
-        return [low if low == high else shortened((low, high)) for low, high in self.bounds.between.brackets(sketch)]
 
 
 def return_of(

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import field
 from fractions import Fraction
 from functools import partial
-from typing import Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from flint import arb, fmpq
 from pydantic import Field
@@ -20,15 +20,18 @@ from verify.theories.mdps.evaluation.enclosures import Between
 from verify.theories.mdps.evaluation.endpoints import Bracket, ends, rounded_out
 from verify.theories.mdps.evaluation.grids import MAX_PUSHED, StoredLaw, largest_reward, rounded_pass, subsolution
 from verify.theories.mdps.evaluation.intervals import Interval
-from verify.theories.mdps.evaluation.moments import summary_of
 from verify.theories.mdps.evaluation.statements import BellmanSolutions, ReturnWithin, Values
 from verify.theories.mdps.evaluation.summaries import Summary
+from verify.theories.mdps.evaluation.total_rewards import summary_of
 from verify.theories.mdps.model.equations import ENDED
 from verify.theories.mdps.model.limits import require_backups
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.mdps.model.planning import Policy
 from verify.theories.mdps.model.policies import moves, read_rules
 from verify.theories.sketches.notation import Sketch, read_sketch
+
+if TYPE_CHECKING:
+    from verify.theories.mdps.evaluation.windows import Window
 
 MAX_UNROLLED = 20_000_000
 """Outcomes that an entropic risk may visit."""
@@ -48,6 +51,7 @@ class Grids:
 
     def around(self, mdp: MDP, policy: Policy, summary: Summary, budget: Budget | None = None) -> Between:
         """What they show of the return. Raises `InvalidCertificate` if a law is on the wrong side of its backup."""
+        require(not mdp.is_until_the_end, "these grids need a discount or a horizon.")
         budget = budget or Budget(2 * MAX_PUSHED, "the rounded passes")
         lower, negated = (self._below(mdp, policy, summary, sign, budget) for sign in (1, -1))
         return Between(lower, negated.shift(0, -1), summary, partial(_entropic, mdp, policy, summary, self.unrolled))
@@ -108,7 +112,7 @@ class Question(NamedTuple):
 class Verified:
     """Grids that have been checked. It is what a search hands back, so that nothing is checked twice."""
 
-    def __init__(self, question: Question, grids: Grids, budget: Budget | None = None) -> None:
+    def __init__(self, question: Question, grids: "Grids | Window", budget: Budget | None = None) -> None:
         self.question, self.grids, self.between = question, grids, grids.around(*question, budget)
         self._known: dict[Sketch, list[Bracket]] = {}
 
@@ -131,7 +135,7 @@ class GridBounds(Witness, name="grid_bounds"):
 
     def around(self, mdp: MDP, policy: Policy) -> Between:
         require_backups(mdp)
-        return self.grids.around(mdp, policy, summary_of(mdp, policy, BellmanSolutions(self.solutions)._solution))
+        return self.grids.around(mdp, policy, summary_of(mdp, policy, BellmanSolutions(self.solutions).solution))
 
     def check(self, statement: Statement, context: Context) -> Finding:
         claimed = about(statement, ReturnWithin)

@@ -3,18 +3,19 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property, partial
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
-from flint import arb, fmpq, fmpz
+from flint import fmpq, fmpz
 
-from verify.kernel.precision import precision
-from verify.kernel.real import WORKING_BITS, Ball, Rational, Real
+from verify.kernel.budget import OverBudget
+from verify.kernel.real import Rational, Real
 from verify.kernel.rules import require
 from verify.kernel.steps import counted
-from verify.theories.mdps.model.equations import Choice, Choices, Equation, Vector, mixed, sure
+from verify.theories.mdps.model.equations import Choice, Choices, Equation, Solved, Vector, mixed, sure
+from verify.theories.mdps.model.graphs import reachable
 from verify.theories.mdps.model.limits import budget_for, charge
 from verify.theories.mdps.model.mdp import MDP, Outcome
-from verify.theories.mdps.model.planning import Policy
+from verify.theories.mdps.model.planning import Policy, choices_by_step
 from verify.theories.mdps.model.policies import reached
 
 Chooser: TypeAlias = Callable[[Mapping[int, Sequence[Outcome]], Mapping[int, Fraction]], list[Choice]]
@@ -22,25 +23,22 @@ Chooser: TypeAlias = Callable[[Mapping[int, Sequence[Outcome]], Mapping[int, Fra
 Solver: TypeAlias = Callable[[str, Equation], Vector]
 
 
-class Solved(NamedTuple):
-    values: Vector
-    error: fmpq
+def _contraction(equation: Equation) -> fmpq:
+    """A contraction moves a point by at least (1 - factor) times its distance from the fixed point."""
+    require(equation.discount < 1, "Bellman's equation alone does not settle a total reward.")
+    return 1 / (1 - equation.factor)
 
-    @staticmethod
-    def checked(equation: Equation, values: Vector, lower: Sequence["Solved"] = ()) -> "Solved":
-        values = Vector(tuple(map(fmpz, values.numerators)), fmpz(values.unit))
-        require(len(values.numerators) == equation.size and values.unit > 0, "each state needs a value.")
-        return Solved(values, equation.error(values, [each.error for each in lower]))
 
-    def around(self, centre: fmpq) -> Real:
-        """An average or a maximum of the values is as near the truth as they are."""
-        with precision(WORKING_BITS):
-            return Ball(arb(centre - self.error).union(arb(centre + self.error))) if self.error else Rational(centre)
+def checked(equation: Equation, given: Vector, steps: Callable[[Equation], fmpq] = _contraction) -> Solved:
+    """The error is at most the residual times the expected sum of the discounts, which `steps` bounds."""
+    return Solved(values := equation.read(given), steps(equation) * equation.residual(values))
 
 
 def optimality(mdp: MDP) -> Equation:
-    choices = {s: list(map(Choice, offered.values())) for s, offered in enumerate(mdp.table(0)) if offered}
-    return Equation(choices, mdp.discount, len(mdp.states))
+    """With no discount, a state that the start cannot reach may have no value, so it is left out."""
+    choices = choices_by_step(mdp)[0]
+    kept = reachable(mdp, mdp.table(0).__getitem__) if mdp.is_until_the_end else choices
+    return Equation({s: own for s, own in choices.items() if s in kept}, mdp.discount, mdp.states)
 
 
 def greedy(mdp: MDP, equation: Equation, values: Vector) -> Policy:
@@ -78,9 +76,13 @@ class FixedPoints:
         return {s: choose(table[s], self.policy[0][s]) for s in sorted(states)}
 
     def _settle(self, name: str, choices: Choices, lower: Sequence[Solved]) -> Solved:
-        equation = Equation(choices, self.mdp.discount, len(self.mdp.states), tuple(each.values for each in lower))
-        self.solved[name] = Solved.checked(equation, self._solve(name, equation), lower)
+        values, errors = tuple(each.values for each in lower), tuple(each.error for each in lower)
+        equation = Equation(choices, self.mdp.discount, self.mdp.states, values, errors)
+        self.solved[name] = checked(equation, self._solve(name, equation), self._steps)
         return self.solved[name]
+
+    def _steps(self, equation: Equation) -> fmpq:
+        return _contraction(equation)
 
 
 class Induction:
@@ -93,8 +95,19 @@ class Induction:
 
     def moments(self, order: int) -> Sequence[Real]:
         if order > len(self._moments):
-            self._moments = [Rational(moment.mean(self.mdp.start)) for moment in self._induce(mixed, order)]
+            try:
+                self._moments = [Rational(moment.mean(self.mdp.start)) for moment in self._induce(mixed, order)]
+            except OverBudget:
+                if order > 1:
+                    raise
+                self._moments = [self.rounded_mean()]
         return self._moments
+
+    def rounded_mean(self) -> Real:
+        from verify.theories.mdps.model.rounded import rounded_induction  # an exact answer needs no NumPy
+
+        _, found = rounded_induction(self.mdp, list(self._steps(mixed))[::-1])
+        return found.around(found.values.mean(self.mdp.start))
 
     def extreme(self, sign: int) -> Real:
         if sign not in self._extremes:
@@ -104,11 +117,15 @@ class Induction:
     def _induce(self, choose: Chooser, order: int) -> list[Vector]:
         budget, size = budget_for("backing up the moments"), len(self.mdp.states)
         found = [Vector([fmpz(0)] * size, fmpz(1))] * order
-        for choices in counted(budget.task, self._steps(choose), self.mdp.horizon):
+        for done, choices in enumerate(counted(budget.task, self._steps(choose), self.mdp.horizon), 1):
             products = order * (order + 3) // 2 * sum(8 + len(c.after) for own in choices.values() for c in own)
-            found = [Equation(choices, self.mdp.discount, size, found[:k]).backup(found[k]) for k in range(order)]
+            found = [
+                Equation(choices, self.mdp.discount, self.mdp.states, found[:k]).backup(found[k]) for k in range(order)
+            ]
             found = [_reduced(moment) for moment in found]
-            charge(budget, products + order * size, found[-1].unit.bit_length())
+            charge(budget, products + order * size, bits := found[-1].unit.bit_length())
+            if done == 3 < self.mdp.horizon:  # a pass that is far past the limit is not followed until then
+                charge(budget_for(budget.task), products * self.mdp.horizon // 2, bits * self.mdp.horizon // 6)
         return found
 
     def _steps(self, choose: Chooser) -> Iterator[Choices]:
@@ -120,10 +137,6 @@ class Induction:
                 if s not in known or known[s][0] != (offered, rule):
                     known[s] = (offered, rule), choose(offered, rule)
             yield {s: known[s][1] for s in states}
-
-
-def summary_of(mdp: MDP, policy: Policy, solve: Solver) -> FixedPoints | Induction:
-    return FixedPoints(mdp, policy, solve) if mdp.is_infinite else Induction(mdp, policy)
 
 
 def _reduced(vector: Vector) -> Vector:

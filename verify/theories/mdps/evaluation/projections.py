@@ -31,6 +31,7 @@ class Programme:
     """One projection's backups. `points` are the levels, or the grid."""
 
     def __init__(self, mdp: MDP, policy: Policy, kind: Kind, points: Sequence[Real]) -> None:
+        require(not mdp.is_until_the_end, "projected dynamic programming needs a discount or a horizon.")
         self.mdp, self.policy, self.kind, self.points = mdp, policy, kind, points
         self.clipped, self.budget = False, budget_for("projected dynamic programming")
 

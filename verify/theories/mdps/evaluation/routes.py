@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, cast
+
+from flint import fmpq
 
 from verify.kernel.budget import OverBudget
 from verify.kernel.distribution import Distribution
@@ -14,25 +16,20 @@ from verify.kernel.rules import require
 from verify.theories.mdps.evaluation.enclosures import require_bracketable
 from verify.theories.mdps.evaluation.endpoints import Known, ends, rounded_out
 from verify.theories.mdps.evaluation.grid_bounds import Question, Verified
-from verify.theories.mdps.evaluation.moments import (
-    FixedPoints,
-    Induction,
-    Solved,
-    Solver,
-    greedy,
-    optimality,
-    summary_of,
-)
+from verify.theories.mdps.evaluation.moments import FixedPoints, Induction, Solver, checked, greedy, optimality
 from verify.theories.mdps.evaluation.projections import FixedPointSearch
 from verify.theories.mdps.evaluation.returns import return_distribution
 from verify.theories.mdps.evaluation.summaries import determined
-from verify.theories.mdps.model.equations import Equation, Vector
+from verify.theories.mdps.evaluation.total_rewards import TotalReward, summary_of
+from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy
+from verify.theories.mdps.model.equations import Equation, Solved, Vector
 from verify.theories.mdps.model.mdp import MDP
-from verify.theories.mdps.model.planning import Policy, optimal
+from verify.theories.mdps.model.planning import Policy, best_mean, stationary
 from verify.theories.sketches.notation import Sketch
 
 if TYPE_CHECKING:
     from verify.theories.mdps.evaluation.closed_sketches import ClosedSketch, Proposal
+    from verify.theories.mdps.evaluation.windows import Window
 
 Proposer: TypeAlias = Callable[[Sketch, bool], "Proposal | None"]
 Method = Literal["operator", "extended operator", "distribution", "fixed point", "bracket"]
@@ -50,6 +47,9 @@ class Searches(NamedTuple):
     fixed_point: FixedPointSearch
     resolve: Callable[[MDP], tuple[int, Fraction]]
     """The steps and the grid on which to follow an `AdaptivePolicy`."""
+    optimum: Callable[[MDP], tuple[dict[int, int], Vector, Vector]]
+    """Until the end: each state's action, the optimal values, and their potential."""
+    window: Callable[[MDP, AdaptivePolicy], "Window"]
 
 
 class Return:
@@ -66,13 +66,18 @@ class Return:
         if given is not None:
             self.policy = given
             value = self.summary.moments(1)[0]
+        elif mdp.is_until_the_end:
+            actions, values, potential = searches.optimum(mdp)
+            self.policy = stationary(mdp, actions)
+            self.optimum, self.potential = Solved(values, fmpq(0)), potential
+            value = cast("TotalReward", self.summary).optimum(values, potential)
         elif mdp.is_infinite:
             equation = optimality(mdp)
-            self.optimum = Solved.checked(equation, searches.solve("value", equation))
+            self.optimum = checked(equation, searches.solve("value", equation))
             self.policy = greedy(mdp, equation, self.optimum.values)
             value = self.optimum.around(self.optimum.values.mean(mdp.start))
         else:
-            self.policy, value = optimal(mdp)
+            self.policy, value = best_mean(mdp)
         self.value = _known(value)
 
     @cached_property

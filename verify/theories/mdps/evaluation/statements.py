@@ -15,13 +15,14 @@ from verify.kernel.records import Exact, record
 from verify.kernel.rules import Context, Statement, Witness, about, require
 from verify.kernel.verdicts import Finding, proved, refuted
 from verify.theories.mdps.evaluation.endpoints import Bracket, ends
-from verify.theories.mdps.evaluation.moments import Solved, optimality, summary_of
+from verify.theories.mdps.evaluation.moments import checked, optimality
 from verify.theories.mdps.evaluation.returns import return_distribution
 from verify.theories.mdps.evaluation.summaries import determined
+from verify.theories.mdps.evaluation.total_rewards import summary_of
 from verify.theories.mdps.model.equations import Equation, Vector
 from verify.theories.mdps.model.limits import require_backups
 from verify.theories.mdps.model.mdp import MDP, ExactMDP
-from verify.theories.mdps.model.planning import Policy, optimal
+from verify.theories.mdps.model.planning import Policy, best_mean
 from verify.theories.mdps.model.policies import Rules, read_rules
 from verify.theories.sketches.notation import Sketch, read_sketch
 
@@ -44,6 +45,9 @@ class OptimalValue(Statement, name="optimal_value"):
     mdp: ExactMDP
     low: Exact
     high: Exact
+
+    def judge(self, found: Bracket, how: str) -> Finding:
+        return _judge([(self.low, self.high)], [found], how)
 
     def __str__(self) -> str:
         return f"the optimal value of {self.mdp} {_in_words(self.low, self.high)}"
@@ -101,23 +105,23 @@ class BellmanSolutions(Witness, name="bellman_solutions"):
         require_backups(mdp := claimed.mdp)
         how = "one exact backup of the solutions in each state" if mdp.is_infinite else "exact backward induction"
         if isinstance(claimed, OptimalValue):
-            return _judge([(claimed.low, claimed.high)], [ends(self.optimal_value(mdp))], how)
+            return claimed.judge(ends(self.optimal_value(mdp)), how)
         sketch, policy = read_sketch(claimed.sketch, context.functionals), read_rules(mdp, claimed.policy)
         return claimed.judge([ends(x) for x in self.components(mdp, policy, sketch)], how)
 
     def optimal_value(self, mdp: MDP) -> Real:
         if not mdp.is_infinite:
-            return optimal(mdp).value
-        found = Solved.checked(equation := optimality(mdp), self._solution("value", equation))
+            return best_mean(mdp).value
+        found = checked(optimality(mdp), self.solution("value"))
         return found.around(found.values.mean(mdp.start))
 
     def components(self, mdp: MDP, policy: Policy, sketch: Sketch) -> Sequence[Real]:
-        summary = summary_of(mdp, policy, self._solution)
+        summary = summary_of(mdp, policy, self.solution)
         with suppress(Undecided):
             return determined(sketch, summary)
         return sketch(return_distribution(mdp, policy))
 
-    def _solution(self, name: str, _: Equation) -> Vector:
+    def solution(self, name: str, _: Equation | None = None) -> Vector:
         require(name in self.solutions, f"the solution {name!r} is missing.")
         numbers = (self.solutions[name].denominator, *self.solutions[name].numerators)
         require(all(x.denominator == 1 for x in numbers), "numerators and denominators are whole numbers.")

@@ -54,7 +54,19 @@ class AdaptivePolicy(NamedTuple):
         where = f"state {model.mdp.states[s]!r} at step {step}"
         if pieces is None:
             raise InvalidInput(f"the policy reaches {where}, and gives no action there.")
-        require(not pieces.cuts or self.grid == model.grid, "the policy counts its return on another grid.")
+        return self._proper(pieces, offered, model.grid, where)
+
+    def checked(self, mdp: MDP, grid: Fraction | None) -> list[Mapping[int, Pieces]]:
+        """For an infinite horizon, its steps, with a rule wherever there is one action. Equal steps are one object."""
+        table, found = mdp.table(0), list[Mapping[int, Pieces]]()
+        forced = {s: Pieces.always(min(offered)) for s, offered in enumerate(table) if len(offered) == 1}
+        for before, step in zip([None, *self.steps], self.steps, strict=False):
+            own = (self._proper(step[s], table[s], grid, f"state {mdp.states[s]!r}") for s in step)
+            found.append(found[-1] if step == before else forced | dict(zip(step, own, strict=True)))
+        return found
+
+    def _proper(self, pieces: Pieces, offered: Mapping[int, object], grid: Fraction | None, where: str) -> Pieces:
+        require(not pieces.cuts or self.grid == grid, "the policy counts its return on another grid.")
         require(len(pieces.chances) == len(pieces.cuts) + 1, f"in {where}, each interval needs its chances.")
         require(all(x < y for x, y in pairwise(pieces.cuts)), f"in {where}, the cuts must increase.")
         for rule in pieces.chances:

@@ -13,9 +13,11 @@ from math import comb
 from operator import mul
 from typing import NamedTuple, TypeAlias
 
-from flint import fmpq, fmpz
+from flint import arb, fmpq, fmpz
 
-from verify.kernel.real import Rational
+from verify.kernel.precision import precision
+from verify.kernel.real import WORKING_BITS, Ball, Rational, Real
+from verify.kernel.rules import require
 from verify.theories.mdps.model.limits import in_integers, require_digits
 from verify.theories.mdps.model.mdp import Outcome
 
@@ -39,6 +41,20 @@ class Vector(NamedTuple):
 
     def mean(self, chances: Mapping[int, Fraction]) -> fmpq:
         return sum((Rational(chance).raw * self.numerators[s] for s, chance in chances.items()), fmpq(0)) / self.unit
+
+
+def ball(low: fmpq, high: fmpq) -> Real:
+    with precision(WORKING_BITS):
+        return Rational(low) if low == high else Ball(arb(low).union(arb(high)))
+
+
+class Solved(NamedTuple):
+    values: Vector
+    error: fmpq
+
+    def around(self, centre: fmpq) -> Real:
+        """An average or a maximum of the values is as near the truth as they are."""
+        return ball(centre - self.error, centre + self.error)
 
 
 class Choice:
@@ -77,12 +93,17 @@ def sure(offered: Mapping[int, Sequence[Outcome]], rule: Mapping[int, Fraction],
 
 @dataclass(frozen=True)
 class Equation:
-    """For the moment that follows the `lower` ones. No choice goes on to a state that has no choices."""
+    """For the moment that follows the `lower` ones. A state that has no choices is worth 0."""
 
     choices: Choices
     discount: Fraction
-    size: int
+    states: Sequence[str]
     lower: Sequence[Vector] = ()
+    lower_errors: Sequence[fmpq] = ()
+
+    @property
+    def size(self) -> int:
+        return len(self.states)
 
     @property
     def factor(self) -> fmpq:
@@ -108,15 +129,22 @@ class Equation:
         options, unit = self.options(values)
         return Vector.of([max(options[s]) if s in options else fmpq(0) for s in range(self.size)], unit)
 
-    def error(self, values: Vector, lower_errors: Sequence[fmpq] = ()) -> fmpq:
-        """How far `values` may be from the solution, in any state. It is 0 if one exact backup returns them.
+    def read(self, given: Vector) -> Vector:
+        """A proposed solution, in the checker's own numbers."""
+        require(len(given.numerators) == self.size and given.unit > 0, "each state needs a value.")
+        return Vector(tuple(fmpz(x * (s in self.choices)) for s, x in enumerate(given.numerators)), fmpz(given.unit))
 
-        A contraction moves a point by at least (1 - factor) times its distance from the fixed point.
-        """
-        (options, unit), k, discount = self.options(values), len(self.lower) + 1, Rational(self.discount).raw
+    def slacks(self, values: Vector) -> tuple[dict[int, list[fmpq]], fmpz]:
+        """By how much the values exceed each of their `options`, all to be divided by the second result."""
+        options, unit = self.options(values)
         scale = unit // values.unit
-        moved = max(abs(max(own) - scale * values.numerators[s]) for s, own in options.items()) / unit
-        if any(lower_errors):
+        return {s: [scale * values.numerators[s] - x for x in own] for s, own in options.items()}, unit
+
+    def residual(self, values: Vector) -> fmpq:
+        """The most that a backup with the true lower moments moves the values. It is 0 for the exact solution."""
+        (slacks, unit), k, discount = self.slacks(values), len(self.lower) + 1, Rational(self.discount).raw
+        moved = max((abs(min(own)) for own in slacks.values()), default=fmpq(0)) / unit
+        if any(self.lower_errors):
             r = max(fmpq(max(map(abs, c.rewards)), c.reward_unit) for own in self.choices.values() for c in own)
-            moved += sum(comb(k, j) * r ** (k - j) * discount**j * error for j, error in enumerate(lower_errors, 1))
-        return moved / (1 - self.factor)
+            moved += sum(comb(k, j) * r ** (k - j) * discount**j * x for j, x in enumerate(self.lower_errors, 1))
+        return moved

@@ -15,6 +15,7 @@ from verify.kernel.distribution import Distribution
 from verify.kernel.real import Rational, real
 from verify.kernel.rules import require
 from verify.theories.mdps.model.equations import ENDED
+from verify.theories.mdps.model.graphs import paying, reachable
 from verify.theories.mdps.model.limits import (
     MAX_ATOMS,
     charge,
@@ -120,11 +121,10 @@ def longest_episode(mdp: MDP, policy: Policy | None = None) -> int | None:
     """A bound on the steps whose rewards count, under this policy or else under any, if there is one."""
     if not mdp.is_infinite or not mdp.discount:
         return mdp.horizon if mdp.discount else 1
-    table, idle, moves, pending = mdp.table(0), idle_states(mdp), dict[int, set[int]](), set(mdp.start)
-    while pending:
-        s = pending.pop()
-        moves[s] = {o.next for a in (policy[0][s] if policy else table[s]) for o in table[s][a] if not o.done} - idle
-        pending |= moves[s] - moves.keys()
+    actions = (policy[0] if policy else mdp.table(0)).__getitem__
+    edges = reachable(mdp, actions)
+    idle = edges.keys() - paying(mdp, actions) if policy else idle_states(mdp)
+    moves = {s: own - idle for s, own in edges.items()}
     lengths: dict[int, int] = {}
     try:
         for s in TopologicalSorter(moves).static_order():

@@ -8,7 +8,9 @@ from verify.kernel.budget import Budget, OverBudget
 from verify.theories.mdps.model.mdp import MDP, Outcome, Transitions
 
 MAX_ATOMS = 100_000
-MAX_BACKUPS = 20_000_000
+MAX_BACKUPS = 400_000_000
+MAX_EXACT_BACKUPS = 20_000_000
+MAX_POLICY_ENTRIES = 10_000_000
 MAX_WORK = 100_000_000
 MAX_VALUE_DIGITS = 200_000
 # What a product and a sum of `Real`s cost.
@@ -60,9 +62,11 @@ def distinct_tables(mdp: MDP) -> dict[int, tuple[Transitions, list[Outcome]]]:
     return {key: (t, [o for actions in t for own in actions.values() for o in own]) for key, t in tables.items()}
 
 
-def require_backups(mdp: MDP) -> None:
+def require_backups(mdp: MDP, most: int = MAX_BACKUPS) -> None:
     if mdp.is_infinite:
         return
     sizes = {key: len(table) + len(outcomes) for key, (table, outcomes) in distinct_tables(mdp).items()}
-    if (backups := sum(sizes[id(mdp.table(step))] for step in range(mdp.horizon))) > MAX_BACKUPS:
-        raise OverBudget(f"(states + transitions) × horizon is {backups:,}; the limit is {MAX_BACKUPS:,}.")
+    if (backups := sum(sizes[id(mdp.table(step))] for step in range(mdp.horizon))) > most:
+        raise OverBudget(f"(states + transitions) × horizon is {backups:,}; the limit is {most:,}.")
+    if (entries := len(mdp.states) * mdp.horizon) > MAX_POLICY_ENTRIES:
+        raise OverBudget(f"states × horizon is {entries:,}; the limit is {MAX_POLICY_ENTRIES:,}.")

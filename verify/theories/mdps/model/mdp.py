@@ -57,7 +57,7 @@ class MDP(Displayed):
 
     `done` ends the episode. `step` (from 1) limits an outcome to one step. `place` says where it came from, for
     error messages. `start` is a state or maps states to probabilities, and defaults to the first state.
-    The return sums `discount`^(h - 1) r_h up to the horizon, which may be `math.inf` if the discount is below 1.
+    The return sums `discount`^(h - 1) r_h up to the horizon, which may be `math.inf`.
     `notes` say what a reader repaired or assumed, and are no part of the MDP's identity.
     """
 
@@ -73,7 +73,7 @@ class MDP(Displayed):
         if isinstance(transitions, str | Mapping) or not isinstance(transitions, Iterable):
             raise InvalidInput('MDP takes a list of transitions. For a name or a file, write load_mdp("riverswim").')
         horizon = INFINITE if horizon == INFINITE else require_horizon(horizon)
-        self.discount = require_discount(discount, horizon)
+        self.discount = require_discount(discount)
         rows = [_read_row(row, number, horizon) for number, row in enumerate(transitions, 1)]
         if not rows:
             raise InvalidInput("the MDP has no transitions.")
@@ -95,6 +95,11 @@ class MDP(Displayed):
     def is_infinite(self) -> bool:
         """Whether the horizon is. Then the dynamics and every policy have one step, which repeats."""
         return self.horizon == INFINITE
+
+    @property
+    def is_until_the_end(self) -> bool:
+        """Whether the return is the plain sum of all the rewards, however long the episode."""
+        return self.is_infinite and self.discount == 1
 
     def table(self, step: int) -> Transitions:
         """The dynamics of a step, counted from 0."""
@@ -223,15 +228,10 @@ def require_horizon(horizon: object) -> int:
     return horizon
 
 
-def require_discount(discount: object, horizon: int) -> Fraction:
+def require_discount(discount: object) -> Fraction:
     if not 0 <= (number := exact(discount)) <= 1:
         raise InvalidInput(
             f"the discount is {brief(number)}; it must be from 0 to 1, as it weighs the next step's return."
-        )
-    if number == 1 and horizon == INFINITE:
-        raise InvalidInput(
-            "an infinite horizon needs a discount below 1: with a discount of 1 the return need not converge. "
-            "Give --discount, or a finite --horizon."
         )
     return number
 
@@ -242,6 +242,8 @@ def require_episodic(mdp: MDP, subject: str = "this statement") -> MDP:
             f"{subject} is episodic and undiscounted, but the MDP has the discount {brief(mdp.discount)}. "
             f"To drop it, give --discount 1{' and a finite --horizon' * mdp.is_infinite}."
         )
+    if mdp.is_infinite:
+        raise InvalidInput(f"{subject} is episodic, but the MDP's horizon is infinite. Give a finite --horizon.")
     return mdp
 
 

@@ -1,17 +1,27 @@
 """Exact planning by backward induction, in integers over one denominator a step, so that nothing is ever reduced."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from operator import mul
 from typing import Literal, NamedTuple, TypeAlias
+from weakref import WeakKeyDictionary
 
 from flint import fmpq, fmpz_mat
 
+from verify.kernel.budget import OverBudget
 from verify.kernel.exact import exact
 from verify.kernel.real import Rational, Real
 from verify.kernel.steps import counted
-from verify.theories.mdps.model.equations import Choice
-from verify.theories.mdps.model.limits import budget_for, charge, common_denominator, distinct_tables, numerator
+from verify.theories.mdps.model.equations import Choice, Choices
+from verify.theories.mdps.model.limits import (
+    MAX_EXACT_BACKUPS,
+    budget_for,
+    charge,
+    common_denominator,
+    numerator,
+    require_backups,
+)
 from verify.theories.mdps.model.mdp import MDP
 
 # policy[step][state] maps actions to probabilities; it is empty where the state has no action.
@@ -24,20 +34,52 @@ class Solution(NamedTuple):
     value: Real
 
 
+def stationary(mdp: MDP, actions: Mapping[int, int]) -> Policy:
+    return [[{actions[s]: Fraction(1)} if s in actions else {} for s in range(len(mdp.states))]]
+
+
+_CHOICES = WeakKeyDictionary[MDP, list[Choices]]()
+
+
+def choices_by_step(mdp: MDP) -> list[Choices]:
+    """A choice for each action on offer. Steps with the same table share one object."""
+    if mdp not in _CHOICES:
+        tables = [mdp.table(step) for step in range(1 if mdp.is_infinite else mdp.horizon)]
+        distinct = {id(table): table for table in tables}.items()
+        built = {key: {s: list(map(Choice, own.values())) for s, own in enumerate(t) if own} for key, t in distinct}
+        _CHOICES[mdp] = [built[id(table)] for table in tables]
+    return _CHOICES[mdp]
+
+
+def best_mean(mdp: MDP) -> Solution:
+    """The `optimal` policy. Where exact numbers cost too much, one near it, and a ball around both their values."""
+    with suppress(OverBudget):
+        require_backups(mdp, MAX_EXACT_BACKUPS)
+        return optimal(mdp)
+    from verify.theories.mdps.model.rounded import rounded_induction  # an exact answer needs no NumPy
+
+    chosen, found = rounded_induction(mdp, choices_by_step(mdp))
+    rules = [{a: Fraction(1)} for a in range(len(mdp.actions))]
+    policy = [
+        [rules[list(own)[best[s]]] if own else {} for s, own in enumerate(mdp.table(h))]
+        for h, best in enumerate(chosen)
+    ]
+    return Solution(policy, found.around(found.values.mean(mdp.start)))
+
+
 def optimal(mdp: MDP, sign: Literal[1, -1] = 1) -> Solution:
     r"""The policy of greatest mean return, by $V_h = \max_a (r + \gamma P V_{h+1})$; ties go to the lowest action.
 
     With the sign -1 it is the policy of least mean return.
     """
     budget, (top, bottom) = budget_for("exact planning"), mdp.discount.as_integer_ratio()
-    tables = {
-        key: [{a: Choice(outcomes) for a, outcomes in offered.items()} for offered in table]
-        for key, (table, _) in distinct_tables(mdp).items()
-    }
-    choices = {key: [choice for offered in table for choice in offered.values()] for key, table in tables.items()}
+    by_step = choices_by_step(mdp)
+    tables = {id(step): mdp.table(h) for h, step in enumerate(by_step)}
+    distinct = {id(step): step for step in by_step}
+    choices = {key: [choice for own in step.values() for choice in own] for key, step in distinct.items()}
     reward_unit = common_denominator((Fraction(1, c.reward_unit) for own in choices.values() for c in own), budget)
     units = {key: common_denominator((Fraction(1, c.unit) for c in own), budget) for key, own in choices.items()}
-    steps, bits = [id(mdp.table(step)) for step in reversed(range(mdp.horizon))], reward_unit.bit_length()
+    steps, bits = list(map(id, reversed(by_step))), reward_unit.bit_length()
     sizes = {key: len(tables[key]) + sum(len(c.after) for c in own) for key, own in choices.items()}
     for key in steps:  # the whole cost is known before any of it is paid
         bits += (units[key] * bottom - 1).bit_length()
