@@ -1,5 +1,8 @@
 """The errors that the package raises on purpose."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
+
 
 class InvalidInput(ValueError):
     """Bad input. The message names the cause; a command prints it and exits with status 2."""
@@ -22,6 +25,10 @@ class Undefined(ZeroDivisionError):
 
     calls: tuple[object, ...] = ()
     """The calls of a formula through which it was raised, from the inside out."""
+    names: Mapping[str, object] = MappingProxyType({})
+    """What the names in the last of them stood for."""
+    reassigned: tuple[str, ...] = ()
+    """The lemma's arguments and constants whose names stood for something else there."""
 
 
 class Unmet(Exception):

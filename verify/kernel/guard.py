@@ -24,8 +24,8 @@ class Guard:
     """A longer product or power of rationals is kept as a constant: it is still exact, but is compared by balls."""
     unread: set[object] = field(default_factory=set)
     """The generators that the code has made and not yet read."""
-    has_counts: bool = False
-    """Whether a run on symbols may have a `Real` where an exact run has an int. Only a `Real` can equal a text."""
+    in_formula: bool = False
+    """In a lemma's formula an int and a `Real` must act alike, so there no number is compared with its digits."""
 
 
 _guard: ContextVar[Guard | None] = ContextVar("guard", default=None)

@@ -238,8 +238,8 @@ class Real:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, (Real, numbers.Number, str)):
             return NotImplemented
-        if isinstance(other, str) and current_guard().has_counts:
-            fail(Undecided("it compares text with what may be an index or a count"))
+        if isinstance(other, str) and current_guard().in_formula:
+            fail(Undecided("it compares a number with text"))
         return self.relates("==", other)  # type: ignore[arg-type]
 
     def __lt__(self, other: Number) -> bool:

@@ -4,11 +4,14 @@ import inspect
 import numbers
 import operator
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from verify.kernel.errors import Inexact
+from verify.kernel.guard import fail
 from verify.kernel.real import Number, Real, real
 from verify.theories.lemmas.arrays import Array, Shape
 
@@ -111,8 +114,28 @@ def in_code(function: Callable[..., Any], exact: Callable[..., Any]) -> Callable
 
 def by_numpy(function: Callable[..., Any], /, *given: Any, **named: Any) -> Any:
     """Call a function that knows only NumPy's arrays."""
-    found = function(*unwrapped(given), **{name: unwrapped(value) for name, value in named.items()})
+    found = without_overflow(function, *unwrapped(given), **{name: unwrapped(x) for name, x in named.items()})
     return type(found)(map(writable, found)) if type(found) in (list, tuple) else writable(found)
+
+
+def without_overflow(function: Callable[..., Any], /, *given: Any, **named: Any) -> Any:
+    """NumPy's integers wrap round in silence. So a call that gives some is made again, with Python's in their place."""
+    found = function(*given, **named)
+    if isinstance(found, np.ndarray | np.generic) and found.dtype.kind in "iu":
+        limits, overflows = np.iinfo(found.dtype.name), False
+        with suppress(Exception):  # it takes no such integers, as where they are indices
+            if isinstance(owner := getattr(function, "__self__", None), np.ndarray):
+                function = getattr(_widened(owner), function.__name__)
+            has_options = not isinstance(function, np.ufunc)
+            wide = function(*(x if has_options and type(x) is int else _widened(x) for x in given), **named)
+            overflows = any(not limits.min <= x <= limits.max for x in np.ravel(wide).tolist())
+        if overflows:
+            fail(Inexact("it overflows NumPy's integers. Make the array with np.array, without a dtype."))
+    return found
+
+
+def _widened(value: Any) -> Any:
+    return np.asarray(value).astype(object) if np.asarray(value).dtype.kind in "iu" else value
 
 
 def _takes(function: Callable[..., Any], given: Any, named: Any) -> bool:

@@ -28,7 +28,7 @@ from verify.reading.statements import RESERVED, STEP, Statements
 from verify.reading.vocabulary import word_for
 from verify.theories.lemmas.arguments import encode
 from verify.theories.lemmas.arrays import Array
-from verify.theories.lemmas.library import FUNCTIONS
+from verify.theories.lemmas.library import FUNCTIONS, LAZY
 from verify.theories.lemmas.predicate import Formula
 from verify.theories.lemmas.spaces import Twins
 from verify.theories.lemmas.tables import Dynamics, Table
@@ -208,7 +208,7 @@ class Definitions:
 
     def written_as(self, name: str, value: object, source: Source) -> Term | None:
         """The expression that gave a global its value, if Python may have rounded it. It is read exactly."""
-        if (node := floats.assignment(name, source)) and floats.may_round(node, value):
+        if (node := floats.assignment(name, source)) and floats.may_round(node, value, source):
             with suppress(Unread):
                 Statements(Definitions(), source).term(node)  # it is run again only if it has no side effects
                 if floats.gives(node, source, value):
@@ -293,8 +293,16 @@ def _named_constant(value: object) -> Term | None:
 
 
 def _unwrapped(value: Any) -> Any:
-    """A cache changes nothing about a function that has no side effects."""
-    return value.__wrapped__ if hasattr(value, "cache_info") else value
+    """A cache changes nothing about a function that has no side effects, unless it keeps a used-up generator."""
+    if not (hasattr(value, "cache_info") and is_users_function(helper := value.__wrapped__)):
+        return value
+    returned = (node.value for node in ast.walk(definition(helper)[1]) if isinstance(node, ast.Return))
+    is_lazy = any(isinstance(x, ast.GeneratorExp) or _called(x) in (*LAZY, "iter") for x in returned)
+    return value if is_lazy or inspect.isgeneratorfunction(helper) else helper
+
+
+def _called(node: ast.expr | None) -> str:
+    return ast.unparse(node.func).rpartition(".")[2] if isinstance(node, ast.Call) else ""
 
 
 class _Recipe(NamedTuple):

@@ -260,7 +260,8 @@ class Expressions(Syntax):
         uses = self._uses(name, node, layers) if name or not outside else self.definitions.uses_of(called)
         if is_on_arrays(called):
             uses = dict.fromkeys(range(len(node.args)), MEASURED if is_copying(called) else layers)
-        arguments = [self.term(argument, uses.get(place, KEPT)) for place, argument in enumerate(node.args)]
+        known = [*map(type, node.args), ast.Starred].index(ast.Starred)  # after `*xs`, no place is known
+        arguments = [self.term(x, uses.get(n, KEPT) if n < known else KEPT) for n, x in enumerate(node.args)]
         for keyword in node.keywords:
             if keyword.arg == "dtype" and is_on_arrays(called) and _is_real_kind(self.resolve(keyword.value)):
                 continue
@@ -276,7 +277,8 @@ class Expressions(Syntax):
             return {0: MEASURED}
         if name in ("abs", "exp", "log", "sqrt") and self.definitions.has_arrays:
             return {0: READ}
-        is_method = isinstance(node.func, ast.Attribute) and node.func.attr in ("expect", "map", "dot")
+        method = getattr(node.func, "attr", "")
+        is_method = method in ("expect", "map", "dot") and self._member(method) is None
         reads = name in _READING or (is_method and not name) or (name in ("max", "min") and len(node.args) == 1)
         left = READ if is_method or name in ("sum", "prod", "all", "any") else self.looped
         return {0: left if reads else KEPT, "key": READ if name in ("max", "min", "sorted") else KEPT}

@@ -23,13 +23,14 @@ def is_array(value: Any) -> bool:
     return type(value) is getattr(sys.modules.get("numpy"), "ndarray", None) and value.dtype.kind in "ifO"
 
 
-def may_round(node: ast.expr, value: object) -> bool:
+def may_round(node: ast.expr, value: object, source: Source) -> bool:
     """Whether the expression could say more than its value does."""
     if isinstance(value, float | Constant) or is_array(value) or (callable(value) and not hasattr(value, "obstacle")):
         return True
     parts = (part.op if isinstance(part, ast.BinOp) else getattr(part, "value", None) for part in ast.walk(node))
+    named = (source.names.get(part.id) for part in ast.walk(node) if isinstance(part, ast.Name))
     is_data = isinstance(value, int | Fraction | Distribution | list | tuple | dict) or hasattr(value, "numerator")
-    return is_data and any(isinstance(part, ast.Div | ast.Pow | float | ast.Name) for part in parts)
+    return is_data and any(isinstance(part, ast.Div | ast.Pow | float | ast.Name) for part in (*parts, *named))
 
 
 def gives(node: ast.expr, source: Source, value: object) -> bool:

@@ -15,7 +15,7 @@ from verify.kernel.guard import Guard, exactly
 from verify.kernel.terms.term import Term, subterms
 from verify.reading.definitions import Asserts, Call, Definitions
 from verify.reading.rewriting import as_writable, asserted, exact_version, users_line
-from verify.reading.source import Source, Unread, definition, is_users_function, own_nodes
+from verify.reading.source import Source, Unread, definition, is_users, is_users_function, own_nodes
 from verify.theories.lemmas.arguments import encode
 from verify.theories.lemmas.arrays import Array
 from verify.theories.lemmas.lemma import EXACT_BITS, Dependent, Ending, Lemma
@@ -244,7 +244,8 @@ class Code(Lemma):
     def _understood(self, error: Exception) -> Exception:
         place, line = users_line(error)
         if isinstance(error, AssertionError) and line.startswith(("assert", "raise")):
-            return Failed()
+            *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+            return Failed() if is_users(frame.f_code.co_filename) else error  # a library's own is no conclusion
         if type(error).__name__ == "UnsatisfiedAssumption":  # Hypothesis's own `assume`
             return Unmet("an `assume` fails")
         if isinstance(error, ZeroDivisionError):

@@ -30,7 +30,7 @@ from verify.reading.definitions import MAX_ENTRIES, explained, value_of
 from verify.reading.floats import is_array
 from verify.reading.scopes import root
 from verify.reading.source import Definition, Source, Unread, definition, enclosed_by, is_users, is_users_function
-from verify.reading.sourceless import may_round
+from verify.reading.sourceless import has_float_arithmetic, may_round
 from verify.reading.vocabulary import is_on_arrays, rounding
 from verify.theories.lemmas.arrays import Array, as_array
 from verify.theories.lemmas.library import FUNCTIONS
@@ -61,6 +61,10 @@ _REPLACED |= {
 _REPLACED |= {getattr(math, name): FUNCTIONS[name] for name in ("comb", "perm", "factorial")}
 _MEASURING = ("random", "_random", "time", "numpy.random")
 """Their floats are data, and no rounding of anything."""
+_NOT_UNSEEN = ("__init__", "__post_init__", "__call__", "__repr__", "__str__", "__format__")
+"""These are run exactly, or only store numbers or show them."""
+_LARGE = 2**56
+"""A few of NumPy's integers of this size have a sum that fits."""
 _rewritten: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 
 
@@ -170,8 +174,9 @@ class _Rewriter(ast.NodeTransformer):
             return ast.copy_location(ast.arg(node.arg), node)
         if isinstance(node, ast.Constant) and isinstance(node.value, float):
             return _hook(node, "number", self.syntax.term(node)[1])
+        if isinstance(node, ast.AugAssign) and isinstance(node.op, ast.Div | ast.Pow | ast.Mult):
+            return self._update(node)
         text = ast.unparse(node) if isinstance(node, ast.Call | ast.Expr | ast.BinOp | ast.Attribute) else ""
-        loaded = copy.deepcopy(node.target) if isinstance(node, ast.AugAssign) else None
         container = ast.unparse(root(node)) if isinstance(node, ast.Subscript) else ""
         is_ignored = isinstance(node, ast.Expr) and isinstance(node.value, ast.Compare)
         sides = _in_words(node) if isinstance(node, ast.Compare) else []
@@ -191,10 +196,6 @@ class _Rewriter(ast.NodeTransformer):
                 return _hook(
                     node, "result", _hook(node, "operate", SYMBOLS[type(operation)], left, right), text, node.lineno
                 )
-            case ast.AugAssign(target, ast.Div() | ast.Pow() as operation, value) if loaded:
-                loaded.ctx = ast.Load()
-                update = _hook(node, "update", SYMBOLS[type(operation)], self.visit(loaded), value)
-                return ast.copy_location(ast.Assign([target], update), node)
             case ast.Compare(left, _, rest):
                 node.left, *node.comparators = (
                     _hook(side, "side", side, tuple(sides), place) for place, side in enumerate((left, *rest))
@@ -208,6 +209,19 @@ class _Rewriter(ast.NodeTransformer):
             case ast.Assert(test) | ast.If(test) | ast.While(test) | ast.IfExp(test):
                 node.test = _hook(test, "conclusion" if isinstance(node, ast.Assert) else "truth", test)
         return node
+
+    def _update(self, node: Any) -> list[ast.stmt]:
+        """`xs[k] /= b` as an assignment. As in Python, `xs` and `k` are computed once."""
+        before, after, target = list[ast.stmt](), list[ast.stmt](), node.target
+        for field in ("value", "slice"):
+            if part := getattr(target, field, None):
+                before.append(ast.Assign([ast.Name(RUNTIME + field, ast.Store())], self.visit(part)))
+                after.append(ast.Delete([ast.Name(RUNTIME + field, ast.Del())]))
+                setattr(target, field, ast.copy_location(ast.Name(RUNTIME + field, ast.Load()), node))
+        loaded = copy.copy(target)
+        loaded.ctx = ast.Load()
+        update = _hook(node, "update", SYMBOLS[type(node.op)], self.visit(loaded), self.visit(node.value))
+        return [ast.copy_location(step, node) for step in (*before, ast.Assign([target], update), *after)]
 
 
 def _in_words(comparison: ast.Compare) -> list[str]:
@@ -249,6 +263,14 @@ class _Runtime:
             return self.result(value, name, line)
         if isinstance(value, Decimal):
             return real(Fraction(value))
+        if _kind(value) == "i" and not value.shape:
+            return value.item()
+        if _kind(value) == "i" and value.size and max(int(value.max()), -int(value.min())) > _LARGE:
+            fail(Inexact(f"`{name}`, at {self.source.place(line)}, may overflow NumPy's integers."))
+        if isinstance(value, int) and self.source.names.get(name) is value and self._meant(value, line, name) != value:
+            fail(Inexact(f"`{name}`, at {self.source.place(line)}, was rounded by floats. Compute it with Fraction."))
+        if method := _rounding_method(value if isinstance(value, type) else type(value)):
+            unverified(f"floats, as {method} is run as it is")
         if is_array(value) and value.size <= MAX_ENTRIES and self.source.names.get(name) is value:
             return self._meant(value, line, name)
         if self.source.names.get(name) is value and (
@@ -275,7 +297,8 @@ class _Runtime:
         if module.startswith(_TAKING_NUMPY) and "verify.reading.arrays" in sys.modules:
             return functools.partial(_arrays().by_numpy, function)
         if not (module in _MEASURING or module.startswith("numpy.random")):
-            return function
+            is_numpys = "numpy" in (module.partition(".")[0], type(function).__module__)
+            return functools.partial(_arrays().without_overflow, function) if is_numpys else function
 
         def measured(*given: Any, **named: Any) -> Any:
             floated = (x.numerator / x.denominator if getattr(x, "denominator", 1) > 1 else x for x in given)
@@ -292,7 +315,7 @@ class _Runtime:
         elif isinstance(value, float) or (_is_rounded(value) and not current_guard().unverified):
             advice = "Compute with Fraction, and verify's exp, log and sqrt."
             fail(Inexact(f"`{text}`, at {self.source.place(line)}, rounds through a float. {advice}"))
-        return value.item() if _kind(value) == "b" and not value.shape else as_writable(value)
+        return value.item() if _kind(value) in ("b", "i") and not value.shape else as_writable(value)
 
     def operate(self, symbol: str, a: Any, b: Any) -> Any:
         if isinstance(a, Array) or isinstance(b, Array) or (isinstance(a, Real) and _kind(b) and b.shape):
@@ -302,11 +325,18 @@ class _Runtime:
             return OPERATORS[symbol](a, b)
         if symbol in ("/", "**") and {_kind(a), _kind(b)} & {"i", "O"}:
             return sys.modules["numpy"].frompyfunc(lambda x, y: OPERATORS[symbol](real(x), real(y)), 2, 1)(a, b)
+        if "i" in (_kind(a), _kind(b)) and symbol in ("*", "@"):
+            return _arrays().without_overflow(sys.modules["numpy"].multiply if symbol == "*" else operator.matmul, a, b)
         is_repeated = symbol == "*" and (isinstance(a, list | tuple) or isinstance(b, list | tuple))
         return (OPERATORS if is_repeated and not (_kind(a) or _kind(b)) else _NATIVE)[symbol](a, b)
 
     def update(self, symbol: str, a: Any, b: Any) -> Any:
-        """`a /= b` or `a **= b`, which changes an array in place."""
+        """`a *= b`, `a /= b` or `a **= b`, which changes an array in place."""
+        if symbol == "*" and _kind(a) == "i":
+            self.operate(symbol, a, b)  # which may overflow
+        if symbol == "*":
+            a *= b
+            return a
         if not isinstance(a, Array):
             return as_writable(self.operate(symbol, a, b))
         a[...] = self.operate(symbol, a, b)  # type: ignore[index]
@@ -335,7 +365,8 @@ class _Runtime:
         """A value from outside, as its source has it."""
         if isinstance(value, float) and math.isinf(value):
             return INFINITY if value > 0 else -INFINITY
-        key, source = (name, repr(value) if isinstance(value, float | list | dict) else id(value)), self.source
+        state = repr(value) if isinstance(value, float | list | tuple | dict) else id(value)
+        key, source = (name, (state, value.shape, value.tobytes()) if is_array(value) else state), self.source
         if key not in self._exact:
 
             def read(definitions: Any) -> Any:
@@ -350,6 +381,14 @@ class _Runtime:
                 found = None if is_array(value) else fail(Inexact(f"{reason}."))
             self._exact[key] = value, value if found is None else as_writable(found)
         return self._exact[key][1]
+
+
+@functools.lru_cache(maxsize=1024)
+def _rounding_method(kind: type) -> str:
+    """A special method of a user's that may compute floats. Python calls it unseen, so it cannot be made exact."""
+    members = (item for base in kind.__mro__ for item in vars(base).items())
+    special = (x for name, x in members if name.startswith("__") and name not in _NOT_UNSEEN and is_users_function(x))
+    return next((method.__qualname__ for method in special if has_float_arithmetic(method)), "")
 
 
 def _is_plain_class(kind: Any) -> bool:

@@ -17,33 +17,60 @@ from verify.reading.vocabulary import rounding, word_for
 from verify.theories.lemmas.lemma import assume
 
 _WITHOUT_COUNTS = (abs, max, min, all, any, bool, sorted, zip, list, tuple, Fraction)
-_CONSTANT = ("LOAD_CONST", "LOAD_SMALL_INT")
+_CONSTANT = ("LOAD_CONST", "LOAD_SMALL_INT", "RETURN_CONST")
+_TESTS = ("COMPARE_OP", "CONTAINS_OP", "IS_OP", "UNARY_NOT")
+_TESTED = ("RETURN", "POP_JUMP", "JUMP", "COPY", "TO_BOOL", "PRECALL", "CALL", "YIELD")
+"""After any other instruction, a truth value may be used as a whole number."""
+_COUNTING = ("numerator", "denominator", "count", "index", "shape", "horizon", "get")
 
 
 def may_round(function: FunctionType) -> bool:
     """It may if it holds a float, names unknown code, or both divides and has whole numbers to divide."""
-    steps = list(_instructions(function.__code__))
+    steps, values = list(_instructions(function.__code__)), _named_by(function)
+    constants = [step.argval for step in steps if step.opname in _CONSTANT]
+    if not all(map(_is_exact, values)) or any(map(_has_float, constants)) or "IMPORT_NAME" in {x.opname for x in steps}:
+        return True
+    # These may hand a whole number on as it is.
+    passes_on = any(x is max or x is min or x is abs for x in values) or CodeType in map(type, constants)
+    keeps = any(
+        (_is_whole(before) and (step.is_jump_target or step.opname.startswith(("STORE", "BUILD", "JUMP", "COPY"))))
+        or (_is_whole(before) and passes_on and step.opname not in ("BINARY_OP", "COMPARE_OP"))
+        or (before.opname in _TESTS and not step.opname.startswith(_TESTED))
+        or (step.opname in ("LOAD_ATTR", "LOAD_METHOD") and step.argval in _COUNTING)
+        for before, step in pairwise(steps)
+    )
+    return _divides(steps) and (keeps or tuple in map(type, constants) or any(map(_counts, values)))
+
+
+def has_float_arithmetic(function: FunctionType) -> bool:
+    """Whether it divides, or names a float or something that may give one."""
+    steps, values = list(_instructions(function.__code__)), _named_by(function)
+    gives_floats = (isinstance(x, float | ModuleType | FunctionType) or word_for(x) for x in values if not _is_exact(x))
+    return _divides(steps) or any(_has_float(x.argval) for x in steps if x.opname in _CONSTANT) or any(gives_floats)
+
+
+def _named_by(function: FunctionType) -> list[Any]:
     builtins = cast(Any, function).__builtins__
-    names = {step.argval for step in steps if step.opname == "LOAD_GLOBAL"}
-    values = [function.__globals__.get(name, builtins.get(name)) for name in names]
-    values += [
+    names = {step.argval for step in _instructions(function.__code__) if step.opname == "LOAD_GLOBAL"}
+    return [
+        *(function.__globals__.get(name, builtins.get(name)) for name in names),
         *enclosed_by(function).values(),
         *(function.__defaults__ or ()),
         *(function.__kwdefaults__ or {}).values(),
     ]
-    constants = [step.argval for step in steps if step.opname in _CONSTANT]
-    if not all(map(_is_exact, values)) or any(map(_has_float, constants)) or "IMPORT_NAME" in {x.opname for x in steps}:
-        return True
-    pairs = [
-        (type(before.argval) is int and before.opname in _CONSTANT, before, step) for before, step in pairwise(steps)
-    ]
-    divides = any(
-        step.argrepr in ("/", "/=") or (step.argrepr in ("**", "**=") and not (is_whole and before.argval >= 0))
-        for is_whole, before, step in pairs
+
+
+def _divides(steps: list[dis.Instruction]) -> bool:
+    return any(
+        step.argrepr in ("/", "/=")
+        or (step.argrepr in ("**", "**=") and not (_is_whole(before) and before.argval >= 0))
+        for before, step in pairwise(steps)
         if step.opname == "BINARY_OP"
     )
-    keeps = any(is_whole and step.opname.startswith(("STORE", "BUILD", "JUMP")) for is_whole, _, step in pairs)
-    return divides and (keeps or tuple in map(type, constants) or any(map(_counts, values)))
+
+
+def _is_whole(step: dis.Instruction) -> bool:
+    return step.opname in _CONSTANT and isinstance(step.argval, int)
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:

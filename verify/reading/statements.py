@@ -214,17 +214,23 @@ class Statements(Expressions):
 
     def _edit(self, place: ast.expr, method: str, call: ast.Call, rest: Rest) -> Term:
         now, layers = self.term(place, MEASURED), 1.0
+
+        def taken(given: ast.expr, usual: float = READ) -> Term:
+            """Python changes the container while it reads this, so a generator or a key would see the change."""
+            sees_it = not isinstance(given, ast.Name) and mentions(given, ast.unparse(root(place)))
+            return self.term(given, KEPT if sees_it else usual)
+
         term: Term
         match method, call.args, call.keywords:
             case "append", [entry], []:
                 term, layers = ("+", now, ("list", self.term(entry, KEPT))), 1 + self.new_layers(entry)
             case "extend", [entries], []:
-                term = "+", now, ("to_list", self.term(entries, self.looped))
+                term = "+", now, ("to_list", taken(entries, self.looped))
             case "insert", [index, entry], []:
                 at = self.term(index)
                 term = "with_item", now, ("slice", at, at), ("list", self.term(entry, KEPT))
             case "sort", [], options if all(each.arg for each in options):
-                term = "sorted", now, *(("=", each.arg, self.term(each.value)) for each in options)
+                term = "sorted", now, *(("=", each.arg, taken(each.value)) for each in options)
             case "pop", [index], []:
                 at = self.term(index)
                 after = "item", ("item", now, ("slice", at, None, None)), ("slice", 1, None, None)
@@ -232,7 +238,7 @@ class Statements(Expressions):
             case "add", [entry], []:
                 term = "set", ("chain", now, ("list", self.term(entry, KEPT)))
             case "update", [entries], []:
-                pairs = (("apply", ("attribute", x, ("text", "items"))) for x in (now, ("dict", self.term(entries))))
+                pairs = (("apply", ("attribute", x, ("text", "items"))) for x in (now, ("dict", taken(entries))))
                 term = "dict", ("chain", *pairs)
             case "reverse", [], []:
                 term = "item", now, ("slice", None, None, -1)

@@ -123,7 +123,7 @@ class Evaluator:
         try:
             return function(*given, **named)
         except Undefined as error:
-            error.calls = (*error.calls, term)
+            error.calls, error.names = (*error.calls, term), names
             raise
 
     def _number(self, term: Term, _: Names) -> Any:

@@ -59,7 +59,7 @@ class Printer:
         return ", ".join(map(self.text, terms))
 
     def _index(self, term: Term) -> str:
-        if type(term) is not tuple or term[0] != "slice":
+        if type(term) is not tuple or term[0] != "slice" or len(term) < 3:
             return self.text(term)
         written = ":".join("" if end is None else self.text(end, OR) for end in term[1:])
         return written.removesuffix(":" * (len(term) == 4))
@@ -159,7 +159,13 @@ class Printer:
 
 def condition(error: Undefined) -> str:
     """What must hold for the first of its calls to be defined. Each is inside the next."""
-    calls = [_short(call) for call in error.calls]
+    words, shown = _condition([_short(call) for call in error.calls], str(error))
+    reassigned = [name for name in error.reassigned if name in subterms(shown)]
+    return f"{words} for the reassigned {', '.join(reassigned)}" if reassigned else words
+
+
+def _condition(calls: list[Term], cause: str) -> tuple[str, Term]:
+    """With the term in it whose names are those of the outermost call."""
     match calls[0]:
         case ("/" | "//" | "%", _, value):
             relation = "!="
@@ -169,12 +175,13 @@ def condition(error: Undefined) -> str:
             relation = ">=" if calls[0][0] == "sqrt" else ">"
         case ("np.linalg.inv" | "np.linalg.solve", matrix, *_):
             value, relation = ("np.linalg.det", matrix), "!="
-        case ("max" | "min", items) if str(error).endswith("of nothing") and not _names_a_function(items):
+        case ("max" | "min", items) if cause.endswith("of nothing") and not _names_a_function(items):
             value, relation = ("len", items), ">"
         case _:
-            return f"{printed(calls[-1], ATOM)} is defined"
+            return f"{printed(calls[-1], ATOM)} is defined", calls[-1]
     left, right = value[1:] if type(value) is tuple and value[0] == "-" else (value, 0)
-    return printed(("compare", left, relation, right)) + (f" in {printed(calls[-1], ATOM)}" if calls[1:] else "")
+    words = printed(("compare", left, relation, right))
+    return (f"{words} in {printed(calls[-1], ATOM)}", calls[-1]) if calls[1:] else (words, value)
 
 
 def _short(call: Term) -> Term:

@@ -16,6 +16,12 @@ Shape: TypeAlias = tuple[int, ...]
 
 ENTRIES_PER_ITEM = 8
 """So many entries count as one item of a loop."""
+_TRUTHS = real(0), real(1)
+"""These very objects are the entries of a mask, which is an array of truth values."""
+
+
+def _is_truth(x: Real) -> bool:
+    return x is _TRUTHS[0] or x is _TRUTHS[1]
 
 
 def _entrywise(operation: Callable[..., Any]) -> Any:
@@ -34,7 +40,7 @@ class Array(Real):
     rank = 10
 
     def __init__(self, shape: Shape, entries: Iterable[Number]) -> None:
-        self.shape, self.entries = shape, tuple(map(real, entries))
+        self.shape, self.entries = shape, tuple(_TRUTHS[x] if type(x) is bool else real(x) for x in entries)
         if len(self.entries) != math.prod(shape) or any(x.shape for x in self.entries):
             raise InvalidInput(f"an array of shape {shape} holds {math.prod(shape)} numbers.")
 
@@ -56,7 +62,17 @@ class Array(Real):
         along = ([0] * wanted if n == 1 else range(n) for n, wanted in zip(own, shape, strict=True))
         return [entries[place] for place in _places(own, along)]
 
-    __add__, __sub__, __mul__ = _entrywise(operator.add), _entrywise(operator.sub), _entrywise(operator.mul)
+    def __add__(self, other: Any) -> Any:
+        return self.map(operator.add, self._summand(other))
+
+    def _summand(self, given: Any) -> Array:
+        other = as_array(given)
+        if all(each.entries and all(map(_is_truth, each.entries)) for each in (self, other)):
+            raise InvalidInput("NumPy adds two arrays of truth values by `or`. To count, multiply one of them by 1.")
+        return other
+
+    __sub__ = _entrywise(operator.sub)
+    __mul__ = _entrywise(lambda a, b: a is b is _TRUTHS[1] if _is_truth(a) and _is_truth(b) else a * b)
     __truediv__, __pow__ = _entrywise(operator.truediv), _entrywise(operator.pow)
     __rpow__ = _entrywise(lambda exponent, base: base**exponent)
     __rsub__, __rtruediv__ = _entrywise(lambda a, b: b - a), _entrywise(lambda a, b: b / a)
@@ -91,7 +107,7 @@ class Array(Real):
         raise InvalidInput("an array stands where one number or condition is needed. Write np.all(...) or np.any(...).")
 
     def __matmul__(self, other: Any) -> Any:
-        other = as_array(other)
+        other = self._summand(other)
         if not {len(self.shape), len(other.shape)} <= {1, 2} or self.shape[-1] != other.shape[0]:
             raise InvalidInput(f"arrays of shapes {self.shape} and {other.shape} have no product by @.")
         (*height, inner), (_, *width), left, right = self.shape, other.shape, self.entries, other.entries
@@ -115,7 +131,7 @@ class Array(Real):
         return (self[n] for n in range(len(self)))
 
     def __contains__(self, number: Number) -> bool:
-        return number in self.entries
+        return real(number) in self.entries
 
     def __getitem__(self, key: Any) -> Any:
         (shape, places), entries = self._selected(key), self.entries

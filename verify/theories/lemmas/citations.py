@@ -50,7 +50,6 @@ def citation(variables: Named, body: Term, definitions: Named, is_known: bool) -
         return tuple(map(exchanged, term)) if type(term) is tuple else term
 
     names = tuple(name for name, _ in variables)
-    require(not dict(definitions).keys() & names, "a cited lemma uses a name twice.")
     body = concluded(exchanged(body), None)
     for name, domain in reversed(variables):
         domain = ("apply", domain, *domain[1]) if type(domain) is tuple and domain[0] == "lambda" else domain

@@ -27,14 +27,14 @@ Bound: TypeAlias = Number | str | None
 
 def integers(low: Bound = None, high: Bound = None) -> Space:
     """Whole numbers from `low` to `high`, both included."""
-    if any(end is not None and end % 1 for end in (_end(low), _end(high))):
+    if any(end is not None and end % 1 for end in _ends(low, high)):
         raise InvalidInput(f"integers takes whole numbers, not {low} and {high}.")
-    return spaces.Integers(_end(low), _end(high))
+    return spaces.Integers(*_ends(low, high))
 
 
 def rationals(low: Bound = None, high: Bound = None) -> spaces.Rationals:
     """Numbers from `low` to `high`, both included. Rationals are drawn, and a proof covers the reals."""
-    return spaces.Rationals(_end(low), _end(high))
+    return spaces.Rationals(*_ends(low, high))
 
 
 def levels() -> Space:
@@ -44,7 +44,7 @@ def levels() -> Space:
 
 def distributions(low: Bound = None, high: Bound = None, max_atoms: int | None = None) -> Space:
     """Finitely supported distributions."""
-    return spaces.Distributions(_end(low), _end(high), _count(max_atoms=max_atoms))
+    return spaces.Distributions(*_ends(low, high), _count(max_atoms=max_atoms))
 
 
 def mixtures(max_components: int | None = None, components: Any = None) -> Space:
@@ -67,7 +67,7 @@ def mdps(
 ) -> Space:
     """MDPs with random rewards from `low` to `high`, and outcomes that may end the episode."""
     sizes = _count(max_states=max_states), _count(max_actions=max_actions), _count(max_horizon=max_horizon)
-    return spaces.Mdps(_end(low), _end(high), *sizes)
+    return spaces.Mdps(*_ends(low, high), *sizes)
 
 
 def choices(*values: Any) -> Space:
@@ -213,8 +213,11 @@ def _keys(states: Any, actions: int | None) -> tuple[Key, ...]:
     return names if actions is None else tuple(product(names, _names(actions=actions)))
 
 
-def _end(bound: Bound) -> Real | None:
-    return None if bound is None or isinstance(bound, Infinite) else real(bound)
+def _ends(low: Bound, high: Bound) -> tuple[Real | None, Real | None]:
+    if (isinstance(low, Infinite) and low > 0) or (isinstance(high, Infinite) and high < 0):
+        raise InvalidInput("a range that starts at ∞, or ends at -∞, is empty.")
+    left, right = (None if end is None or isinstance(end, Infinite) else real(end) for end in (low, high))
+    return left, right
 
 
 def _count(least: int = 1, /, **given: Any) -> Any:

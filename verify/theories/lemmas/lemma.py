@@ -114,7 +114,7 @@ class Lemma:
         return self._run(lambda: self.build(supply), guard or Guard())
 
     def _run(self, arguments: Callable[[], Mapping[str, Any]], guard: Guard) -> tuple[Ending, str]:
-        guard.max_bits = EXACT_BITS
+        guard.max_bits, guard.in_formula = EXACT_BITS, not self.obstacle
         try:
             with exactly(guard):
                 try:

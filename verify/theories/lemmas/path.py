@@ -10,7 +10,7 @@ from operator import methodcaller
 from typing import Any, Literal, NamedTuple, NoReturn, TypeAlias
 
 from verify.kernel.errors import Undecided
-from verify.kernel.guard import current_guard, fail
+from verify.kernel.guard import fail
 from verify.kernel.real import ONE, RELATIONS, ZERO, Constant, Rational, Real, Signs, differ, real, total
 from verify.theories.lemmas.polynomials import (
     BOUND,
@@ -210,7 +210,6 @@ class ProofPath:
         return real(x)
 
     def floor(self, x: Quotient) -> Real:
-        current_guard().has_counts = True
         if self.is_whole(x):
             return x
         self.require_unbound(x, "a whole part")

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from verify.kernel.errors import InvalidInput
+from verify.kernel.errors import InvalidInput, Undefined
 from verify.kernel.guard import Guard, exactly
 from verify.kernel.records import AnyTerm, record
 from verify.kernel.rules import Context, require
@@ -28,7 +28,7 @@ class Formula:
     """The lemmas that it uses, by their claims' ids."""
 
     def __post_init__(self) -> None:
-        for names in (self.variables, self.definitions, self.cited):
+        for names in ((*self.variables, *self.definitions), self.cited):
             require(len(dict(names)) == len(names), "a formula defines a name twice.")
         try:
             self.text()
@@ -64,7 +64,12 @@ class Formula:
             return found  # type: ignore[no-any-return]
 
         def formula(**arguments: Any) -> Any:
-            return evaluator.value(self.body, names | arguments)
+            given = names | arguments
+            try:
+                return evaluator.value(self.body, given)
+            except Undefined as error:
+                error.reassigned = tuple(name for name, x in given.items() if error.names.get(name, x) is not x)
+                raise
 
         try:
             with exactly(Guard()):  # it limits the work

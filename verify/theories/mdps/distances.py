@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 from verify.kernel.distribution import Distribution
 from verify.kernel.ordering import in_order
 from verify.kernel.real import ZERO, Real, total
-from verify.theories.mdps.infinity import INFINITY
+from verify.theories.mdps.infinity import INFINITY, Infinite
 
 Pieces: TypeAlias = Sequence[tuple[Real, Real]]
 
@@ -111,4 +111,4 @@ def _paired_masses(p: Pieces, q: Pieces) -> list[tuple[Real, Real]]:
 
 def _is_plainly_zero(x: Real) -> bool:
     """Without a comparison. It only saves work."""
-    return bool(x.raw == 0)
+    return not isinstance(x, Infinite) and bool(x.raw == 0)

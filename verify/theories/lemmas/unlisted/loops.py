@@ -30,7 +30,7 @@ def surely(path: ProofPath, compute: Callable[..., T], *arguments: Any) -> T:
     """Something that is known to end normally. So a case in which it does not is impossible."""
     earlier, path.is_sure = path.is_sure, True
     try:
-        with exactly(Guard()):
+        with exactly(Guard(in_formula=True)):
             return compute(*arguments)
     except (Undefined, Unmet, Failed):
         if path.hypothetical:

@@ -6,7 +6,6 @@ from functools import partial
 from itertools import accumulate
 from typing import Any, NoReturn, TypeVar
 
-from verify.kernel.guard import current_guard
 from verify.kernel.real import ONE, ZERO, Real, real, total
 from verify.theories.lemmas import spaces, structures
 from verify.theories.lemmas.path import ProofPath, Quotient, refuse
@@ -54,7 +53,6 @@ class Symbols(Supply):
     def integer(self, low: Any, high: Any, kind: str = "value") -> Real:
         x = self._symbol(kind, self.drawn("integer", low, high))
         self.path.wholes.add(self.path.number_of(x))
-        current_guard().has_counts = True
         self._within(x, x, low, high, ">=")
         return x
 

@@ -6,7 +6,7 @@ from functools import partial, reduce
 from typing import Any, NoReturn, TypeVar
 
 from verify.kernel.errors import Failed, Undefined, Unmet
-from verify.kernel.guard import Guard, current_guard, exactly, fail
+from verify.kernel.guard import Guard, exactly, fail
 from verify.kernel.real import ONE, ZERO, Real, real
 from verify.kernel.terms.arithmetic import Stream, counted, truth
 from verify.kernel.terms.evaluation import Generated, Stop, Unlisted
@@ -24,7 +24,7 @@ class Items(Unlisted, Composite):
         self, path: ProofPath, words: str, length: Real, entry: Callable[[Real], Any], nested: bool = False
     ) -> None:
         self.path, self.words, self.length, self.entry, self.nested = path, words, path.lift(length), entry, nested
-        self.parts, current_guard().has_counts = (length, entry, nested), True
+        self.parts = length, entry, nested
 
     @property
     def items_of(self) -> "Items":
@@ -247,7 +247,7 @@ def _neighbours(given: Any) -> Items:
 def _require_harmless(items: Items, k: Real) -> None:
     """Python may compute item k of a generator only to drop it, and an `assert` there would count."""
     try:
-        with exactly(Guard()):
+        with exactly(Guard(in_formula=True)):
             items.entry(k)
     except (Undefined, Unmet, Failed):
         refuse("an item that a generator has to spare may fail")
