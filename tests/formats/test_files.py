@@ -83,7 +83,7 @@ def test_every_spelling_of_a_table_is_the_same_mdp(saved, content):
         ("", "empty"),
         (pickle.dumps(ROWS), "pickle"),
         (b"PK\x03\x04", "workbook"),
-        ("x\n" * 1_000_001, "limit of 1,000,000 lines"),
+        ("x\n" * 5_000_001, "limit of 5,000,000 lines"),
     ],
     ids=range(17),
 )

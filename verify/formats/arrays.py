@@ -1,5 +1,6 @@
 """MDPs as arrays P and R, dense or sparse."""
 
+import math
 import re
 from collections.abc import Mapping
 from functools import cache
@@ -7,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from verify.formats.fields import as_lists, naming, truth
+from verify.formats.fields import Columns, as_lists, naming, truth
 from verify.formats.files import require_entries
 from verify.kernel.errors import InvalidInput
 from verify.theories.mdps.model.mdp import require_size
@@ -32,14 +33,22 @@ class _Array(NamedTuple):
         return np.unravel_index(rows.astype(np.int64) * self.matrix.shape[1] + columns, self.shape)
 
 
-def transitions(parts: Mapping[str, Any], axes: object) -> list[dict[str, Any]]:
-    """One row, as `outcomes.read` would give it, for each entry of P that is not zero.
+def transitions(parts: Mapping[str, Any], axes: object) -> Columns:
+    """One outcome, as `outcomes.read` would give it, for each entry of P that is not zero.
 
     R and `done` go by pair, by transition or, for R, by state.
     """
-    P, by_pair = _array(parts["P"], "P"), {key: _array(parts[key], key) for key in ("R", "done") if key in parts}
+    by_pair = {key: _array(parts[key], key) for key in ("R", "done") if key in parts}
+    if "next" in parts:
+        return _from_next_states(_array(parts["next"], "next"), _array(parts["P"], "P") if "P" in parts else None, by_pair)
+    P = _array(parts["P"], "P")
     if "s_indices" in parts or "a_indices" in parts:
         return _listed_pairs(P, by_pair, parts)
+    if len(P.shape) == 2 and _could_list_states(P, by_pair["R"], axes):
+        raise InvalidInput(
+            "P looks like a table of next states, by state and action, and not of probabilities. If it is one, call it "
+            "next, or give --columns next=KEY."
+        )
     if len(P.shape) == 4:
         return _by_step(P, by_pair, axes)
     if len(P.shape) == 2 and min(P.shape) == 1:  # one state, whose last axes MATLAB drops
@@ -53,7 +62,35 @@ def transitions(parts: Mapping[str, Any], axes: object) -> list[dict[str, Any]]:
     return _from_block(P, by_pair, axes)
 
 
-def _from_block(P: _Array, by_pair: dict[str, _Array], axes: object) -> list[dict[str, Any]]:
+def _could_list_states(P: _Array, R: _Array, axes: object) -> bool:
+    if not isinstance(table := P.matrix, np.ndarray) or table.dtype.kind == "O" or not table.size:
+        return False
+    if not ((table == np.round(table.astype(float))) & (table >= 0) & (table <= len(table))).all() or len(table) == 1:
+        return False
+    return bool(table.sum(axis=1).max() > 1 or (R.shape == P.shape and axes is None and min(P.shape) > 1))
+
+
+def _from_next_states(following: _Array, P: _Array | None, by_pair: dict[str, _Array]) -> Columns:
+    """By state and action. With P, both have a third axis, which lists the outcomes."""
+    shape = following.shape
+    if len(shape) != (3 if P else 2) or 0 in shape or (P and P.shape != shape):
+        raise InvalidInput(f"next has the shape {shape}. It must be (S, A), or else have the shape of P, (S, A, outcomes).")
+    require_size(shape[0], math.prod(shape))
+    where = np.unravel_index(np.arange(math.prod(shape)), shape)
+    after, states = following.at(*where), {s: s for s in range(shape[0])}
+    if (n := next((n for n, x in enumerate(after) if x not in states), None)) is not None:
+        place = f"next[{where[0][n]}, {where[1][n]}]"
+        raise InvalidInput(f"{place} is {after[n]!r}, but the states count from 0 to {shape[0] - 1}.")
+    given = {}
+    for key, array in by_pair.items():
+        if array.shape != shape[: len(array.shape)] or not array.shape:
+            raise InvalidInput(f"{key} has the shape {array.shape}, which does not fit that of next, {shape}.")
+        given[key] = array.at(*where[: len(array.shape)])
+    chances = P.at(*where) if P else [1] * len(after)
+    return _rows(where[0], where[1], np.array([states[x] for x in after]), chances, given, "next[{0}, {1}]")
+
+
+def _from_block(P: _Array, by_pair: dict[str, _Array], axes: object) -> Columns:
     order = _ORDERS[_order(P.shape, axes)]
     S, A = P.shape[order[0]], P.shape[order[1]]
     require_size(S)
@@ -84,17 +121,15 @@ def _with_empty_pairs(s: Any, a: Any, after: Any, pairs: Any, A: int) -> list[An
     return list(columns[:, np.lexsort(columns[::-1])])
 
 
-def _rows(s: Any, a: Any, after: Any, chances: list[Any], given: dict[str, Any], place: str) -> list[dict[str, Any]]:
+def _rows(s: Any, a: Any, after: Any, chances: list[Any], given: dict[str, Any], place: str) -> Columns:
     label, placed = cache(str), cache(place.format)
-    names = [map(label, column.tolist()) for column in (s, a, after)]
-    ends = map(truth, given["done"]) if "done" in given else [False] * len(s)
-    return [
-        {"state": x, "action": u, "next": y, "probability": p, "reward": r, "done": done, "place": placed(x, u)}
-        for x, u, y, p, r, done in zip(*names, chances, given["R"], ends, strict=True)
-    ]
+    states, actions, following = (list(map(label, column.tolist())) for column in (s, a, after))
+    ends = list(map(truth, given["done"])) if "done" in given else [False] * len(s)
+    named = {"state": states, "action": actions, "next": following, "place": list(map(placed, states, actions))}
+    return Columns(named, probability=chances, reward=given["R"], done=ends)
 
 
-def _listed_pairs(P: _Array, by_pair: dict[str, _Array], parts: Mapping[str, Any]) -> list[dict[str, Any]]:
+def _listed_pairs(P: _Array, by_pair: dict[str, _Array], parts: Mapping[str, Any]) -> Columns:
     """QuantEcon's second form: one row of P and one reward for each pair that is available."""
     s, a = (np.asarray(parts.get(key, ())) for key in ("s_indices", "a_indices"))
     if by_pair["R"].shape in ((s.size, 1), (1, s.size)):
@@ -111,9 +146,9 @@ def _listed_pairs(P: _Array, by_pair: dict[str, _Array], parts: Mapping[str, Any
     return _rows(s[pair], a[pair], after, P.at(pair, after), given, "the pair ({0}, {1})")
 
 
-def _by_step(P: _Array, by_pair: dict[str, _Array], axes: object) -> list[dict[str, Any]]:
+def _by_step(P: _Array, by_pair: dict[str, _Array], axes: object) -> Columns:
     """The first axis of P is the step, and so is that of an R with three or four."""
-    rows: list[dict[str, Any]] = []
+    columns = Columns()
     for step in range(P.shape[0]):
 
         def part(array: _Array, step: int = step) -> _Array:
@@ -123,9 +158,11 @@ def _by_step(P: _Array, by_pair: dict[str, _Array], axes: object) -> list[dict[s
 
         with naming(f"step {step + 1}"):
             block = _from_block(part(P), {key: part(array) for key, array in by_pair.items()}, axes)
-        rows += [row | {"step": step + 1, "place": f"step {step + 1}, {row['place']}"} for row in block]
-        require_size(transitions=len(rows))
-    return rows
+        block.update(step=[step + 1] * len(block["place"]), place=[f"step {step + 1}, {x}" for x in block["place"]])
+        for field, cells in block.items():
+            columns.setdefault(field, []).extend(cells)
+        require_size(transitions=len(columns["place"]))
+    return columns or Columns({field: [] for field in ("state", "action", "next", "probability", "reward", "place")})
 
 
 def _order_named(axes: object) -> str | None:

@@ -97,7 +97,7 @@ def _arrays(model: Any) -> dict[str, Any]:
         return data | {key: mark for key, mark in marks.items() if _is_array(mark)}
     from verify.formats.arrays import transitions as listed
 
-    rows = listed(data, "SAS")
+    rows = listed(data, "SAS").rows()
     ends = {s: bool(model.is_terminal(int(s))) for s in {row["state"] for row in rows}}
     if hasattr(model, "reward_fn"):
         for row in rows:

@@ -26,6 +26,8 @@ _OTHER_NAMES = {
     "model": "id_model model_id id_outcome",
     "discount": "gamma discount_factor",
 }
+KEY_FIELDS = ("P", "R", "transitions", "rewards", "start", "horizon", "terminal_states", "states")
+"""What --columns may call a key of a file, beside the fields of a row."""
 RETURN_FIELDS = ("return_from", "return_below", "grid")
 """Of a policy that looks at the return so far."""
 SECOND_CHOICES = ("source", "src", "target", "destination", "stateid", "actionid", "nextstateid", "idstate", "idaction")
@@ -33,6 +35,14 @@ _TRUTH = {
     **dict.fromkeys(("true", "t", "yes", "y", "x", "1", "1.0", "1,0", "wahr", "vrai", "verdadero", "vero"), True),
     **dict.fromkeys(("false", "f", "no", "n", "", "0", "0.0", "0,0", "falsch", "faux", "falso", "none"), False),
 }
+
+
+class Columns(dict[str, list[Any]]):
+    """A table by its fields, with None for an empty cell. The column `place` says where each row stands."""
+
+    def rows(self) -> list[dict[str, Any]]:
+        cells = zip(*self.values(), strict=True)
+        return [{field: x for field, x in zip(self, row, strict=True) if x is not None} for row in cells]
 
 
 class naming(NamedTuple):
@@ -63,12 +73,15 @@ class Headings:
     def __init__(self, columns: str | Mapping[str, str] | None = None) -> None:
         listed = [item.partition("=")[::2] for item in columns.split(",")] if isinstance(columns, str) else None
         self.own: dict[str, str] = {}
+        fields, keys = (*_OTHER_NAMES, IGNORED), list(map(plain, KEY_FIELDS))
         for left, right in listed or dict(columns or {}).items():  # type: ignore[arg-type]
-            field, heading = (left, right) if plain(str(left)) in (*_OTHER_NAMES, IGNORED) else (right, left)
-            if plain(str(field)) not in (*_OTHER_NAMES, IGNORED) or not str(heading).strip():
+            orders = ((left, right), (right, left))
+            fitting = (pair for known in (fields, keys) for pair in orders if plain(str(pair[0])) in known)
+            field, heading = next(fitting, ("", ""))
+            if not str(heading).strip():
                 raise InvalidInput(
-                    f"--columns takes FIELD=HEADING,... with the fields {', '.join(_OTHER_NAMES)} and {IGNORED}, "
-                    f"not {f'{left}={right}'.rstrip('=')!r}."
+                    f"--columns takes FIELD=HEADING,... with the fields {', '.join(fields)}, or for a file's keys, "
+                    f"{', '.join(KEY_FIELDS)}; not {f'{left}={right}'.rstrip('=')!r}."
                 )
             self.own[plain(str(heading))] = plain(field)
         usual = {field: others for field, others in _OTHER_NAMES.items() if field not in self.own.values()}
@@ -80,7 +93,25 @@ class Headings:
 
     def require_own(self, headings: Iterable[object]) -> None:
         if absent := sorted(self.own.keys() - {plain(str(heading)) for heading in headings}):
-            raise InvalidInput(f"--columns names {absent[0]!r}, but there is no such column.")
+            raise InvalidInput(f"--columns names {absent[0]!r}, but there is no such column or key.")
+        if keys := [heading for heading, field in self.own.items() if field not in (*_OTHER_NAMES, IGNORED)]:
+            raise InvalidInput(f"{keys[0]!r} is a column, so --columns must give it one of {', '.join(_OTHER_NAMES)}.")
+
+    def part(self, key: object) -> str | None:
+        """What the user calls this key of a file, if anything. R=reward has been taken for a field and its heading."""
+        called = self.own.get(own := plain(str(key)))
+        called = called or next((h for h, field in self.own.items() if field == own and h in ("p", "r")), None)
+        return {"probability": "P", "state": None, "action": None, "step": None, "model": None}.get(called, called)  # type: ignore[arg-type]
+
+    def renamed(self, data: Mapping[Any, Any]) -> dict[Any, Any]:
+        """The data with the keys that the user has named, whose names are then used up."""
+        found, parts = {}, {key: self.part(key) for key in data}
+        for key, part in parts.items():
+            if part != IGNORED and found.setdefault(part or key, data[key]) is not data[key]:
+                raise InvalidInput(f"two keys would both be {part or key!r}. Give --columns ignore=KEY for one.")
+        for key in (plain(str(key)) for key, part in parts.items() if part):
+            self.own.pop(key if key in self.own else str(self.part(key)), None)
+        return found
 
 
 USUAL = Headings()
@@ -95,7 +126,7 @@ def read_fields(row: object, allowed: tuple[str, ...], headings: Headings = USUA
         if (field := headings[key]) in fields:
             raise InvalidInput(f"{field!r} is given twice.")
         if field in allowed:
-            fields[field] = _READERS[field](value) if field in _READERS and value is not None else value
+            fields[field] = READERS[field](value) if field in READERS and value is not None else value
         elif field != IGNORED and key not in ("place", "comment", "note", "description"):
             raise InvalidInput(f"{key!r} is not one of the fields {', '.join(allowed)}.")
     return fields
@@ -149,7 +180,7 @@ def truth(value: object) -> bool:
     return found
 
 
-_READERS: dict[str, Any] = {
+READERS: dict[str, Any] = {
     **dict.fromkeys(("state", "action", "next", "model"), name),
     "done": truth,
     "step": lambda value: whole(value, "the step"),

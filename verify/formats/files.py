@@ -17,8 +17,9 @@ from verify.formats.keys import part_named
 from verify.formats.tables import DataTable
 from verify.formats.workbooks import WORKBOOKS, read_sheet
 from verify.kernel.errors import InvalidInput
-from verify.output.stored import parse_json, read_bytes, require_format
+from verify.output.stored import MAX_FILE_BYTES, parse_json, read_bytes, require_format
 
+MAX_MDP_BYTES = 500_000_000
 MAX_NESTING = 32
 MAX_ARRAY_ENTRIES = 50_000_000
 
@@ -49,20 +50,32 @@ def read_file(
     sheet: str | None = None,
     fits: Callable[[DataTable], bool] = bool,
     most: int = MAX_ARRAY_ENTRIES,
+    called: Callable[[str], str] = str,
+    most_bytes: int = MAX_FILE_BYTES,
 ) -> Any:
-    """A table, an array of at most `most` entries, arrays by name, or JSON. Of a workbook, the sheet that `fits`."""
-    content, suffix = read_bytes(path), path.suffix.lower()
+    """A table, an array of at most `most` entries, arrays by name, or JSON. Of a workbook, the sheet that `fits`.
+
+    `called` gives the usual name for that of an array.
+    """
+    suffix = path.suffix.lower()
+    content = read_bytes(path, MAX_FILE_BYTES if suffix in WORKBOOKS else most_bytes)
     if suffix in WORKBOOKS:
         with _library_errors(suffix):
             return read_sheet(content, sheet, fits, notes)
     if sheet is not None:
         raise InvalidInput("only a workbook has sheets.")
-    if read := {".npy": _npy, ".npz": _npz, ".mat": _mat}.get(suffix):
+    if suffix in (".npy", ".npz", ".mat"):
         with _library_errors(suffix):
-            return read(io.BytesIO(content), most)
+            file = io.BytesIO(content)
+            return _npy(file, most) if suffix == ".npy" else (_npz if suffix == ".npz" else _mat)(file, most, called)
     text = _text(content)
     is_json = suffix == ".json" or (suffix not in (".csv", ".tsv") and text.lstrip().startswith(("{", "[")))
     return _json(text) if is_json else DataTable(text)
+
+
+def read_text(path: Path) -> str:
+    """Of an MDP's file. A companion with nothing to say may be empty."""
+    return _text(content) if (content := read_bytes(path, MAX_MDP_BYTES)).strip() else ""
 
 
 def require_entries(entries: int, most: int = MAX_ARRAY_ENTRIES) -> None:
@@ -123,24 +136,25 @@ def _npy(file: IO[bytes], most: int) -> Any:
     return npy.read_array(file, allow_pickle=False)
 
 
-def _npz(file: IO[bytes], most: int) -> dict[str, Any]:
+def _npz(file: IO[bytes], most: int, called: Callable[[str], str]) -> dict[str, Any]:
     """An array whose name means nothing is listed, but not opened."""
     with zipfile.ZipFile(file) as archive:
         members = {member.removesuffix(".npy"): member for member in archive.namelist()}
-        if not any(part_named(key) in ("P", "transitions") for key in members):
+        if not any(part_named(called(key)) in ("P", "next", "transitions") for key in members):
             raise InvalidInput(
-                f"it has {', '.join(members) or 'nothing'}, but no P. Save with numpy.savez(file, P=P, R=R)."
+                f"it has {', '.join(members) or 'nothing'}, but no P. Save with numpy.savez(file, P=P, R=R), "
+                "or name the keys with --columns P=KEY,R=KEY."
             )
-        return {key: _npy(archive.open(member), most) if part_named(key) else ... for key, member in members.items()}
+        return {key: _npy(archive.open(member), most) if part_named(called(key)) else ... for key, member in members.items()}
 
 
-def _mat(file: Any, most: int) -> dict[str, Any]:
+def _mat(file: Any, most: int, called: Callable[[str], str]) -> dict[str, Any]:
     from verify.formats import matlab
 
     if file.getvalue().startswith((b"# Created by Octave", b"# name:", b"Octave-1-", b"\x89HDF")):
         raise InvalidInput("it is in one of Octave's own formats. In Octave, save it with -v7: save -v7 FILE.mat P R")
     require_entries(matlab.largest_array(file), most)
-    return matlab.variables(file)
+    return matlab.variables(file, called)
 
 
 @contextmanager

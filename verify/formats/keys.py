@@ -13,6 +13,7 @@ NAMES = {
     "format": "",
     "transitions": "",
     "P": "transition transition_matrix transition_matrices transition_probabilities transition_probs trans T Q",
+    "next": "next_state next_states",
     "R": "reward rewards reward_matrix",
     "done": "dones terminal terminals terminated is_terminal terminal_mask",
     "terminal_states": "terminal_state done_states",
@@ -26,6 +27,8 @@ NAMES = {
     "s_indices": "",
     "a_indices": "",
 }
+MODES = ("deterministic", "stochastic", "sparse")
+"""Of rl-agents. In the first, the transitions are next states."""
 REMARKS = ("name", "description", "comment")
 
 _PART_OF = {plain(name): part for part, others in NAMES.items() for name in (part, *others.split())}
@@ -48,7 +51,7 @@ def parts_of(data: Mapping[Any, Any], notes: list[str]) -> dict[str, Any]:
     unread = []
     for key in sorted(data, key=lambda key: _RANK.get(plain(str(key)), len(_RANK))):
         part, value = part_named(key), data[key]
-        if value is None or key in REMARKS:
+        if value is None or key in REMARKS or (key == "mode" and str(value) in MODES):
             continue
         if part is None or (plain(key) in ("q", "t") and ("P" in parts or "transitions" in parts)):
             unread.append(str(key))
@@ -56,8 +59,10 @@ def parts_of(data: Mapping[Any, Any], notes: list[str]) -> dict[str, Any]:
             raise InvalidInput(f"{keys[part]!r} and {key!r} both give {part!r}, and differ. Keep one.")
         else:
             parts[part], keys[part] = value, key
+    if str(data.get("mode")) == MODES[0] and "next" not in parts and (table := "P" if "P" in parts else "transitions") in parts:
+        parts["next"] = parts.pop(table)
     absent = [part for part in ("format", "transitions", "start", "horizon", "done") if part not in parts]
-    note_unread("keys", unread, absent, notes, "Rename or remove it")
+    note_unread("keys", unread, absent, notes, "Rename or remove it, or give --columns ignore={0}")
     return parts
 
 

@@ -1,6 +1,7 @@
 """MATLAB's files, as mappings of arrays."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,24 +18,24 @@ def largest_array(file: Any) -> int:
     return max((math.prod(shape) for _, shape, kind in whosmat(file) if kind != "sparse"), default=0)
 
 
-def variables(file: Any) -> dict[str, Any]:
+def variables(file: Any, called: Callable[[str], str]) -> dict[str, Any]:
     found = {key: value for key, value in loadmat(file, struct_as_record=False).items() if not key.startswith("__")}
-    return {key: _plain(value, len(found) == 1 or _is_matrix(key)) for key, value in found.items()}
+    return {key: _plain(value, len(found) == 1 or _is_matrix(called(key)), called) for key, value in found.items()}
 
 
 def _is_matrix(key: str) -> bool:
-    return part_named(key) in ("P", "R", "transitions") or key in _CLASS_MATRICES
+    return part_named(key) in ("P", "R", "next", "transitions") or key in _CLASS_MATRICES
 
 
-def _plain(value: Any, is_matrix: bool) -> Any:
+def _plain(value: Any, is_matrix: bool, called: Callable[[str], str] = str) -> Any:
     """MATLAB gives a number or a vector two axes. They are dropped, except where one state or one action needs them."""
     if isinstance(value, mat_struct):
-        return {key: _plain(item, _is_matrix(key)) for key, item in vars(value).items() if key != "_fieldnames"}
+        return {key: _plain(item, _is_matrix(called(key)), called) for key, item in vars(value).items() if key != "_fieldnames"}
     if not isinstance(value, np.ndarray):
         return value
     if value.dtype == object:
         if value.size == 1 and isinstance(value.item(), mat_struct):
-            return _plain(value.item(), False)
+            return _plain(value.item(), False, called)
         return [_cell(item, is_matrix) for item in np.atleast_1d(value.squeeze())]
     if value.ndim > 2 or (is_matrix and value.dtype.kind != "U"):
         return value

@@ -5,21 +5,32 @@ import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from fractions import Fraction
+from pathlib import Path
 from typing import Any, Protocol, TypeAlias, TypedDict
 
 from verify.formats import environments, outcomes, rounding, terminal_rewards
 from verify.formats.builtin import BUILT_IN, built_in
 from verify.formats.comments import Setting
-from verify.formats.fields import USUAL, Headings, as_lists, in_order, name, naming, whole
-from verify.formats.files import read_file, with_options
+from verify.formats.fields import Columns, Headings, as_lists, in_order, name, naming, whole
+from verify.formats.files import MAX_MDP_BYTES, read_file, read_text, with_options
 from verify.formats.keys import part_named, parts_of
-from verify.formats.outcomes import OPTIONAL, REQUIRED, Row
+from verify.formats.outcomes import OPTIONAL, REQUIRED
+from verify.formats.published import cassandra, drn, explicit, prism
 from verify.formats.spelling import Spelling
 from verify.formats.states import States, flat
-from verify.formats.tables import DataTable, from_frame, has_columns, read_rows
+from verify.formats.tables import DataTable, from_frame, has_columns, read_columns
+from verify.formats.workbooks import WORKBOOKS
 from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import brief
 from verify.theories.mdps.model.mdp import INFINITE, MDP, require_horizon
+
+CASSANDRA, EXPLICIT, LANGUAGES = (".mdp", ".pomdp"), (".tra", ".pexp", ".drn"), (".prism", ".nm", ".pm", ".sm", ".jani")
+TABLES = (".csv", ".tsv", *WORKBOOKS)
+FORMATS = (
+    f"The formats are tables with the columns {', '.join(REQUIRED)} ({', '.join(TABLES)}; --columns names others), "
+    "JSON (.json), arrays (.npz, .mat), Cassandra's (.mdp, .pomdp), PRISM's explicit files (.tra, .pexp), "
+    "Storm's (.drn), and PRISM and JANI models (.prism, .nm, .pm, .jani)."
+)
 
 
 class Environment(Protocol):
@@ -40,6 +51,9 @@ class Reading(TypedDict, total=False):
     columns: str | Mapping[str, str] | None
     model: str | int | None
     terminal_reward: str | None
+    costs: bool | None
+    goal: str | None
+    constants: str | None
 
 
 def known_options(reading: Reading) -> Reading:
@@ -58,16 +72,21 @@ def load_mdp(
     columns: str | Mapping[str, str] | None = None,
     model: str | int | None = None,
     terminal_reward: str | None = None,
+    costs: bool | None = None,
+    goal: str | None = None,
+    constants: str | None = None,
 ) -> MDP:
     """A built-in name, `gym:NAME`, a file, its contents, a DataFrame, arrays `(P, R)`, an environment or an MDP.
 
     `horizon`, `discount` and `start` replace the source's own. With a discount and no horizon, the horizon is infinite.
     `axes` is the order of an array P: "SAS", "ASS" or "SSA".
-    `columns` maps fields to a table's headings, and `model` chooses among several in one file.
+    `columns` maps fields to a table's headings or a file's keys, and `model` chooses among several in one file.
     `terminal_reward` says whether a terminal state pays a reward of its own "once" or "never".
+    `costs` negates the rewards. For a model checker's file, `goal` is the label that ends an episode, and `constants`
+    gives values, as in "N=3,p=0.5".
     The result's `notes` say what was repaired, assumed or left unread.
     """
-    options = (horizon, discount, start, axes, columns, model, terminal_reward)
+    options = (horizon, discount, start, axes, columns, model, terminal_reward, costs or None, goal, constants)
     if isinstance(source, MDP) and all(option is None for option in options):
         return source
     steps = None if horizon is None else _read_horizon(horizon)
@@ -80,6 +99,7 @@ def load_mdp(
         None if model is None else name(model),
         terminal_rewards.read_convention(terminal_reward),
     )
+    loader.costs, loader.goal, loader.constants = bool(costs), goal, constants
     if not isinstance(source, str | os.PathLike):
         return loader.build(source)
     if named := built_in(source):
@@ -117,8 +137,11 @@ class _Loader:
         self.remarked: list[Setting] = []
         self.notes: list[str] = []
         self.repairs = rounding.Repairs()
-        self.suffix, self.is_craam = "", False
+        self.suffix, self.is_craam, self.costs = "", False, False
+        self.goal: str | None = None
+        self.constants: str | None = None
 
+    @_uncollected()
     def open(self, source: str | os.PathLike[str]) -> Any:
         if isinstance(source, str) and source.startswith(environments.PREFIX):
             return environments.make(source, self.notes)
@@ -128,46 +151,86 @@ class _Loader:
         if path.suffix.lower() == ".npy":
             raise InvalidInput("an MDP needs two arrays. Save them with numpy.savez(file, P=P, R=R).")
         self.model, self.suffix = options.get("model", self.model), path.suffix.lower()
-        return read_file(path, self.notes, options.get("sheet"), lambda t: has_columns(t, REQUIRED, self.headings))
+        if self.suffix in CASSANDRA + EXPLICIT + LANGUAGES + prism.COMPANIONS:
+            if "sheet" in options:
+                raise InvalidInput("only a workbook has sheets.")
+            return self._published(path)
+        is_known, headings = self.suffix in (*TABLES, ".json", ".npz", ".mat"), self.headings
+
+        def fits(table: DataTable) -> bool:
+            return has_columns(table, REQUIRED, headings)
+
+        try:
+            data = read_file(path, self.notes, options.get("sheet"), fits, called=lambda key: headings.part(key) or key, most_bytes=MAX_MDP_BYTES)
+        except InvalidInput as error:
+            raise error if is_known or not path.is_file() else InvalidInput(f"{error} {FORMATS}") from None
+        with suppress(InvalidInput):
+            if is_known or not isinstance(data, DataTable) or fits(data):
+                return data
+        raise InvalidInput(f"its ending names no format that is read. {FORMATS}")
+
+    def _published(self, path: Path) -> dict[str, Any]:
+        if self.suffix in prism.COMPANIONS:
+            raise InvalidInput("it goes with a file of transitions. Give the .tra file of the same name.")
+        if self.suffix in CASSANDRA:
+            parts = cassandra.read(read_text(path), self.notes, self.repairs)
+            self.costs |= parts.pop("costs", False)
+        else:
+            if self.suffix in LANGUAGES:
+                from verify.formats.published import languages
+
+                model = languages.read(path, read_text(path), self.constants, self.goal, self.notes)
+                self.constants = None
+            else:
+                model = drn.read(read_text(path)) if self.suffix == ".drn" else prism.read(path, read_text, self.notes)
+            with naming("the rewards"):
+                chosen = explicit.reward_model(model, self.goal, self._choose)
+            parts, self.goal = explicit.parts(model, chosen, self.goal, self.start is not None, self.notes), None
+        return parts
 
     @_uncollected()
     def build(self, source: Any) -> MDP:
+        for option, files in (("goal", EXPLICIT + LANGUAGES), ("constants", LANGUAGES)):
+            if getattr(self, option) is not None:
+                raise InvalidInput(f"--{option} goes with a file that ends in {', '.join(files)}.")
         parts = parts_of(self._named_parts(source), self.notes)
-        rows = self._rows(parts)
-        discount = self._discount(parts, rows)
-        states = States(rows, parts.get("states"), self.suffix == ".mat")
+        columns = self._columns(parts)
+        discount = self._discount(parts, columns.pop("discount", []))
+        count = len(columns["place"])
+        columns = Columns({"done": [False] * count, "step": [None] * count} | columns)
+        states = States(columns, parts.get("states"), self.suffix == ".mat")
         terminal = states.terminal(parts)
         if self.is_craam and (idle := set(states.all) - set(states.acting) - terminal):
             self.notes.append(f"As in craam2, a state without actions, such as {min(idle)!r}, ends the episode.")
             terminal |= idle
         convention = self.terminal_reward or terminal_rewards.read_convention(parts.get("terminal_reward"))
-        paying = terminal_rewards.paying(rows, terminal)
+        paying = terminal_rewards.paying(columns, terminal) if terminal else set()
         if convention == "once":
             terminal -= paying
-            rows = [row | {"done": True} if row["state"] in paying else row for row in rows]
-        in_doubt = paying if convention is None else set()
-        ending = {id(row) for row in rows if row.get("done")} if in_doubt else set()
-        rows = outcomes.made_exact(rows, terminal, self.repairs)
-        horizon = self._horizon(parts, rows, discount)
-        if len(kept := [row for row in rows if (row.get("step") or 0) <= horizon]) < len(rows) and self.horizon:
-            rows = kept
+            columns["done"] = [done or s in paying for s, done in zip(columns["state"], columns["done"], strict=True)]
+        columns = outcomes.made_exact(columns, terminal, self.repairs, self.costs)
+        self.notes += ["Its numbers are costs. Each reward is minus a cost, and so is the value."] * self.costs
+        horizon = self._horizon(parts, steps := set(columns["step"]), discount)
+        if self.horizon and any(step and step > horizon for step in steps):
+            columns = outcomes.where(columns, ((step or 0) <= horizon for step in columns["step"]))
             self.notes.append(f"The rows of steps after {horizon} are left out.")
+        rows = outcomes.as_rows(columns, terminal)
         if (start := parts.get("start") if self.start is None else self.start) is not None:
             with naming("the start"):
                 start = states.start(start, self.repairs, own=self.start is None)
-        elif rows and rows[0]["state"] != states.acting[0]:
-            self.notes.append(f"It starts in the state of its first row, {rows[0]['state']!r}. --start sets another.")
-        actions = list(dict.fromkeys(row["action"] for row in rows))
+        elif rows and rows[0].state != states.acting[0]:
+            self.notes.append(f"It starts in the state of its first row, {rows[0].state!r}. --start sets another.")
+        actions = list(dict.fromkeys(columns["action"]))
         if "R" in parts and actions != in_order(actions):
             self.notes.append(f"Ties and class files take the actions as they first appear: {', '.join(actions[:20])}.")
         self.notes += [
             f"Line {line} is a title or a comment, so its terminal state {value} is not read. Use a column done."
             for line, setting, value in self.remarked
-            if setting == "terminal" and not terminal and not any(row.get("done") for row in rows)
+            if setting == "terminal" and not terminal and not any(columns["done"])
         ]
         mdp = MDP(rows, horizon, start, discount=discount, notes=dict.fromkeys(self.notes + self.repairs.notes()))
-        if in_doubt:
-            terminal_rewards.require_unreached(mdp, (row for row in rows if id(row) not in ending), in_doubt)
+        if paying and convention is None:
+            terminal_rewards.require_unreached(mdp, columns, paying)
         self._require_as_remarked(mdp)
         return mdp
 
@@ -207,53 +270,65 @@ class _Loader:
                 raise InvalidInput("the columns differ in length.")
             rows = zip(*map(flat, source.values()), strict=True)
             return {"transitions": [dict(zip(source, row, strict=True)) for row in rows]}
-        if not _has_dynamics(source) and (inside := {str(k): v for k, v in source.items() if _has_dynamics(v)}):
+        source = self.headings.renamed(source) if self.headings.own else source
+        if not _has_dynamics(source) and (inside := {str(k): v for k, v in source.items() if self._holds_model(v)}):
             shared = {key: value for key, value in source.items() if str(key) not in inside}
-            return {**shared, **inside[self._choose(inside)]}
+            return {**shared, **self.headings.renamed(inside[self._choose(inside)])}
         return source if self.suffix else {key: source[key] for key in source if key != "features"}  # of a built-in
 
-    def _choose(self, models: Collection[str]) -> str:
-        chosen, self.model = self.model, None
+    def _holds_model(self, data: object) -> bool:
+        return isinstance(data, Mapping) and _has_dynamics({self.headings.part(key) or key: None for key in data})
+
+    def _choose(self, models: Collection[str], default: str | None = None) -> str:
+        chosen, self.model = self.model or default, None
         if chosen in models or (chosen is None and len(models) == 1):
             return chosen or next(iter(models))
         listed = ", ".join(list(models)[:10]) + ", ..." * (len(models) > 10)
         cause = "it holds several models" if chosen is None else f"it has no model {chosen!r}"
         raise InvalidInput(f"{cause}. Choose one of {listed} with --model; in Python, model=.")
 
-    def _rows(self, parts: dict[str, Any]) -> list[Row]:
-        listed, headings = parts.get("transitions"), self.headings
+    def _columns(self, parts: dict[str, Any]) -> Columns:
+        listed, headings = parts.pop("transitions", None), self.headings
         if listed is None and "R" not in parts and isinstance(parts.get("P"), Mapping):
             listed = parts.pop("P")
         if "R" in parts and "P" not in parts and listed is not None:  # as in transitions=P, rewards=R
             parts["P"], listed = listed, None
-        if listed is None and "P" in parts and "R" in parts:
+        if listed is None and ("P" in parts or "next" in parts) and "R" in parts:
             return self._of_model(self._from_arrays(parts))
-        if stray := [part for part in ("P", "R", "s_indices", "a_indices") if part in parts and listed is not None]:
+        if stray := [part for part in ("P", "R", "next", "s_indices", "a_indices") if part in parts and listed is not None]:
             raise InvalidInput(f"it has both transitions and {stray[0]!r}. Keep one.")
         if self.axes is not None:
             raise InvalidInput("--axes goes with arrays P and R, and this MDP lists its transitions.")
+        if isinstance(listed, Columns):
+            headings.require_own(())
+            return self._of_model(listed)
         if isinstance(listed, Mapping):
             listed = environments.transitions(listed)
         if hasattr(listed, "columns"):
             listed = from_frame(listed)
         if isinstance(table := listed, DataTable):
-            listed, self.remarked = read_rows(table, REQUIRED, OPTIONAL, self.notes, headings)
-            headings = USUAL
+            columns, self.remarked = read_columns(table, REQUIRED, OPTIONAL, self.notes, headings)
             self.is_craam = "idstatefrom" in table.text[:10_000]
-        if not isinstance(listed, list | tuple):
-            raise InvalidInput("an MDP needs 'transitions', with one entry an outcome, or the arrays 'P' and 'R'.")
-        return self._of_model(outcomes.read(listed, headings))
+        elif isinstance(listed, list | tuple):
+            columns = outcomes.from_rows(listed, headings)
+        else:
+            raise InvalidInput(
+                "an MDP needs 'transitions', with one entry an outcome, or the arrays 'P' and 'R'. "
+                "--columns P=KEY,R=KEY names other keys."
+            )
+        return self._of_model(outcomes.read(columns))
 
-    def _of_model(self, rows: list[Row]) -> list[Row]:
-        if models := dict.fromkeys(row["model"] for row in rows if row.get("model") is not None):
+    def _of_model(self, columns: Columns) -> Columns:
+        listed = columns.pop("model", [])
+        if models := dict.fromkeys(model for model in listed if model is not None):
             with naming("the column idoutcome" if self.is_craam else "the column of models"):
                 chosen = self._choose(models)
-            rows = [row for row in rows if row.get("model") in (chosen, None)]
+            columns = outcomes.where(columns, (model in (chosen, None) for model in listed))
         if self.model is not None:
             raise InvalidInput("--model chooses among several models, and this MDP has only one.")
-        return rows
+        return columns
 
-    def _from_arrays(self, parts: dict[str, Any]) -> list[Row]:
+    def _from_arrays(self, parts: dict[str, Any]) -> Columns:
         from verify.formats.arrays import transitions
 
         self.headings.require_own(())
@@ -262,17 +337,17 @@ class _Loader:
             del parts["done"]
         return transitions(by_pair, as_lists(parts.get("axes")) if self.axes is None else self.axes)
 
-    def _discount(self, parts: dict[str, Any], rows: list[Row]) -> Fraction:
+    def _discount(self, parts: dict[str, Any], by_row: list[Any]) -> Fraction:
         if self.discount is not None:
             return self.discount
-        own = sorted({_read_discount(x) for row in (parts, *rows) if (x := row.get("discount")) is not None})
+        own = sorted({_read_discount(x) for x in (parts.get("discount"), *by_row) if x is not None})
         if len(own) > 1:
             raise InvalidInput(
                 f"it has the discounts {brief(own[0])} and {brief(own[-1])}. Choose one with --discount."
             )
         return own[0] if own else Fraction(1)
 
-    def _horizon(self, parts: dict[str, Any], rows: list[Row], discount: Fraction) -> int:
+    def _horizon(self, parts: dict[str, Any], steps: set[Any], discount: Fraction) -> int:
         if self.horizon is not None:
             return self.horizon
         if "horizon" in parts:
@@ -280,13 +355,13 @@ class _Loader:
             if discount != 1 and own != INFINITE:
                 self.notes.append(f"The return stops at the MDP's own horizon, {own}. --horizon inf lifts it.")
             return own
-        if not rows or not all(row.get("step") for row in rows):
+        if not steps or not all(steps):
             if discount != 1:
                 return INFINITE
             raise InvalidInput(
                 "the MDP has no horizon. Give --horizon, which is inf to run until the end; in Python, horizon=."
             )
-        last: int = max(row["step"] for row in rows)
+        last: int = max(steps)
         self.notes.append(f"The horizon is the last step listed, {last}.")
         return last
 

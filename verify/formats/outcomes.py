@@ -1,17 +1,17 @@
-"""An MDP's outcomes, from rows as they were written to rows that are exact."""
+"""An MDP's outcomes, from columns as they were written to rows that are exact."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, TypeAlias
+from functools import cache
+from itertools import compress, groupby
+from typing import Any
 
 from verify.formats import rounding
-from verify.formats.fields import Headings, naming, read_fields
+from verify.formats.fields import READERS, Columns, Headings, naming, read_fields
 from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import exact
-from verify.theories.mdps.model.mdp import require_size
-
-Row: TypeAlias = dict[str, Any]
+from verify.theories.mdps.model.mdp import Row, require_size
 
 REQUIRED = ("state", "action", "next", "probability", "reward")
 OPTIONAL = ("done", "step", "model", "discount")
@@ -19,73 +19,118 @@ OPTIONAL = ("done", "step", "model", "discount")
 _NUMBER = re.compile(r"\d+(?:\.\d+(?:[eE]\+\d\d)?)?")
 
 
-def read(listed: Sequence[Any], headings: Headings) -> list[Row]:
-    """The rows under the standard names, each with its `place`."""
+def from_rows(listed: Sequence[Any], headings: Headings) -> Columns:
+    """Mappings, as columns under the standard names."""
     require_size(transitions=len(listed))
-    require_size(states=len({str(row.get("state")) for row in listed if isinstance(row, dict)}))
-    if headings.own:
-        headings.require_own({key for row in listed if isinstance(row, Mapping) for key in row})
-    rows = []
-    for number, given in enumerate(listed, 1):
-        with naming(place := (isinstance(given, Mapping) and given.get("place")) or f"transition {number}"):
-            row = read_fields(given, REQUIRED + OPTIONAL, headings)
-            if missing := [field for field in REQUIRED if row.get(field) is None]:
-                raise InvalidInput(f"{missing[0]!r} is missing.")
-        row["place"] = place
-        rows.append(row)
-    _respell_ids(rows, ("state", "next"))
-    _respell_ids(rows, ("action",))
-    return rows
+    places, layouts = [], dict[tuple[Any, ...], list[Any]]()
+    for number, row in enumerate(listed, 1):
+        is_mapping = isinstance(row, (dict, Mapping))
+        places.append((is_mapping and row.get("place")) or f"transition {number}")
+        if not is_mapping or tuple(row) not in layouts:
+            with naming(places[-1]):
+                read_fields(dict.fromkeys(row) if is_mapping else row, REQUIRED + OPTIONAL, headings)
+            layouts[tuple(row)] = row
+    keys = dict.fromkeys(key for layout in layouts for key in layout)
+    headings.require_own(keys)
+    columns = Columns(place=places)
+    for key in keys:
+        if (field := headings[key]) in REQUIRED + OPTIONAL:
+            others = columns.get(field) or [None] * len(listed)
+            columns[field] = [row.get(key, other) for row, other in zip(listed, others, strict=True)]
+    return columns
 
 
-def _respell_ids(rows: list[Row], fields: tuple[str, ...]) -> None:
+def read(columns: Columns) -> Columns:
+    """With all but the probabilities and the rewards read."""
+    places = columns["place"]
+    require_size(transitions=len(places))
+    for field in REQUIRED:
+        cells = zip(places, columns.setdefault(field, [None] * len(places)), strict=True)
+        if place := next((place for place, value in cells if value is None), None):
+            raise InvalidInput(f"{place}: {field!r} is missing.")
+    for field in [field for field in READERS if field in columns]:
+        columns[field] = _each(READERS[field], columns[field], places)
+    require_size(states=len(set(columns["state"])))
+    _respell_ids(columns, ("state", "next"))
+    _respell_ids(columns, ("action",))
+    return columns
+
+
+def _each(reader: Callable[[Any], Any], values: list[Any], places: list[str]) -> list[Any]:
+    """Equal texts and whole numbers are read once. Other equal values, such as 1.0 and True, may differ in name."""
+    reader = cache(reader) if set(map(type, values)) <= {str, int, type(None)} else reader
+    found: list[Any] = []
+    try:
+        found.extend(None if value is None else reader(value) for value in values)
+    except InvalidInput as error:
+        raise InvalidInput(f"{places[len(found)]}: {error}") from None
+    return found
+
+
+def _respell_ids(columns: Columns, fields: tuple[str, ...]) -> None:
     """An id that has been a float, 1.0 or 1.000e+00, is the id 1. Where all are like 1.0, they keep their names."""
-    names = {row[field] for row in rows for field in fields}
+    names = set[str]().union(*(columns[field] for field in fields))
     if all(map(_NUMBER.fullmatch, names)) and not all(text.endswith(".0") for text in names):
         floats = {text: exact(text) for text in names if "." in text}
         if floats and all(number.denominator == 1 for number in floats.values()):
-            for row in rows:
-                row.update({field: str(floats.get(row[field], row[field])) for field in fields})
+            spelt = {text: str(floats.get(text, text)) for text in names}
+            columns.update({field: list(map(spelt.__getitem__, columns[field])) for field in fields})
 
 
-def made_exact(rows: list[Row], terminal: set[str], repairs: rounding.Repairs) -> list[Row]:
-    """A reward of -inf takes its action away. Entering a terminal state ends the episode, and nothing is paid there."""
-    groups: dict[tuple[Any, ...], list[Row]] = {}
-    for row in rows:
-        groups.setdefault((row["state"], row["action"], row.get("step")), []).append(row)
-        row.pop("model", None)
-        row.pop("discount", None)
-    left_out = set[int]()
+def where(columns: Columns, kept: Iterable[object]) -> Columns:
+    flags = list(kept)
+    return columns if all(flags) else Columns({field: list(compress(own, flags)) for field, own in columns.items()})
+
+
+def made_exact(columns: Columns, terminal: set[str], repairs: rounding.Repairs, are_costs: bool) -> Columns:
+    """A reward of -inf takes its action away. Nothing is paid in a terminal state."""
+    chances, rewards, places = columns["probability"], columns["reward"], columns["place"]
+    groups, count = dict[tuple[Any, ...], list[int]](), 0
+    for key, run in groupby(zip(columns["state"], columns["action"], columns["step"], strict=True)):
+        groups.setdefault(key, []).extend(range(count, count := count + len(list(run))))
+    kept, barred = [True] * count, ("inf", "infinity") if are_costs else ("-inf", "-infinity")
     for (state, action, _), group in groups.items():
         first = group[0]
-        if state in terminal:
-            left_out.update(map(id, group[1:]))
-            first.update(next=state, probability=Fraction(1), reward=Fraction(0), done=True)
+        if state in terminal or all(str(rewards[n]).lower() in barred for n in group):
+            for n in group:
+                kept[n] = False
+            if state in terminal:
+                kept[first], columns["next"][first], columns["done"][first] = True, state, True
+                chances[first], rewards[first] = Fraction(1), Fraction(0)
             continue
-        if all(str(row["reward"]).lower() in ("-inf", "-infinity") for row in group):
-            left_out.update(map(id, group))
-            continue
-        if len(group) == 1 and first.get("done") and first["next"] == state and first["probability"] in (0, "0.0"):
-            first["probability"] = 1  # a row of zeros, where the episode ends
-        chances = _read_numbers(group)
-        with naming(place := f"{group[0]['place']}, state {state!r}, action {action!r}"):
-            meant = repairs.read(chances, place)
-        for row, probability in zip(group, meant, strict=True):
-            row["probability"] = probability
-            if row["next"] in terminal:
-                row["done"] = True
-    return [row for row in rows if id(row) not in left_out]
+        if len(group) == 1 and columns["done"][first] and columns["next"][first] == state and chances[first] in (0, "0.0"):
+            chances[first] = 1  # a row of zeros, where the episode ends
+        _read_rewards(group, rewards, places, are_costs)
+        if (meant := repairs.recall(given := [chances[n] for n in group])) is None:
+            written = _each_written(given, [places[n] for n in group])
+            with naming(place := f"{places[first]}, state {state!r}, action {action!r}"):
+                meant = repairs.read(written, place, given)
+        for n, chance in zip(group, meant, strict=True):
+            chances[n] = chance
+    return where(columns, kept)
 
 
-def _read_numbers(group: list[Row]) -> list[rounding.Written]:
-    """Makes the rewards exact, of which a pair often has only one, and gives the probabilities as written."""
-    chances, given, reward = [], None, None
-    for row in group:
-        try:
-            chances.append(rounding.written(row["probability"]))
-            if reward is None or type(row["reward"]) is not type(given) or row["reward"] != given:
-                given, reward = row["reward"], rounding.reward(row["reward"])
-        except InvalidInput as error:
-            raise InvalidInput(f"{row['place']}: {error}") from None
-        row["reward"] = reward
-    return chances
+def _each_written(chances: list[Any], places: list[str]) -> list[rounding.Written]:
+    found: list[rounding.Written] = []
+    try:
+        found.extend(map(rounding.written, chances))
+    except InvalidInput as error:
+        raise InvalidInput(f"{places[len(found)]}: {error}") from None
+    return found
+
+
+def _read_rewards(group: list[int], rewards: list[Any], places: list[str], are_costs: bool) -> None:
+    """A pair often has only one."""
+    given, reward = None, None
+    for n in group:
+        if reward is None or type(rewards[n]) is not type(given) or rewards[n] != given:
+            with naming(places[n]):
+                reward = rounding.reward(given := rewards[n])
+            reward = -reward if are_costs else reward
+        rewards[n] = reward
+
+
+def as_rows(columns: Columns, terminal: set[str]) -> list[Row]:
+    """Entering a terminal state ends the episode."""
+    ends = [bool(done) or after in terminal for done, after in zip(columns["done"], columns["next"], strict=True)]
+    return list(map(Row._make, zip(*((columns | {"done": ends})[field] for field in Row._fields), strict=True)))

@@ -15,7 +15,7 @@ from verify.formats import rounding
 from verify.formats.fields import RETURN_FIELDS, as_lists, in_order, name, naming, read_fields
 from verify.formats.files import read_file, with_options
 from verify.formats.keys import REMARKS, note_unread
-from verify.formats.tables import DataTable, from_frame, has_columns, read_rows
+from verify.formats.tables import DataTable, from_frame, has_columns, read_columns
 from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import brief, exact
 from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy, Pieces
@@ -59,7 +59,7 @@ def _rows(data: Any, mdp: MDP, axes: object, notes: list[str]) -> Sequence[Any]:
         else:  # states down the side, and actions along the top
             data = {state: as_lists(data.loc[state]) for state in as_lists(data.iloc[:, 0])}
     if isinstance(data, DataTable):
-        data, _ = read_rows(data, _REQUIRED, _OPTIONAL, notes, states=mdp.states)
+        data = read_columns(data, _REQUIRED, _OPTIONAL, notes, states=mdp.states)[0].rows()
     if isinstance(data, Mapping) and "objective" in data and isinstance(data.get("policy"), list):
         data = data["policy"]  # the whole answer of `plan`
     if isinstance(data := as_lists(data), Mapping):

@@ -15,10 +15,11 @@ import math
 import numbers
 import re
 from collections.abc import Callable, Sequence
-from decimal import Decimal
+from decimal import Context, Decimal, localcontext
 from fractions import Fraction
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import starmap
+from typing import Any, NamedTuple
 
 from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import MAX_DIGITS, brief, exact
@@ -30,7 +31,10 @@ LARGEST_REPAIR = Fraction(1, 10**5)
 LARGEST_ROUNDING = Fraction(1, 10**3)
 SMALL_DENOMINATOR = 12
 WORTH_A_NOTE = Fraction(1, 10**13)
+MOST_REMEMBERED = 5000
 
+_QUICK = {float, int, str, Decimal}
+_ROOMY = Context(prec=500)
 _FLOAT_DIGITS = range(14, 20)  # from a spreadsheet's 15, less a final zero, to the 19 of numpy.savetxt
 _FLOAT_DENOMINATOR = 10**6
 _LARGEST_DENOMINATOR = 10**MAX_DIGITS
@@ -74,20 +78,69 @@ class Repairs:
 
     def __init__(self) -> None:
         self.count, self.example = 0, ""
+        self._known: dict[tuple[object, ...], list[Fraction]] = {}
 
-    def read(self, row: Sequence[Written], place: str) -> list[Fraction]:
-        """A row that cannot be repaired comes back as it is, for the caller to refuse."""
+    def recall(self, numbers: Sequence[Any]) -> list[Fraction] | None:
+        """The quick way, for a row that has been read before, or is one of floats. It sums to 1, and needs no note."""
+        if not (kinds := set(map(type, numbers))) <= _QUICK:
+            return None
+        key = tuple(map(str, numbers) if Decimal in kinds else numbers)
+        if (meant := self._known.get(key)) is None and (meant := _of_floats(key)) is not None:
+            self._keep(key, meant)
+        return meant
+
+    def _keep(self, key: tuple[object, ...], meant: list[Fraction]) -> None:
+        if len(self._known) < MOST_REMEMBERED:
+            self._known[key] = meant
+
+    def read(self, row: Sequence[Written], place: str, numbers: Sequence[Any] = ()) -> list[Fraction]:
+        """A row that cannot be repaired comes back as it is, for the caller to refuse. `numbers` are to `recall` it by."""
         given = [entry.value for entry in row]
         meant = _meant(row, given)
         if moved := [(x, y) for x, y in zip(given, meant, strict=True) if x is not y and abs(x - y) > WORTH_A_NOTE]:
             old, new = max(moved, key=lambda pair: abs(pair[0] - pair[1]))
             self.count += 1
             self.example = self.example or f"{place}: {float(old):.15g} is read as {brief(new)}"
+        elif 0 < len(numbers) and len(self._known) < MOST_REMEMBERED and set(map(type, numbers)) <= _QUICK and _total(meant) == 1:
+            self._keep(tuple(str(x) if type(x) is Decimal else x for x in numbers), meant)
         return meant
 
     def notes(self) -> list[str]:
         others = f", and likewise in {self.count - 1:,} more" * (self.count > 1)
         return [f"Rounded probabilities were made exact ({self.example}{others})."] * (self.count > 0)
+
+
+def _of_floats(numbers: Sequence[Any]) -> list[Fraction] | None:
+    """As `_meant` reads floats that sum to 1 within their rounding, but several times as fast. Else None."""
+    try:
+        sizes = list(map(float, numbers))
+    except (ValueError, OverflowError):
+        return None
+    if not 1e-200 < min(sizes) <= max(sizes) < 1 or not abs(math.fsum(sizes) - 1) < 1e-14:
+        return None
+    long = next((x for x in map(written, numbers) if x.digits in _FLOAT_DIGITS and x.value > SINGLE_ERROR), None)
+    if not long:
+        return None
+    if (unit := _as_float(long).denominator) <= _FLOAT_DENOMINATOR:
+        return _of_counts(numbers, sizes, unit)
+    if _as_single(long).denominator <= _FLOAT_DENOMINATOR or max(map(len, texts := list(map(str, numbers)))) > 40:
+        return None
+    with localcontext(_ROOMY):
+        decimals = list(map(Decimal, texts))
+        decimals[decimals.index(max(decimals))] += 1 - sum(decimals)
+    return list(starmap(Fraction, map(Decimal.as_integer_ratio, decimals)))
+
+
+def _of_counts(numbers: Sequence[Any], sizes: list[float], unit: int) -> list[Fraction] | None:
+    """Counts over their total. No other simple fraction is as near, so the denominator found so far is tried first."""
+    found = []
+    for number, size in zip(numbers, sizes, strict=True):
+        if abs((count := round(size * unit)) / unit - size) < size * 4e-16:
+            found.append(Fraction(count, unit))
+        else:
+            found.append(simple := _as_float(written(number)))
+            unit = common if (common := math.lcm(unit, simple.denominator)) <= _FLOAT_DENOMINATOR else unit
+    return found if _total(found) == 1 else None
 
 
 def _meant(row: Sequence[Written], given: list[Fraction]) -> list[Fraction]:
@@ -160,8 +213,13 @@ def _as_single(entry: Written) -> Fraction:
 
 
 def _nearby(value: Fraction, denominator: int, error: Fraction) -> Fraction:
-    simple = value.limit_denominator(denominator)
-    return simple if abs(simple - value) < error else value
+    """The errors are so small that only a convergent of the continued fraction can be near enough."""
+    (top, bottom), (p, q), (p_before, q_before) = value.as_integer_ratio(), (1, 0), (0, 1)
+    scale = bottom
+    while bottom and (next_q := q_before + (term := top // bottom) * q) <= denominator:
+        p, q, p_before, q_before = p_before + term * p, next_q, p, q
+        top, bottom = bottom, top - term * bottom
+    return Fraction(p, q) if bottom * error.denominator < error.numerator * q * scale else value
 
 
 def _total(values: Sequence[Fraction]) -> Fraction:

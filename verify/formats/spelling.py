@@ -10,6 +10,8 @@ _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"([-+]?[1-9]\d{0,2}([.,' ])\d{3}(?:\2\d{3})*)(?:(?!\2)([.,])(\d+))?")
 _DECIMAL = re.compile(r"[-+]?\d*([.,])\d+(?:[eE][-+]?\d+)?")
 _PERCENT = re.compile(r"([-+]?(?:\d+(?:\.\d*)?|\.\d+))")
+is_usual = re.compile(r"-?[0-9]+(?:\.(?:[0-9]{4,}|[0-9]{1,2})(?:e[-+]?[0-9]+)?)?|-?0\.[0-9]+").fullmatch
+"""Whether a number has only one reading, and needs no rewriting."""
 
 
 class Spelling:

@@ -4,19 +4,18 @@ from collections.abc import Mapping
 from typing import Any
 
 from verify.formats import rounding
-from verify.formats.fields import as_lists, in_order, name, truth
-from verify.formats.outcomes import Row
+from verify.formats.fields import Columns, as_lists, in_order, name, truth
 from verify.kernel.errors import InvalidInput
 
 _FLAGS = ("0", "1", "0.0", "1.0", "True", "False")
 
 
 class States:
-    """The states of some rows, in the order of a vector. `listed` is the source's own list of them, if it has one."""
+    """The states of some outcomes, in the order of a vector. `listed` is the source's own list of them, if it has one."""
 
-    def __init__(self, rows: list[Row], listed: object, from_matlab: bool) -> None:
-        self.acting = in_order(dict.fromkeys(row["state"] for row in rows))
-        self.all = in_order(dict.fromkeys([*self.acting, *(row["next"] for row in rows)]))
+    def __init__(self, columns: Columns, listed: object, from_matlab: bool) -> None:
+        self.acting = in_order(dict.fromkeys(columns["state"]))
+        self.all = in_order(dict.fromkeys([*self.acting, *columns["next"]]))
         self.known, self.labels, self.from_matlab = set(self.all), dict[str, str](), from_matlab
         if len(given := flat(listed)) > 1:
             if set(names := list(map(name, given))) == self.known:

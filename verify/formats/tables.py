@@ -9,13 +9,13 @@ from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
 from verify.formats.comments import Setting, commented_out, settings_in
-from verify.formats.fields import IGNORED, RETURN_FIELDS, SECOND_CHOICES, USUAL, Headings, name, naming, plain
+from verify.formats.fields import IGNORED, RETURN_FIELDS, SECOND_CHOICES, USUAL, Columns, Headings, name, naming, plain
 from verify.formats.keys import note_unread
-from verify.formats.spelling import Spelling
+from verify.formats.spelling import Spelling, is_usual
 from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import exact
 
-MAX_LINES = 1_000_000
+MAX_LINES = 5_000_000
 MAX_TITLE_ROWS = 50
 UNCOMPUTED = "#UNCOMPUTED!"
 """Stands for a workbook's formula that was saved without its value."""
@@ -28,6 +28,7 @@ SPREADSHEET_ERROR = re.compile(
 """Such as #DIV/0!, also in other languages, and LibreOffice's Err:502."""
 
 _COMMENT = re.compile(rf"(?!(?:##+|{SPREADSHEET_ERROR.pattern})$)#")  # a column that is too narrow shows ####
+_ERROR_MARKS = ("#", "Err", "Fehler")
 _NUMERIC = ("probability", "reward", "step", "discount", *RETURN_FIELDS)
 _TIMES = ("t", "h", "time", "timestep", "stage", "period", "epoch")
 _LABEL = re.compile(
@@ -54,15 +55,15 @@ def has_columns(table: DataTable, required: tuple[str, ...], headings: Headings 
     return set(required) <= {headings[cell] for cell in _header(table, required, headings)[1][1]}
 
 
-def read_rows(
+def read_columns(
     table: DataTable,
     required: tuple[str, ...],
     optional: tuple[str, ...],
     notes: list[str],
     headings: Headings = USUAL,
     states: Collection[str] = (),
-) -> tuple[list[dict[str, Any]], list[Setting]]:
-    """The rows below the header, each with its `place` and without its empty cells, and what the other lines set.
+) -> tuple[Columns, list[Setting]]:
+    """The cells below the header, and what the other lines set.
 
     `states` are those that the table is known to be about.
     """
@@ -73,22 +74,27 @@ def read_rows(
         columns = _columns(header, required, optional, headings, notes)
     width = _width(header)
     unheaded = [n for n in range(min(columns.values()), width) if not header[n]]
-    rows: list[dict[str, Any]] = []
     lines = [line for line in _lines(table.text, delimiter) if line[1] != header]
     body, settings = _without_remarks(lines, first, len(required), columns, states, notes)
+    del lines
+    has_errors = any(mark in table.text for mark in _ERROR_MARKS)
     for number, cells in body:
-        if any(cells[width:]) or any(cells[n] for n in unheaded if n < len(cells)):
+        if any(cells[width:]) or (unheaded and any(cells[n] for n in unheaded if n < len(cells))):
             raise InvalidInput(
                 f"line {number} has more cells than the header. If a cell holds {delimiter!r}, put it in quotes."
             )
-        row = {field: cells[n] for field, n in columns.items() if n < len(cells) and cells[n]}
-        _refuse_errors(number, row.values())
-        rows.append(row | {"place": f"line {number}"})
-    spelling = Spelling((row[field] for row in rows for field in _NUMERIC if field in row), delimiter)
-    for row in rows:
-        with naming(row["place"]):
-            row |= {field: spelling(row[field], small=field == "probability") for field in _NUMERIC if field in row}
-    return rows, settings
+        if has_errors:
+            _refuse_errors(number, (cells[n] for n in columns.values() if n < len(cells)))
+    found = Columns({field: [cells[n] or None if n < len(cells) else None for _, cells in body] for field, n in columns.items()})
+    found["place"], numeric = [f"line {number}" for number, _ in body], [field for field in _NUMERIC if field in found]
+    del body
+    unusual = [(field, n) for field in numeric for n, cell in enumerate(found[field]) if cell and not is_usual(cell)]
+    if unusual:
+        spelling = Spelling((cell for field in numeric for cell in found[field] if cell), delimiter)
+        for field, n in unusual:
+            with naming(found["place"][n]):
+                found[field][n] = spelling(found[field][n], small=field == "probability")
+    return found, settings
 
 
 def _without_remarks(
@@ -180,7 +186,7 @@ def _refuse_errors(number: int, cells: Iterable[str]) -> None:
                 f"line {number} has a formula with no value. "
                 "Open the file in a spreadsheet, recalculate it, and save it as .xlsx."
             )
-        if cell.startswith(("#", "Err", "Fehler")) and SPREADSHEET_ERROR.fullmatch(cell):
+        if cell.startswith(_ERROR_MARKS) and SPREADSHEET_ERROR.fullmatch(cell):
             raise InvalidInput(f"line {number} has the spreadsheet error {cell!r}.")
 
 

@@ -1,9 +1,9 @@
 """A terminal state with a reward of its own. rlberry and rl-agents pay it once, and Gymnasium never does."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
-from verify.formats.outcomes import Row
+from verify.formats.fields import Columns
 from verify.kernel.errors import InvalidInput
 from verify.theories.mdps.model.mdp import MDP
 
@@ -16,18 +16,18 @@ def read_convention(given: object) -> str | None:
     return None if given is None else str(given)
 
 
-def paying(rows: Iterable[Row], terminal: Collection[str]) -> set[str]:
+def paying(columns: Columns, terminal: Collection[str]) -> set[str]:
     """The terminal states that have a reward. One of -inf only takes its action away."""
-    rewards = ((row["state"], str(row["reward"]).lower()) for row in rows if row["state"] in terminal)
+    rewards = ((s, str(r).lower()) for s, r in zip(columns["state"], columns["reward"], strict=True) if s in terminal)
     return {state for state, text in rewards if text.partition("e")[0].strip("+-0.") not in ("", "inf", "infinity")}
 
 
-def require_unreached(mdp: MDP, continuing: Iterable[Row], states: Collection[str]) -> None:
-    """Refuse an MDP on which the two conventions differ. The `continuing` rows were not themselves marked as done."""
+def require_unreached(mdp: MDP, columns: Columns, states: Collection[str]) -> None:
+    """Refuse an MDP on which the two conventions differ."""
     following = defaultdict(set)
-    for row in continuing:
-        if row["probability"]:
-            following[row["state"]].add(row["next"])
+    for state, after, chance, done in zip(*map(columns.__getitem__, ("state", "next", "probability", "done")), strict=True):
+        if chance and not done:
+            following[state].add(after)
     new, steps = {mdp.states[s] for s, chance in mdp.start.items() if chance}, mdp.horizon if mdp.discount else 1
     seen = set(new)
     while new and steps:

@@ -7,9 +7,10 @@ from typing import Any
 
 from verify.formats import cell_patches
 from verify.formats.cell_patches import Patch
-from verify.formats.tables import MAX_LINES, DataTable
+from verify.formats.tables import DataTable
 from verify.kernel.errors import InvalidInput
 
+MAX_FAULTS = 1_000_000
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
@@ -37,8 +38,8 @@ def read_sheet(content: bytes, sheet: str | None, fits: Callable[[DataTable], bo
 
 
 def _mark_faults(rows: list[list[Any]], faults: list[Patch]) -> None:
-    if sum(len(patch.rows) * len(patch.columns) for patch in faults) > MAX_LINES:
-        raise InvalidInput(f"more than {MAX_LINES:,} cells hold errors or formulas with no value.")
+    if sum(len(patch.rows) * len(patch.columns) for patch in faults) > MAX_FAULTS:
+        raise InvalidInput(f"more than {MAX_FAULTS:,} cells hold errors or formulas with no value.")
     for patch in faults:
         rows += [[] for _ in range(patch.rows.stop - len(rows))]
         for row in rows[patch.rows.start : patch.rows.stop]:

@@ -19,15 +19,16 @@ class NewerFormat(InvalidInput):
     """A file written by a later release."""
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, most: int | None = None) -> bytes:
+    most = most or MAX_FILE_BYTES
     try:
         with path.open("rb") as file:
-            oversize = os.fstat(file.fileno()).st_size > MAX_FILE_BYTES
-            content = b"" if oversize else file.read(MAX_FILE_BYTES + 1)
+            oversize = os.fstat(file.fileno()).st_size > most
+            content = b"" if oversize else file.read(most + 1)
     except OSError as error:
         raise InvalidInput(f"{path}: {error.strerror}.") from None
-    if oversize or len(content) > MAX_FILE_BYTES:
-        raise InvalidInput(f"{path}: the file is larger than the limit of {MAX_FILE_BYTES // 10**6} MB.")
+    if oversize or len(content) > most:
+        raise InvalidInput(f"{path}: the file is larger than the limit of {most // 10**6} MB.")
     return content
 
 

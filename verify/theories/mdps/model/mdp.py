@@ -22,7 +22,7 @@ from verify.kernel.exact import brief, exact
 INFINITE = cast("int", math.inf)
 MAX_HORIZON = 10_000
 MAX_STATES = 100_000
-MAX_TRANSITIONS = 1_500_000
+MAX_TRANSITIONS = 5_000_000
 MAX_STEP_ENTRIES = 5_000_000
 MOST_SPELLED_OUT = 18
 
@@ -41,7 +41,9 @@ class Outcome(NamedTuple):
 Transitions: TypeAlias = tuple[dict[int, tuple[Outcome, ...]], ...]
 
 
-class _Row(NamedTuple):
+class Row(NamedTuple):
+    """An outcome by its names, as a reader of files hands it over."""
+
     state: str
     action: str
     next: str
@@ -63,7 +65,7 @@ class MDP(Displayed):
 
     def __init__(
         self,
-        transitions: Iterable[Mapping[str, Any]],
+        transitions: Iterable[Mapping[str, Any] | Row],
         horizon: float,
         start: object = None,
         *,
@@ -74,7 +76,8 @@ class MDP(Displayed):
             raise InvalidInput('MDP takes a list of transitions. For a name or a file, write load_mdp("riverswim").')
         horizon = INFINITE if horizon == INFINITE else require_horizon(horizon)
         self.discount = require_discount(discount)
-        rows = [_read_row(row, number, horizon) for number, row in enumerate(transitions, 1)]
+        rows = [row if type(row) is Row else _read_row(row, number) for number, row in enumerate(transitions, 1)]
+        _require_in_range(rows, horizon)
         if not rows:
             raise InvalidInput("the MDP has no transitions.")
         self.horizon, self._rows, self.notes = horizon, rows, tuple(notes)
@@ -173,8 +176,8 @@ class MDP(Displayed):
             raise InvalidInput(f"the start probabilities sum to {brief(sum(weights.values(), Fraction(0)))}, not 1.")
         return {self._state_index[name]: probability for name, probability in weights.items() if probability}
 
-    def _tabulate(self, rows: list[_Row]) -> tuple[Transitions, ...]:
-        by_step: dict[int | None, list[_Row]] = {}
+    def _tabulate(self, rows: list[Row]) -> tuple[Transitions, ...]:
+        by_step: dict[int | None, list[Row]] = {}
         for row in rows:
             by_step.setdefault(row.step, []).append(row)
         shared = by_step.pop(None, [])
@@ -190,9 +193,9 @@ class MDP(Displayed):
         tables = tuple(built.get(step, other) for step in range(1, self.horizon + 1))
         return tables[:1] if all(table is tables[0] or table == tables[0] for table in tables) else tables
 
-    def _table(self, rows: list[_Row], step: int | None) -> Transitions:
+    def _table(self, rows: list[Row], step: int | None) -> Transitions:
         action_index = {name: index for index, name in enumerate(self.actions)}
-        index, groups = self._state_index, dict[tuple[int, int], list[_Row]]()
+        index, groups = self._state_index, dict[tuple[int, int], list[Row]]()
         for (state, action), run in groupby(rows, attrgetter("state", "action")):
             groups.setdefault((index[state], action_index[action]), []).extend(run)
         table: Transitions = tuple({} for _ in self.states)
@@ -206,7 +209,7 @@ class MDP(Displayed):
             table[s][a] = tuple([Outcome(p, r, index[after], done) for _, _, after, p, r, done, _, _ in group if p])
         return table
 
-    def _refuse_dead_ends(self, rows: list[_Row]) -> None:
+    def _refuse_dead_ends(self, rows: list[Row]) -> None:
         acting = {row.state for row in rows}
         for row in rows:
             if row.next not in acting and row.probability and not row.done and row.step != self.horizon:
@@ -262,7 +265,7 @@ def subtotals(numbers: Iterable[Fraction]) -> list[Fraction]:
     return [Fraction(top, bottom) for bottom, top in sums.items()]
 
 
-def _read_row(row: Mapping[str, Any], number: int, horizon: int) -> _Row:
+def _read_row(row: Any, number: int) -> Row:
     if not isinstance(row, (dict, Mapping)):
         raise InvalidInput(f"transition {number} is not a mapping with the fields {', '.join(_REQUIRED)}.")
     place = str(row.get("place") or f"transition {number}")
@@ -274,18 +277,23 @@ def _read_row(row: Mapping[str, Any], number: int, horizon: int) -> _Row:
             raise InvalidInput(f"{min(row.keys() - _FIELDS, key=str)!r} is not a field of a transition.")
         state, action, after = str(row["state"]), str(row["action"]), str(row["next"])
         probability, done, step = exact(row["probability"]), row.get("done") or False, row.get("step")
-        if not 0 <= probability.numerator <= probability.denominator:
-            pair = f"state {state!r}, action {action!r}"
-            raise InvalidInput(f"{pair} has probability {brief(probability)}, outside [0, 1].")
         if done not in (True, False):
             raise InvalidInput(f"done is {done!r}; it must be true or false.")
-        if step is not None and horizon == INFINITE:
-            raise InvalidInput("it has a step, but with an infinite horizon every step has the same dynamics.")
-        if step is not None and step not in range(1, horizon + 1):
-            raise InvalidInput(f"step {step!r} is not a whole number from 1 to the horizon, {horizon}.")
-        return _Row(state, action, after, probability, exact(row["reward"]), bool(done), step and int(step), place)
+        step = int(step) if step is not None and step in range(MAX_HORIZON + 1) else step
+        return Row(state, action, after, probability, exact(row["reward"]), bool(done), step, place)
     except InvalidInput as error:
         raise InvalidInput(f"{place}: {error}") from None
+
+
+def _require_in_range(rows: list[Row], horizon: int) -> None:
+    for state, action, _, probability, _, _, step, place in rows:
+        if not 0 <= probability.numerator <= probability.denominator:
+            pair = f"state {state!r}, action {action!r}"
+            raise InvalidInput(f"{place}: {pair} has probability {brief(probability)}, outside [0, 1].")
+        if step is not None and horizon == INFINITE:
+            raise InvalidInput(f"{place}: it has a step, but with an infinite horizon every step has the same dynamics.")
+        if step is not None and step not in range(1, horizon + 1):
+            raise InvalidInput(f"{place}: step {step!r} is not a whole number from 1 to the horizon, {horizon}.")
 
 
 def _stored(data: object) -> MDP:

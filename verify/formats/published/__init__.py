@@ -1,0 +1,1 @@
+"""The formats in which planners and model checkers publish MDPs."""
