@@ -17,11 +17,19 @@ MDPSource = Annotated[
     ),
 ]
 _READING = {
-    "horizon": (str, "H|inf", "Supplies or replaces the MDP's horizon. With inf and no discount, it runs until the end."),
+    "horizon": (
+        str,
+        "H|inf",
+        "Supplies or replaces the MDP's horizon. With inf and no discount, it runs until the end.",
+    ),
     "discount": (str, "G", "Supplies or replaces the MDP's discount. With no horizon, the horizon is then infinite."),
     "start": (str, "STATE", "Replaces the MDP's start, which is by default its first state."),
     "axes": (str, "SAS|ASS|SSA", "The order of an array P: rlberry's, pymdptoolbox's or MATLAB's."),
-    "columns": (str, "FIELD=HEADING,...", "Headings or keys that are not understood: state=origin,ignore=goal, or P=KEY."),
+    "columns": (
+        str,
+        "FIELD=HEADING,...",
+        "Headings or keys that are not understood: state=origin,ignore=goal, or P=KEY.",
+    ),
     "model": (str, "NAME", "Chooses among a file's models, or its reward models."),
     "terminal_reward": (str, "once|never", "Whether a terminal state pays its own reward before the episode ends."),
     "costs": (bool, None, "The MDP's rewards are costs. They are negated, and so is the value."),

@@ -40,7 +40,9 @@ def transitions(parts: Mapping[str, Any], axes: object) -> Columns:
     """
     by_pair = {key: _array(parts[key], key) for key in ("R", "done") if key in parts}
     if "next" in parts:
-        return _from_next_states(_array(parts["next"], "next"), _array(parts["P"], "P") if "P" in parts else None, by_pair)
+        return _from_next_states(
+            _array(parts["next"], "next"), _array(parts["P"], "P") if "P" in parts else None, by_pair
+        )
     P = _array(parts["P"], "P")
     if "s_indices" in parts or "a_indices" in parts:
         return _listed_pairs(P, by_pair, parts)
@@ -74,7 +76,9 @@ def _from_next_states(following: _Array, P: _Array | None, by_pair: dict[str, _A
     """By state and action. With P, both have a third axis, which lists the outcomes."""
     shape = following.shape
     if len(shape) != (3 if P else 2) or 0 in shape or (P and P.shape != shape):
-        raise InvalidInput(f"next has the shape {shape}. It must be (S, A), or else have the shape of P, (S, A, outcomes).")
+        raise InvalidInput(
+            f"next has the shape {shape}. It must be (S, A), or else have the shape of P, (S, A, outcomes)."
+        )
     require_size(shape[0], math.prod(shape))
     where = np.unravel_index(np.arange(math.prod(shape)), shape)
     after, states = following.at(*where), {s: s for s in range(shape[0])}

@@ -105,7 +105,7 @@ class Headings:
 
     def renamed(self, data: Mapping[Any, Any]) -> dict[Any, Any]:
         """The data with the keys that the user has named, whose names are then used up."""
-        found, parts = {}, {key: self.part(key) for key in data}
+        found, parts = dict[Any, Any](), {key: self.part(key) for key in data}
         for key, part in parts.items():
             if part != IGNORED and found.setdefault(part or key, data[key]) is not data[key]:
                 raise InvalidInput(f"two keys would both be {part or key!r}. Give --columns ignore=KEY for one.")

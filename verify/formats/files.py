@@ -145,7 +145,9 @@ def _npz(file: IO[bytes], most: int, called: Callable[[str], str]) -> dict[str, 
                 f"it has {', '.join(members) or 'nothing'}, but no P. Save with numpy.savez(file, P=P, R=R), "
                 "or name the keys with --columns P=KEY,R=KEY."
             )
-        return {key: _npy(archive.open(member), most) if part_named(called(key)) else ... for key, member in members.items()}
+        return {
+            key: _npy(archive.open(member), most) if part_named(called(key)) else ... for key, member in members.items()
+        }
 
 
 def _mat(file: Any, most: int, called: Callable[[str], str]) -> dict[str, Any]:

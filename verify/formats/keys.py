@@ -59,7 +59,11 @@ def parts_of(data: Mapping[Any, Any], notes: list[str]) -> dict[str, Any]:
             raise InvalidInput(f"{keys[part]!r} and {key!r} both give {part!r}, and differ. Keep one.")
         else:
             parts[part], keys[part] = value, key
-    if str(data.get("mode")) == MODES[0] and "next" not in parts and (table := "P" if "P" in parts else "transitions") in parts:
+    if (
+        str(data.get("mode")) == MODES[0]
+        and "next" not in parts
+        and (table := "P" if "P" in parts else "transitions") in parts
+    ):
         parts["next"] = parts.pop(table)
     absent = [part for part in ("format", "transitions", "start", "horizon", "done") if part not in parts]
     note_unread("keys", unread, absent, notes, "Rename or remove it, or give --columns ignore={0}")

@@ -30,7 +30,11 @@ def _is_matrix(key: str) -> bool:
 def _plain(value: Any, is_matrix: bool, called: Callable[[str], str] = str) -> Any:
     """MATLAB gives a number or a vector two axes. They are dropped, except where one state or one action needs them."""
     if isinstance(value, mat_struct):
-        return {key: _plain(item, _is_matrix(called(key)), called) for key, item in vars(value).items() if key != "_fieldnames"}
+        return {
+            key: _plain(item, _is_matrix(called(key)), called)
+            for key, item in vars(value).items()
+            if key != "_fieldnames"
+        }
     if not isinstance(value, np.ndarray):
         return value
     if value.dtype == object:

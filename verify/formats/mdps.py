@@ -161,7 +161,14 @@ class _Loader:
             return has_columns(table, REQUIRED, headings)
 
         try:
-            data = read_file(path, self.notes, options.get("sheet"), fits, called=lambda key: headings.part(key) or key, most_bytes=MAX_MDP_BYTES)
+            data = read_file(
+                path,
+                self.notes,
+                options.get("sheet"),
+                fits,
+                called=lambda key: headings.part(key) or key,
+                most_bytes=MAX_MDP_BYTES,
+            )
         except InvalidInput as error:
             raise error if is_known or not path.is_file() else InvalidInput(f"{error} {FORMATS}") from None
         with suppress(InvalidInput):
@@ -197,7 +204,8 @@ class _Loader:
         columns = self._columns(parts)
         discount = self._discount(parts, columns.pop("discount", []))
         count = len(columns["place"])
-        columns = Columns({"done": [False] * count, "step": [None] * count} | columns)
+        columns.setdefault("done", [False] * count)
+        columns.setdefault("step", [None] * count)
         states = States(columns, parts.get("states"), self.suffix == ".mat")
         terminal = states.terminal(parts)
         if self.is_craam and (idle := set(states.all) - set(states.acting) - terminal):
@@ -295,7 +303,9 @@ class _Loader:
             parts["P"], listed = listed, None
         if listed is None and ("P" in parts or "next" in parts) and "R" in parts:
             return self._of_model(self._from_arrays(parts))
-        if stray := [part for part in ("P", "R", "next", "s_indices", "a_indices") if part in parts and listed is not None]:
+        if stray := [
+            part for part in ("P", "R", "next", "s_indices", "a_indices") if part in parts and listed is not None
+        ]:
             raise InvalidInput(f"it has both transitions and {stray[0]!r}. Keep one.")
         if self.axes is not None:
             raise InvalidInput("--axes goes with arrays P and R, and this MDP lists its transitions.")

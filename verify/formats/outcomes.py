@@ -44,13 +44,13 @@ def read(columns: Columns) -> Columns:
     """With all but the probabilities and the rewards read."""
     places = columns["place"]
     require_size(transitions=len(places))
+    require_size(states=len(set(map(str, columns.get("state", ())))))
     for field in REQUIRED:
         cells = zip(places, columns.setdefault(field, [None] * len(places)), strict=True)
         if place := next((place for place, value in cells if value is None), None):
             raise InvalidInput(f"{place}: {field!r} is missing.")
     for field in [field for field in READERS if field in columns]:
         columns[field] = _each(READERS[field], columns[field], places)
-    require_size(states=len(set(columns["state"])))
     _respell_ids(columns, ("state", "next"))
     _respell_ids(columns, ("action",))
     return columns
@@ -98,7 +98,12 @@ def made_exact(columns: Columns, terminal: set[str], repairs: rounding.Repairs, 
                 kept[first], columns["next"][first], columns["done"][first] = True, state, True
                 chances[first], rewards[first] = Fraction(1), Fraction(0)
             continue
-        if len(group) == 1 and columns["done"][first] and columns["next"][first] == state and chances[first] in (0, "0.0"):
+        if (
+            len(group) == 1
+            and columns["done"][first]
+            and columns["next"][first] == state
+            and chances[first] in (0, "0.0")
+        ):
             chances[first] = 1  # a row of zeros, where the episode ends
         _read_rewards(group, rewards, places, are_costs)
         if (meant := repairs.recall(given := [chances[n] for n in group])) is None:

@@ -94,14 +94,19 @@ class Repairs:
             self._known[key] = meant
 
     def read(self, row: Sequence[Written], place: str, numbers: Sequence[Any] = ()) -> list[Fraction]:
-        """A row that cannot be repaired comes back as it is, for the caller to refuse. `numbers` are to `recall` it by."""
+        """A row that cannot be repaired comes back as it is, for the caller to refuse. `recall` goes by `numbers`."""
         given = [entry.value for entry in row]
         meant = _meant(row, given)
         if moved := [(x, y) for x, y in zip(given, meant, strict=True) if x is not y and abs(x - y) > WORTH_A_NOTE]:
             old, new = max(moved, key=lambda pair: abs(pair[0] - pair[1]))
             self.count += 1
             self.example = self.example or f"{place}: {float(old):.15g} is read as {brief(new)}"
-        elif 0 < len(numbers) and len(self._known) < MOST_REMEMBERED and set(map(type, numbers)) <= _QUICK and _total(meant) == 1:
+        elif (
+            len(numbers) > 0
+            and len(self._known) < MOST_REMEMBERED
+            and set(map(type, numbers)) <= _QUICK
+            and _total(meant) == 1
+        ):
             self._keep(tuple(str(x) if type(x) is Decimal else x for x in numbers), meant)
         return meant
 

@@ -11,7 +11,7 @@ _FLAGS = ("0", "1", "0.0", "1.0", "True", "False")
 
 
 class States:
-    """The states of some outcomes, in the order of a vector. `listed` is the source's own list of them, if it has one."""
+    """The states of some outcomes, in the order of a vector. `listed` is the source's own list of them, if any."""
 
     def __init__(self, columns: Columns, listed: object, from_matlab: bool) -> None:
         self.acting = in_order(dict.fromkeys(columns["state"]))

@@ -85,7 +85,9 @@ def read_columns(
             )
         if has_errors:
             _refuse_errors(number, (cells[n] for n in columns.values() if n < len(cells)))
-    found = Columns({field: [cells[n] or None if n < len(cells) else None for _, cells in body] for field, n in columns.items()})
+    found = Columns(
+        {field: [cells[n] or None if n < len(cells) else None for _, cells in body] for field, n in columns.items()}
+    )
     found["place"], numeric = [f"line {number}" for number, _ in body], [field for field in _NUMERIC if field in found]
     del body
     unusual = [(field, n) for field in numeric for n, cell in enumerate(found[field]) if cell and not is_usual(cell)]

@@ -25,7 +25,9 @@ def paying(columns: Columns, terminal: Collection[str]) -> set[str]:
 def require_unreached(mdp: MDP, columns: Columns, states: Collection[str]) -> None:
     """Refuse an MDP on which the two conventions differ."""
     following = defaultdict(set)
-    for state, after, chance, done in zip(*map(columns.__getitem__, ("state", "next", "probability", "done")), strict=True):
+    for state, after, chance, done in zip(
+        *map(columns.__getitem__, ("state", "next", "probability", "done")), strict=True
+    ):
         if chance and not done:
             following[state].add(after)
     new, steps = {mdp.states[s] for s, chance in mdp.start.items() if chance}, mdp.horizon if mdp.discount else 1

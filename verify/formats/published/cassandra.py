@@ -32,7 +32,9 @@ class _Statement(NamedTuple):
     def error(self, complaint: str, word: str = "") -> InvalidInput:
         """It names the line of the word, as a matrix takes many."""
         found = re.search(rf"(?<![^\s:]){re.escape(word)}(?![^\s:])", self.body) if word else None
-        return InvalidInput(f"line {self.line + (self.body.count(chr(10), 0, found.start()) if found else 0)}: {complaint}")
+        return InvalidInput(
+            f"line {self.line + (self.body.count(chr(10), 0, found.start()) if found else 0)}: {complaint}"
+        )
 
     def numbers(self, words: list[str], count: int, are_chances: bool = True) -> list[str]:
         for word in words:
@@ -87,6 +89,7 @@ class _Matrices:
         actions, size = self.actions.matching(action, statement), len(self.columns.all)
         states = self.states.matching(indices[0], statement) if indices else self.states.all
         self._budget.spend(len(actions) * len(states))
+        rows: list[dict[int, Any]]
         if len(indices) == 2:
             (chance,) = statement.numbers(words, 1)
             if (column := self.columns.find(indices[1], statement)) is not None:
@@ -102,7 +105,9 @@ class _Matrices:
             rows = [{s: 1} for s in states]
         else:
             numbers = statement.numbers(words, size if indices else size * len(states))
-            rows = [_nonzero(numbers[n : n + size]) for n in range(0, len(numbers), size)] * (len(states) if indices else 1)
+            rows = [_nonzero(numbers[n : n + size]) for n in range(0, len(numbers), size)] * (
+                len(states) if indices else 1
+            )
         self._budget.spend(len(rows[0]))
         place = statement.place
         for a, (s, row) in product(actions, zip(states, rows, strict=True)):
@@ -127,7 +132,9 @@ class _Matrices:
         if (chances := repairs.recall(given)) is None:
             chances = repairs.read(list(map(rounding.written, given)), f"{self.places[a, s]}, {pair}", given)
             if (mass := sum(chances)) != 1:
-                raise InvalidInput(f"{self.places[a, s]}: the probabilities of {pair} sum to {float(mass):.12g}, not 1.")
+                raise InvalidInput(
+                    f"{self.places[a, s]}: the probabilities of {pair} sum to {float(mass):.12g}, not 1."
+                )
         return dict(zip(sorted(row), chances, strict=True))
 
 
@@ -146,7 +153,9 @@ class _Rewards:
             raise statement.error("in a POMDP, R: needs an action and a state.")
         given = [axis.find(word, statement) for axis, word in zip(self.axes, indices, strict=False)]
         rest = [axis.all for axis in self.axes[len(given) :]]
-        numbers = statement.numbers(words, len(rest[0]) * len(rest[1]) if rest[1:] else len(rest[0]) if rest else 1, False)
+        numbers = statement.numbers(
+            words, len(rest[0]) * len(rest[1]) if rest[1:] else len(rest[0]) if rest else 1, False
+        )
         own = self.entries.setdefault((*(n is not None for n in given), *[True] * len(rest)), {})
         self.count, known = self.count + 1, tuple(n for n in given if n is not None)
         for others, number in zip(product(*rest), numbers, strict=True):
@@ -173,7 +182,7 @@ def read(text: str, notes: list[str], repairs: rounding.Repairs) -> dict[str, An
     require_size(len(states.all), len(states.all) * len(actions.all))
     seen = _Names(preamble["observations"]) if "observations" in preamble else None
     start = _start(preamble.get("start"), states, notes)
-    moves, signals = _Matrices(actions, states, states, start), seen and _Matrices(actions, states, seen, None)
+    moves, signals = _Matrices(actions, states, states, start), _Matrices(actions, states, seen, None) if seen else None
     rewards = _Rewards([actions, states, states, *([seen] if seen else [])])
     for statement in body:
         if not (table := {"T": moves, "O": signals, "R": rewards}[statement.keyword]):
@@ -183,7 +192,10 @@ def read(text: str, notes: list[str], repairs: rounding.Repairs) -> dict[str, An
     require_size(transitions=sum(map(len, moves.rows.values())))
     if seen:
         notes.append("This is a POMDP. Its underlying MDP is read, in which a policy sees the state itself.")
-    parts = {"transitions": _outcomes(moves, signals, rewards, repairs), "start": {states.names[s]: start[s] for s in start}}
+    parts = {
+        "transitions": _outcomes(moves, signals, rewards, repairs),
+        "start": {states.names[s]: start[s] for s in start},
+    }
     return parts | _settings(preamble, notes)
 
 
@@ -259,7 +271,11 @@ def _outcomes(moves: _Matrices, signals: _Matrices | None, rewards: _Rewards, re
     is_random = any(mask[3:] == (True,) for mask in rewards.entries)
     pairs = list(product(moves.states.all, moves.actions.all))
     own_repairs = repairs if is_random else rounding.Repairs()
-    observed = {(a, s): signals.exact("O", a, s, own_repairs) for s, a in pairs} if signals and (signals.rows or is_random) else {}
+    observed = (
+        {(a, s): signals.exact("O", a, s, own_repairs) for s, a in pairs}
+        if signals and (signals.rows or is_random)
+        else {}
+    )
     budget = Budget(MAX_ENTRIES_SET, "averaging over the observations")
     for s, a in pairs:
         for after, chance in moves.exact("T", a, s, repairs).items():

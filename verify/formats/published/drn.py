@@ -9,7 +9,9 @@ from verify.formats.published.explicit import Choice, Model, Rewards, require_ki
 from verify.kernel.errors import InvalidInput
 from verify.theories.mdps.model.mdp import require_size
 
-_STATE = re.compile(r"state\s+(\S+)\s*(?:\{\d+\})?\s*(?:\[([^\]]*)\])?\s*(?:\{\d+\})?((?:\s*(?:\"[^\"]+\"|[^\s\"\[\]{}]++))*+)")
+_STATE = re.compile(
+    r"state\s+(\S+)\s*(?:\{\d+\})?\s*(?:\[([^\]]*)\])?\s*(?:\{\d+\})?((?:\s*(?:\"[^\"]+\"|[^\s\"\[\]{}]++))*+)"
+)
 _ACTION = re.compile(r"action\s+([^\s\[\]]+)\s*(?:\[([^\]]*)\])?")
 _SECTIONS = ("type", "value_type", "parameters", "placeholders", "reward_models", "nr_states", "nr_choices")
 

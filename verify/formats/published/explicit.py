@@ -91,9 +91,15 @@ def parts(model: Model, chosen: str | None, goal: str | None, has_start: bool, n
         model.choices += [Choice(s, "", [s], ["1"], [f"state {s}"]) for s in stuck]
     names, starts = model.names or list(map(str, range(model.size))), sorted(model.labels.get("init", ()))
     if len(starts) != 1 and not has_start:
-        how = f"Its {len(starts):,} initial states are equally likely" if starts else "No state is initial, so it starts in 0"
+        how = (
+            f"Its {len(starts):,} initial states are equally likely"
+            if starts
+            else "No state is initial, so it starts in 0"
+        )
         notes.append(f"{how}. --start sets one.")
-    columns = _outcomes(model, names, model.rewards.get(chosen or ""), ends, chosen == REACH and REACH not in model.rewards)
+    columns = _outcomes(
+        model, names, model.rewards.get(chosen or ""), ends, chosen == REACH and REACH not in model.rewards
+    )
     start = {names[s]: Fraction(1, len(starts) or 1) for s in starts or [0]}
     return {"transitions": columns, "start": start, "horizon": "inf", "states": model.valuations or None}
 
@@ -101,7 +107,9 @@ def parts(model: Model, chosen: str | None, goal: str | None, has_start: bool, n
 def _goal(model: Model, goal: str | None) -> set[int]:
     labels = [] if not goal else [goal] if goal in model.labels else [label.strip(' "') for label in goal.split(",")]
     if unknown := [label for label in labels if label not in model.labels]:
-        raise InvalidInput(f"--goal names {unknown[0]!r}, but the labels are {_listed(sorted(model.labels)) or 'none'}.")
+        raise InvalidInput(
+            f"--goal names {unknown[0]!r}, but the labels are {_listed(sorted(model.labels)) or 'none'}."
+        )
     return set[int]().union(*(model.labels[label] for label in labels))
 
 

@@ -25,7 +25,14 @@ def read(path: Path, text: str, constants: str | None, goal: str | None, notes: 
             "a PRISM or JANI model needs stormpy. Run: pip install stormpy. Or export the model as .drn or .tra."
         )
     is_jani = path.suffix.lower() == ".jani"
-    is_formula = goal and not is_jani and not all(re.search(rf'label\s*"{re.escape(word.strip(chr(34) + " "))}"', text) or word in ("init", "deadlock") for word in goal.split(","))
+    is_formula = (
+        goal
+        and not is_jani
+        and not all(
+            re.search(rf'label\s*"{re.escape(word.strip(chr(34) + " "))}"', text) or word in ("init", "deadlock")
+            for word in goal.split(",")
+        )
+    )
     with TemporaryDirectory() as folder:
         source, built = Path(folder, f"model{path.suffix.lower()}"), Path(folder, "model.drn")
         source.write_text(text + f'\nlabel "{_GOAL}" = {goal};\n' * bool(is_formula), encoding="utf-8")
@@ -41,7 +48,9 @@ def read(path: Path, text: str, constants: str | None, goal: str | None, notes: 
     if goal and is_formula:
         model.labels[goal] = model.labels.pop(_GOAL, set())
     if is_jani:
-        notes.append("Its properties are not read. Storm replaces a reward that depends on the destination by its mean.")
+        notes.append(
+            "Its properties are not read. Storm replaces a reward that depends on the destination by its mean."
+        )
     return model
 
 
@@ -57,7 +66,9 @@ def _build(source: str, built: str, constants: str) -> None:
     if constants:
         program, _ = stormpy.instantiate_constants(program, constants)
     if undefined := [constant.name for constant in program.constants if not constant.defined]:
-        raise InvalidInput(f"it has constants without values. Give --constants {','.join(f'{x}=...' for x in undefined)}")
+        raise InvalidInput(
+            f"it has constants without values. Give --constants {','.join(f'{x}=...' for x in undefined)}"
+        )
     options = stormpy.BuilderOptions(build_full=True)
     options.set_exploration_checks()
     model = stormpy.build_model[stormpy.Rational](program, options=options)

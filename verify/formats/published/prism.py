@@ -32,7 +32,8 @@ class _Section:
         """An error names the line that was read last."""
 
         def lines() -> Iterator[str]:
-            for self.line, text in self.lines:
+            for number, text in self.lines:
+                self.line = number
                 yield text
 
         try:
@@ -110,7 +111,9 @@ class _Reader:
             model.kind = {2: "DTMC", 3: "MDP", 4: "POMDP"}[len(first)]
             require_size(model.size, counts[-1])
         if not model.size or model.kind != (section.kind.upper() or model.kind):
-            raise InvalidInput("the first line must give the numbers of states, of choices in an MDP, and of transitions.")
+            raise InvalidInput(
+                "the first line must give the numbers of states, of choices in an MDP, and of transitions."
+            )
         count, unread, key, choice = 0, False, None, Choice(0, "")
         for s, k, entries, rest in self._entries(lines):
             if model.kind == "POMDP":
@@ -138,7 +141,9 @@ class _Reader:
         if self.is_storm:
             model.size = 1 + max((max(choice.state, *choice.targets) for choice in model.choices), default=0)
             require_size(model.size)
-        for what, declared, found in zip(("transitions", "choices"), counts[::-1], (count, len(model.choices)), strict=False):
+        for what, declared, found in zip(
+            ("transitions", "choices"), counts[::-1], (count, len(model.choices)), strict=False
+        ):
             if declared != found:
                 raise InvalidInput(f"the file ends after {found:,} {what}, but its first line promises {declared:,}.")
         self.notes += ["The actions on a DTMC's transitions are not read."] * unread
@@ -162,7 +167,12 @@ class _Reader:
                 pairs = [word.partition(":") for word in words[1:] if ":" in word]
                 s = state(words[0])
                 rows[s] += 1
-                yield s, (rows[s] - 1) * (width == 4), [(state(after), number) for number, _, after in pairs], words[1 + len(pairs) :]
+                yield (
+                    s,
+                    (rows[s] - 1) * (width == 4),
+                    [(state(after), number) for number, _, after in pairs],
+                    words[1 + len(pairs) :],
+                )
             elif len(words) < width:
                 raise InvalidInput(f"a line has a state, {'a choice, ' * (width == 4)}a next state and a number.")
             elif words[0] == "-" and self.model.kind == "POMDP":
@@ -174,7 +184,9 @@ class _Reader:
     def add(self, section: _Section, name: str) -> None:
         heading = section.heading
         if heading == "Any rewards":
-            heading = "State rewards" if all(len(line.split()) == 2 for _, line in section.lines) else "Transition rewards"
+            heading = (
+                "State rewards" if all(len(line.split()) == 2 for _, line in section.lines) else "Transition rewards"
+            )
         with section.reading() as lines:
             if (key := (heading, name if "rewards" in heading else "")) in self.seen or heading == "Transitions":
                 raise InvalidInput(f"the {heading.lower()} {key[1] and f'of {name!r} '}are given twice.")
@@ -191,12 +203,16 @@ class _Reader:
             raise InvalidInput("the first line must list the variables, as in (x,y).")
         found = self.model.valuations
         for line in lines:
-            if not (own := re.fullmatch(rf"{len(found)}\s*:\s*(\(.*\))", line)) or own[1].count(",") != variables.count(","):
+            if not (own := re.fullmatch(rf"{len(found)}\s*:\s*(\(.*\))", line)) or own[1].count(",") != variables.count(
+                ","
+            ):
                 raise InvalidInput(f"the line must give state {len(found)} and its {variables}, as in 0:(1,2).")
             found.append(own[1])
         if len(found) != self.model.size or len(set(found)) < len(found):
             raise InvalidInput(f"it lists {len(set(found)):,} different states, but there are {self.model.size:,}.")
-        self.notes.append(f"States go by their numbers. --start also takes the values of {variables}, as in {found[0]}.")
+        self.notes.append(
+            f"States go by their numbers. --start also takes the values of {variables}, as in {found[0]}."
+        )
 
     def _labels(self, lines: Iterator[str]) -> None:
         if (first := next(lines, "")) == "#DECLARATION":

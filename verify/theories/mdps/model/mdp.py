@@ -291,7 +291,9 @@ def _require_in_range(rows: list[Row], horizon: int) -> None:
             pair = f"state {state!r}, action {action!r}"
             raise InvalidInput(f"{place}: {pair} has probability {brief(probability)}, outside [0, 1].")
         if step is not None and horizon == INFINITE:
-            raise InvalidInput(f"{place}: it has a step, but with an infinite horizon every step has the same dynamics.")
+            raise InvalidInput(
+                f"{place}: it has a step, but with an infinite horizon every step has the same dynamics."
+            )
         if step is not None and step not in range(1, horizon + 1):
             raise InvalidInput(f"{place}: step {step!r} is not a whole number from 1 to the horizon, {horizon}.")
 
