@@ -44,7 +44,9 @@ def as_prism(rows, states):
         own = list(run)
         commands.append(f"[a{a}] s={s} -> " + " + ".join(f"{x['probability']}:(s'={x['next']})" for x in own) + ";")
         rewards.append(f"[a{a}] s={s} : {own[0]['reward']};")
-    return "\n".join(["mdp", "module m", f"s : [0..{states}];", *commands, "endmodule", "rewards", *rewards, "endrewards"])
+    return "\n".join(
+        ["mdp", "module m", f"s : [0..{states}];", *commands, "endmodule", "rewards", *rewards, "endrewards"]
+    )
 
 
 def storms_value(file):
@@ -84,7 +86,9 @@ def save(path, successors):
     if path.suffix == ".npz":
         np.savez(path, P=P, R=R)
     elif path.suffix == ".csv":
-        path.write_text("state,action,next,probability,reward\n" + "".join(",".join(map(str, x)) + "\n" for x in listed))
+        path.write_text(
+            "state,action,next,probability,reward\n" + "".join(",".join(map(str, x)) + "\n" for x in listed)
+        )
     else:
         with path.open("w") as file:
             print(f"@type: MDP\n@parameters\n\n@reward_models\nr\n@nr_states\n{STATES}\n@model", file=file)

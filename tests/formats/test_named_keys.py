@@ -44,7 +44,15 @@ def test_a_table_of_next_states_is_not_taken_for_probabilities(table, axes):
         ({"next": NEXT, "R": PAID}, None),
         ({"T": NEXT, "R": PAID}, "next=T"),
         ({"mode": "deterministic", "transition": NEXT, "reward": PAID}, None),
-        ({"mode": "sparse", "next": np.stack([NEXT] * 3, 2), "transition": np.full((4, 2, 3), 1 / 3), "reward": PAID}, None),
+        (
+            {
+                "mode": "sparse",
+                "next": np.stack([NEXT] * 3, 2),
+                "transition": np.full((4, 2, 3), 1 / 3),
+                "reward": PAID,
+            },
+            None,
+        ),
     ],
 )
 def test_a_table_that_is_said_to_hold_next_states_is_read(source, columns):

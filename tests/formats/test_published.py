@@ -51,7 +51,11 @@ def cassandra(rng):
     listed = {k: len(own) if own[:1] == ["0"] else " ".join(own) for k, own in names.items()}
     sign, first = rng.choice([1, -1]), rng.randrange(sizes["s"])
     lines = ["discount: 0.9 # a comment: T: *", f"values: {'reward' if sign > 0 else 'cost'}"]
-    lines += [f"states: {listed['s']}", f"actions : {listed['a']}", *[f"observations: {listed['o']}"] * bool(sizes["o"])]
+    lines += [
+        f"states: {listed['s']}",
+        f"actions : {listed['a']}",
+        *[f"observations: {listed['o']}"] * bool(sizes["o"]),
+    ]
     rng.shuffle(lines)
     others = " ".join(name for n, name in enumerate(names["s"]) if n != first)
     vector = " ".join("1.0" if n == first else "0.0" for n in range(sizes["s"]))
@@ -67,12 +71,17 @@ def cassandra(rng):
         size = sizes[kind]
         for n in range(6):
             (a, actions), (s, states) = index("a") if n else ("*", range(sizes["a"])), index("s")
-            form = rng.choice(["matrix", "uniform", "identity"][: 2 + (key == "T")] + ["row", "entries", "even", "reset"] * bool(n))
+            form = rng.choice(
+                ["matrix", "uniform", "identity"][: 2 + (key == "T")] + ["row", "entries", "even", "reset"] * bool(n)
+            )
             rows = dict.fromkeys(states, random_row(rng, size))
             dense = lambda row: " ".join(row.get(t, "0") for t in range(size))  # noqa: B023, E731
             if form in ("matrix", "uniform", "identity"):
                 even = dict.fromkeys(range(size), Fraction(1, size))
-                rows = {t: {"uniform": even, "identity": {t: 1}}.get(form) or random_row(rng, size) for t in range(sizes["s"])}
+                rows = {
+                    t: {"uniform": even, "identity": {t: 1}}.get(form) or random_row(rng, size)
+                    for t in range(sizes["s"])
+                }
                 lines.append(f"{key}: {a}\n" + ("\n".join(map(dense, rows.values())) if form == "matrix" else form))
             elif form == "entries":
                 lines += [f"{key}:{a}:{s}:* 0.0", *(f"{key}: {a} : {s} : {t} {p}" for t, p in rows[states[0]].items())]
@@ -88,7 +97,10 @@ def cassandra(rng):
     axes = "asso"[: 3 + bool(sizes["o"])]
     for _ in range(5):
         given = [index(kind) for kind in axes[: len(axes) - rng.randrange(3)]]
-        numbers = {rest: rng.choice(["-2", "+1.5", "0", "3e1"]) for rest in product(*(range(sizes[k]) for k in axes[len(given) :]))}
+        numbers = {
+            rest: rng.choice(["-2", "+1.5", "0", "3e1"])
+            for rest in product(*(range(sizes[k]) for k in axes[len(given) :]))
+        }
         lines.append(f"R: {' : '.join(word for word, _ in given)}\n{' '.join(numbers.values())}")
         tables["R"] |= {own + rest: x for own in product(*(ns for _, ns in given)) for rest, x in numbers.items()}
     truth = Counter()
@@ -113,7 +125,11 @@ def checkers_model(rng):
     size, is_chain = rng.randint(2, 5), rng.random() < 0.3
     labels = [""] if is_chain else ["", "go", "stay"]
     counts = [1 if is_chain else rng.randint(1, 3) for _ in range(size)]
-    choices = [(s, k, label, random_row(rng, size)) for s in range(size) for k, label in enumerate(rng.sample(labels, counts[s]))]
+    choices = [
+        (s, k, label, random_row(rng, size))
+        for s in range(size)
+        for k, label in enumerate(rng.sample(labels, counts[s]))
+    ]
     draw = lambda count: [rng.choice(["0", "0", "2", "-0.5"]) for _ in range(count)]  # noqa: E731
     rewards = {name: (draw(size), draw(len(choices))) for name in ("time", "fuel")}
     truth = Counter()
@@ -124,13 +140,31 @@ def checkers_model(rng):
 
 
 def as_drn(rng, size, is_chain, choices, rewards):
-    lines = ["// Exported by storm", f"@type: {'DTMC' if is_chain else 'MDP'}", *["@value_type: double"] * rng.randrange(2)]
-    lines += ["@parameters", "", "@placeholders", "$0 : (1)/(2)", "@reward_models", "time fuel ", "@nr_states", str(size)]
+    lines = [
+        "// Exported by storm",
+        f"@type: {'DTMC' if is_chain else 'MDP'}",
+        *["@value_type: double"] * rng.randrange(2),
+    ]
+    lines += [
+        "@parameters",
+        "",
+        "@placeholders",
+        "$0 : (1)/(2)",
+        "@reward_models",
+        "time fuel ",
+        "@nr_states",
+        str(size),
+    ]
     lines += [*["@nr_choices", str(len(choices))] * rng.randrange(2), "@model"]
     for n, (s, k, label, row) in enumerate(choices):
         if not k:
-            lines += [f"state {s} [{', '.join(own[0][s] for own in rewards.values())}]" + ' init "a goal"' * (s == 1), "//[x=1]"]
-        lines.append(f"\taction {label or rng.choice([k, '__NOLABEL__'])} [{', '.join(own[1][n] for own in rewards.values())}]")
+            lines += [
+                f"state {s} [{', '.join(own[0][s] for own in rewards.values())}]" + ' init "a goal"' * (s == 1),
+                "//[x=1]",
+            ]
+        lines.append(
+            f"\taction {label or rng.choice([k, '__NOLABEL__'])} [{', '.join(own[1][n] for own in rewards.values())}]"
+        )
         lines += [f"\t\t{t} : {rng.choice([p, Fraction(p), p.replace('0.5', '$0')])}" for t, p in row.items()]
     return {"m.drn": "\n".join(lines) + "\n"}
 
@@ -150,12 +184,21 @@ def as_explicit(rng, size, is_chain, choices, rewards):
         return [counts, *lines][style == "storm" :]
 
     kind = "DTMC" if is_chain else "MDP"
-    files = {"m.tra": [kind.lower() if style == "storm" else f"# Transitions ({kind})", *listing([c[3] for c in choices], True)]}
+    files = {
+        "m.tra": [
+            kind.lower() if style == "storm" else f"# Transitions ({kind})",
+            *listing([c[3] for c in choices], True),
+        ]
+    }
     files["m.sta"] = ["# States", "(x,y)", *(f"{s}:({s},true)" for s in range(size))]
-    files["m.lab"] = ["#DECLARATION", "init a", "#END", "1 init a"] if style == "storm" else ["# Labels", '0="init" 1="a"', "1: 0 1"]
+    files["m.lab"] = (
+        ["#DECLARATION", "init a", "#END", "1 init a"] if style == "storm" else ["# Labels", '0="init" 1="a"', "1: 0 1"]
+    )
     for n, (name, (by_state, by_choice)) in enumerate(rewards.items(), 1):
         paid = [f"{s} {x}" for s, x in enumerate(by_state) if x != "0"]
-        moves = listing([dict.fromkeys(c[3] if x != "0" else (), x) for c, x in zip(choices, by_choice, strict=True)], False)
+        moves = listing(
+            [dict.fromkeys(c[3] if x != "0" else (), x) for c, x in zip(choices, by_choice, strict=True)], False
+        )
         if style == "storm":
             files |= {f"m.{name}.state.rew": paid, f"m.{name}.trans.rew": moves}
         else:
@@ -186,7 +229,8 @@ def test_a_bad_line_is_named(seed, write, saved):
         for name, text in files.items()
         for n, line in enumerate(text.splitlines(), 1)
         for found in re.finditer(r"(?<![\w.($=,-])\d[\d.]*(?![\w,)])", line)
-        if not re.match(r"#|//|\$|states|actions|observations|\taction \d", line) and not (name.endswith("sta") and found.start())
+        if not re.match(r"#|//|\$|states|actions|observations|\taction \d", line)
+        and not (name.endswith("sta") and found.start())
     ]
     name, n, found = rng.choice(numbers)
     lines = files[name].splitlines()
@@ -217,7 +261,11 @@ def test_a_goal_ends_the_episode_and_costs_are_negated(saved):
 @pytest.mark.parametrize(
     ("files", "options", "complaint"),
     [
-        (DIE | {"m.tra": DIE["m.tra"].removesuffix("3 0 3 1\n")}, {}, "after 6 transitions, but its first line promises 7"),
+        (
+            DIE | {"m.tra": DIE["m.tra"].removesuffix("3 0 3 1\n")},
+            {},
+            "after 6 transitions, but its first line promises 7",
+        ),
         (DIE | {"m.trew": "4 5 1\n0 1 2 4\n"}, {}, "m.trew, line 2: the model has no such transition"),
         (DIE | {"m.tra": "# Transitions (CTMC)\n1 1\n0 0 2\n"}, {}, "type is CTMC"),
         (DIE, {"goal": "win"}, "the labels are deadlock, init, lost, won"),
@@ -256,7 +304,7 @@ def test_storm_builds_a_prism_model(saved):
     file = saved({"m.prism": WALK})
     found = evaluate(file, constants="N=4", goal="x>=2", costs=True)
     assert (found.value, found.policy["x=0"]) == (-6, "step")
-    with pytest.raises(InvalidInput, match=r"Give --constants N=\.\.\."):
+    with pytest.raises(InvalidInput, match="Give --constants N=VALUE"):
         load_mdp(file)
 
 
@@ -266,7 +314,7 @@ def test_storm_builds_a_jani_model_and_we_read_what_it_exports(saved, tmp_path):
     import stormpy
 
     program, _ = stormpy.instantiate_constants(stormpy.parse_prism_program(saved({"m.prism": WALK})), "N=4")
-    stormpy.io.export_jani_to_file(program.to_jani([])[0], [], tmp_path / "m.jani")
+    stormpy.io.export_jani_to_file(tmp_path / "m.jani", program.to_jani([])[0])
     stormpy.io.export_to_drn(stormpy.build_model(program), tmp_path / "m.drn")
     assert [evaluate(tmp_path / name, costs=True).value for name in ("m.jani", "m.drn")] == [-12, -12]
 

@@ -32,7 +32,7 @@ def finder(content: bytes) -> Callable[[bytes, str], Iterator[Patch]]:
         sizes = {part.filename: part.file_size for part in archive.infolist()}
     if sizes.get("content.xml", 0) > MAX_FILE_BYTES:
         raise InvalidInput(f"it unpacks to more than {MAX_FILE_BYTES:,} bytes. Save it as CSV.")
-    return _of_ods if "content.xml" in sizes else _of_xlsb if "xl/workbook.bin" in sizes else _of_xlsx
+    return of_ods if "content.xml" in sizes else _of_xlsb if "xl/workbook.bin" in sizes else _of_xlsx
 
 
 def merged(top: int, bottom: int, left: int, right: int) -> Patch:
@@ -121,7 +121,7 @@ def _error_text(code: int) -> str:
     return str(error_text_from_code.get(code, "#VALUE!"))
 
 
-def _of_ods(content: bytes, sheet: str) -> Iterator[Patch]:
+def of_ods(content: bytes, sheet: str) -> Iterator[Patch]:
     tables = ElementTree.fromstring(_part(content, "content.xml")).iterfind(".//{*}table")
     table, top = next(one for one in tables if _ods(one, "table", "name") == sheet), 0
     covers = table.find(".//{*}covered-table-cell") is not None

@@ -25,6 +25,7 @@ from verify.kernel.exact import brief
 from verify.theories.mdps.model.mdp import INFINITE, MDP, require_horizon
 
 CASSANDRA, EXPLICIT, LANGUAGES = (".mdp", ".pomdp"), (".tra", ".pexp", ".drn"), (".prism", ".nm", ".pm", ".sm", ".jani")
+MANY_ROWS = 500_000
 TABLES = (".csv", ".tsv", *WORKBOOKS)
 FORMATS = (
     f"The formats are tables with the columns {', '.join(REQUIRED)} ({', '.join(TABLES)}; --columns names others), "
@@ -237,6 +238,8 @@ class _Loader:
             if setting == "terminal" and not terminal and not any(columns["done"])
         ]
         mdp = MDP(rows, horizon, start, discount=discount, notes=dict.fromkeys(self.notes + self.repairs.notes()))
+        if len(rows) > MANY_ROWS:  # or each later collection would look through them all
+            gc.freeze()
         if paying and convention is None:
             terminal_rewards.require_unreached(mdp, columns, paying)
         self._require_as_remarked(mdp)

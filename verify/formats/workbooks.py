@@ -30,8 +30,9 @@ def read_sheet(content: bytes, sheet: str | None, fits: Callable[[DataTable], bo
     rows = cells.pop(fitting[0])
     notes += [f"These sheets are not read: {', '.join(map(repr, cells))}."] * bool(cells)
     patches = list(find_patches(content, fitting[0]))
-    for (top, left), (bottom, right) in book.get_sheet_by_name(fitting[0]).merged_cell_ranges or ():
-        patches.append(cell_patches.merged(top, bottom, left, right))
+    if find_patches is not cell_patches.of_ods:  # which finds the merged cells too, as Calamine cannot
+        for (top, left), (bottom, right) in book.get_sheet_by_name(fitting[0]).merged_cell_ranges or ():
+            patches.append(cell_patches.merged(top, bottom, left, right))
     _mark_faults(rows, [patch for patch in patches if patch.fault])
     _fill_merged(rows, (patch for patch in patches if not patch.fault))
     return _table(rows)

@@ -61,13 +61,17 @@ def _build(source: str, built: str, constants: str) -> None:
 
     resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
     is_jani = source.endswith(".jani")
-    program = stormpy.parse_jani_model(source, [])[0] if is_jani else stormpy.parse_prism_program(source, True, False)
+    program = (
+        stormpy.parse_jani_model(source, property_filter=[])[0]
+        if is_jani
+        else stormpy.parse_prism_program(source, prism_compatibility=True, simplify=False)
+    )
     require_kind(program.model_type.name)
     if constants:
         program, _ = stormpy.instantiate_constants(program, constants)
     if undefined := [constant.name for constant in program.constants if not constant.defined]:
         raise InvalidInput(
-            f"it has constants without values. Give --constants {','.join(f'{x}=...' for x in undefined)}"
+            f"it has constants without values. Give --constants {','.join(f'{x}=VALUE' for x in undefined)}"
         )
     options = stormpy.BuilderOptions(build_full=True)
     options.set_exploration_checks()

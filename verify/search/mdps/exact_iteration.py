@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from graphlib import TopologicalSorter
 
 from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
@@ -22,14 +23,15 @@ def exactly(
     """The solution, from a first choice in each state, which it improves in place. `admit` may refuse a policy."""
     if any(equation.lower_errors):
         raise OverBudget("the lower moments are not exact.")
-    constants, unit = equation.options(Vector([fmpz(0)] * equation.size, fmpz(1)))
+    _, unit = replace(equation, choices={}).options(nothing := Vector([fmpz(0)] * equation.size, fmpz(1)))
     most_bits = BACKUP_WORK // sum(100 + sum(len(c.after) for c in own) for own in equation.choices.values())
     budget = Budget(EXACT_WORK)
     while True:
         chain = {s: equation.choices[s][a] for s, a in chosen.items()}
+        constants, _ = replace(equation, choices={s: [choice] for s, choice in chain.items()}).options(nothing)
         found, common = dict[int, fmpq](), fmpz(1)
         for block in _blocks(chain):
-            own = {s: constants[s][chosen[s]] for s in block}
+            own = {s: constants[s][0] for s in block}
             for s, value in zip(block, _solved(chain, own, found, equation.factor, budget, most_bits), strict=True):
                 found[s] = value
                 if common % value.q and (common := common.lcm(value.q)).bit_length() > most_bits:

@@ -117,7 +117,8 @@ class Equation:
             unit = unit.lcm(moment.unit)
         terms: list[tuple[fmpz, list[fmpz] | None]] = [(unit * bottom**k, None)]
         for j, moment in enumerate((*self.lower, values), 1):
-            terms.append((unit // moment.unit * comb(k, j) * top**j * bottom ** (k - j), [*moment.numerators, fmpz(0)]))
+            entries = map(int, moment.numerators) if moment.unit.bit_length() < 500 else moment.numerators  # quicker
+            terms.append((unit // moment.unit * comb(k, j) * top**j * bottom ** (k - j), [*entries, 0]))
 
         def backup(choice: Choice) -> fmpq:
             total = sum(c * choice.reward_unit**j * choice.expect(k - j, m) for j, (c, m) in enumerate(terms))
