@@ -72,6 +72,13 @@ class _Inquiry:
         with suppress(InvalidInput):  # the lemma may since take other kinds of arguments
             self.hunts.append(hunt_at(self.lemma, Counterexample(accepted.at).decoded()))
 
+    def reaches(self, accepted: Sequence[Figure]) -> bool:
+        """Whether the accepted tightness, if there is one, is still reached where it was."""
+        figures = [figure for figure in accepted if figure.name == "tightness"]
+        for figure in figures:
+            self.revisit(figure)
+        return all(self.tightness and _as_figure(self.tightness) == figure.value for figure in figures)
+
     def hunt(self, evaluations: float, descends: bool = True, sweeps: bool = False) -> None:
         if not self.counterexample:
             known = [self.example, sweeps and self.tightness and self.tightness.arguments]
@@ -90,6 +97,18 @@ class _Inquiry:
             self.hunts.append(found)
         return bool(found)
 
+    def look_briefly(self, cases: int, evaluations: float) -> None:
+        """For an early counterexample, and for the case that meets the hypotheses, which a proof needs."""
+        # A true lemma about numbers loads neither SciPy nor Hypothesis.
+        if is_scalar(self.lemma) and self.hunt_scales(SHORT * evaluations / 2):
+            self.hunt(GLANCE * evaluations, descends=False)
+        else:
+            self.hunt(SHORT * evaluations)  # first, since it tidies a counterexample far sooner than Hypothesis does
+        if self.example is None:
+            self.sample(min(cases, FIRST_CASES))
+        if self.example is None:
+            self.hunt_scales(evaluations / 2)  # it solves equations, as those of a recursion
+
     def list_cases(self, share: float) -> None:
         if not (self.counterexample or self.listed or self.proving.is_whole):
             self.listed = list_cases(self.lemma, share, self.progress.of("running every case"))
@@ -106,7 +125,7 @@ def settle_lemma(
     seed: int = 0,
     budget: int | None = None,
     seek_proof: bool = True,
-    accepted: Sequence[Figure] = (),
+    accepted: Sequence[Figure] | None = None,
     kept_proof: Witness | None = None,
     formula: Formula | None = None,
 ) -> Iterator[Witness | Searched | GaveUp | Figure | Exhibit]:
@@ -123,15 +142,8 @@ def settle_lemma(
             found.proving = Proving(kept_proof, reason="")
         elif isinstance(kept_proof, EveryCase):
             found.listed, found.proving = kept_proof, Proving(reason="every case was run")
-        # A true lemma about numbers loads neither SciPy nor Hypothesis.
-        if is_scalar(lemma) and found.hunt_scales(SHORT * evaluations / 2):
-            found.hunt(GLANCE * evaluations, descends=False)
-        else:
-            found.hunt(SHORT * evaluations)  # first, since it tidies a counterexample far sooner than Hypothesis does
-        if found.example is None:
-            found.sample(min(cases, FIRST_CASES))
-        if found.example is None and not found.proving.is_whole:
-            found.hunt_scales(evaluations / 2)  # it solves equations, as those of a recursion
+        if not (found.proving.is_whole and accepted is not None and found.reaches(accepted)):
+            found.look_briefly(cases, evaluations)
         found.list_cases(FEW * scale)
         found.prove(work * SHORT if found.listed else work)  # an argument tells more than a list of cases
         found.list_cases(scale)
@@ -140,7 +152,7 @@ def settle_lemma(
             found.hunt(evaluations, sweeps=True)
             found.sample(cases)
             found.prove(work)  # if only these have met the hypotheses
-        for figure in accepted:
+        for figure in accepted or ():
             found.revisit(figure)
     if found.counterexample:
         yield tidied(lemma, found.counterexample)
