@@ -39,7 +39,7 @@ LEMMAS = [
     ),
 ]
 MORE_LINES = [
-    Inequality("expectile(a) + median <= entropic(1/2) + skewness", assume=("0 < a < 1",)),
+    Inequality("expectile(1/4) + median <= entropic(1/2) + skewness + a"),
     Inequality("kurtosis + cumulant(3) <= std + moment(3)/9 + central_moment(4)"),
     Inequality("x**y <= 2, step(x) + indicator(y >= 1) <= 1"),
 ]
@@ -48,7 +48,7 @@ MORE_LEMMAS = [
         "M=dynamics(2, 2), pi=lambda M: policies(M), g=discounts(), Z=lambda M: tables(rationals(), M)",
         "T, U = bellman(M, pi, g), greedy_bellman(M, g)\nreturn mean(T(Z)[0, 1]) + 1 >= mean(U(Z)[1, 0])",
     ),
-    ("A=matrices(2, 2), u=vectors(2)", "return u @ np.linalg.solve(A, u) <= np.linalg.norm(A @ u)"),
+    ("A=matrices(2, 2), u=vectors(2)", "return u @ np.linalg.solve(A, u) >= np.linalg.norm(A @ u) - 20"),
     ("o=sample_spaces(), x=lambda o: variables(o), y=lambda o: events(o)", "return mean(law(x*y)) <= law(x + 1).min"),
     ("m=mixtures(), f=functions(0)", "return Distribution.mixture(m).max <= f(1) + sum(w*p.min for w, p in m)"),
 ]
