@@ -46,6 +46,11 @@ def the_best_arm_is_always_pulled():
     return verify.evaluate(BANDIT, discount="1/2", horizon="inf").policy == {"0": "1"}
 
 
+def waiting_earns_nothing():
+    rows = [{"state": 0, "action": a, "next": 0, "probability": 1, "reward": a, "done": a} for a in (0, 1)]
+    return verify.evaluate(rows, horizon="inf").value == 1
+
+
 def the_best_arm_has_cvar_one():
     return verify.plan(BANDIT, "cvar(1/2)").value == 1
 
@@ -192,6 +197,11 @@ FAULTS = {
     "a wrong operator": (PROPOSE, doubled_shift, EVALUATE),
     "the operator of another sketch": (PROPOSE, another_sketch, EVALUATE),
     "an operator's search crashes": (PROPOSE, crash, partial(EVALUATE, forgiving=True)),
+    "a total reward that waiting keeps": (
+        "search.mdps.total.optimum:MeanOptimum._spread",
+        lambda spread, *given: (found := spread(*given))._replace(numerators=[2 * x for x in found.numerators]),
+        partial(as_lemmas, waiting_earns_nothing),
+    ),
     "wrong discounted moments": ("search.mdps.solving:solve", halved, DISCOUNTED),
     "a wrong optimal value": ("search.mdps.solving:solve", halved, partial(as_lemmas, the_best_arm_is_always_pulled)),
     "a poor plan": (
