@@ -131,7 +131,7 @@ def finite(count, **options):
 @pytest.mark.parametrize("dense", [0, 1000])
 def test_past_the_cost_of_exact_numbers_the_truth_is_bracketed(dense, monkeypatch):
     monkeypatch.setattr(exact_iteration, "EXACT_WORK", 0)
-    monkeypatch.setattr(shortest_paths, "MOST_DENSE", dense)
+    monkeypatch.setattr(shortest_paths, "MOST_ELIMINATED", dense)
     for mdp in finite(8):
         found = evaluate(mdp, "variance")
         truths = oracle.optimal_value(mdp), oracle.judged(mdp, oracle.chain_of(mdp, rules_of(found)))[2]

@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 from fractions import Fraction
-from itertools import groupby
+from itertools import groupby, product
 from pathlib import Path
 
 import numpy as np
@@ -23,12 +23,12 @@ from verify import evaluate
 STATES, ACTIONS = 716, 25
 
 
-def random_rows(states, seed=0):
-    """The last state is the end. One action in four pays nothing and stays among a few neighbours."""
+def random_rows(states, seed=0, free=9):
+    """The last state is the end. Of every 12 states, `free` can move among their neighbours for nothing."""
     rng, rows = random.Random(seed), []
     for s in range(states):
         for a in range(4):
-            is_free, near = a == 0 and s % 12 < 9, range(s - s % 3, min(s - s % 3 + 3, states))
+            is_free, near = a == 0 and s % 12 < free, range(s - s % 3, min(s - s % 3 + 3, states))
             targets = rng.sample(near, min(2, len(near))) if is_free else [*rng.sample(range(states), 3), states]
             weights = [1 if after == states else rng.randint(1, 9) for after in targets]
             reward = 0 if is_free else Fraction(rng.randint(0, 10), 10)
@@ -63,14 +63,14 @@ def storms_value(file):
 
 def storm(*sizes):
     evaluate(random_rows(3), horizon="inf")  # imports
-    for states in map(int, sizes or (100, 300)):
-        rows, start = random_rows(states), time.process_time()
+    for states, free in product(map(int, sizes or (300,)), (3, 9)):
+        rows, start = random_rows(states, free=free), time.process_time()
         found, ours = evaluate(rows, horizon="inf"), time.process_time() - start
         with tempfile.TemporaryDirectory() as folder:
             (file := Path(folder, "m.prism")).write_text(as_prism(rows, states))
             value, theirs = storms_value(file)
         assert value == found.value
-        print(f"{states} states: {ours:.2f} s against Storm's {theirs:.1f} s, {theirs / ours:.0f} times", flush=True)
+        print(f"{states} states, {free}/12 in free loops: {ours:.2f} s against Storm's {theirs:.1f} s, {theirs / ours:.0f} times", flush=True)
 
 
 def save(path, successors):

@@ -81,9 +81,9 @@ class Repairs:
         self._known: dict[tuple[object, ...], list[Fraction]] = {}
 
     def recall(self, numbers: Sequence[Any]) -> list[Fraction] | None:
-        """The quick way, for a row that has been read before, or is one of floats. It sums to 1, and needs no note."""
+        """The quick way, for a row of floats or fractions, or one read before. It sums to 1, and needs no note."""
         if not (kinds := set(map(type, numbers))) <= _QUICK:
-            return None
+            return list(numbers) if kinds == {Fraction} and _is_whole(numbers) else None
         key = tuple(map(str, numbers) if Decimal in kinds else numbers)
         if (meant := self._known.get(key)) is None and (meant := _of_floats(key)) is not None:
             self._keep(key, meant)
@@ -113,6 +113,15 @@ class Repairs:
     def notes(self) -> list[str]:
         others = f", and likewise in {self.count - 1:,} more" * (self.count > 1)
         return [f"Rounded probabilities were made exact ({self.example}{others})."] * (self.count > 0)
+
+
+def _is_whole(chances: Sequence[Fraction]) -> bool:
+    """Whether a few short fractions sum to 1."""
+    ratios = list(map(Fraction.as_integer_ratio, chances))
+    if len(bottoms := {bottom for _, bottom in ratios}) > 50 or max(bottoms).bit_length() > 200:
+        return False
+    unit = math.lcm(*bottoms)
+    return sum(top * (unit // bottom) for top, bottom in ratios) == unit
 
 
 def _of_floats(numbers: Sequence[Any]) -> list[Fraction] | None:

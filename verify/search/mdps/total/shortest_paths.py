@@ -15,7 +15,7 @@ from verify.search.mdps.components import Graph
 from verify.search.mdps.exact_iteration import exactly
 from verify.theories.mdps.model.equations import Choice, Equation, Vector
 
-MOST_DENSE, ROUNDS, PLACES = 1000, 500, 64
+MOST_ELIMINATED, ROUNDS, PLACES = 1000, 500, 64
 NOISE = 1e-13
 LONGEST_IN_FLOATS = 1e10
 
@@ -100,14 +100,13 @@ class ShortestPaths:
         moves.data[moves.col == states[moves.row]] = 0
         matrix = (sparse.diags_array(moves.sum(axis=1)) - moves.tocsc()[:, states]).tocsc()
         values[states] = np.nan
-        with suppress(np.linalg.LinAlgError, RuntimeError):
-            if len(states) <= MOST_DENSE:
-                values[states] = np.linalg.solve(matrix.toarray(), right)
-                return values
-            # Iteration is quick on a chain that mixes well, and elimination on one that does not.
+        if len(states) > MOST_ELIMINATED:  # iteration is quick on a chain that mixes well, and elimination on another
             found, _ = linalg.bicgstab(matrix, right, self.near[states], rtol=1e-15, maxiter=300)
-            is_near = np.abs(matrix @ found - right).max() <= NOISE * np.abs(found).max()
-            values[states] = found if is_near else linalg.splu(matrix).solve(right)
+            if np.abs(matrix @ found - right).max() <= NOISE * np.abs(found).max():
+                values[states] = found
+                return values
+        with suppress(RuntimeError):  # it may be singular in floats
+            values[states] = linalg.splu(matrix).solve(right)
         return values
 
 
