@@ -108,13 +108,13 @@ class _RiskPlanner:
         for policy in self._policies(ceiling, options, sweeps):
             if low >= enough:
                 break
-            with suppress(InvalidInput, Undecided):  # a rule that is never given up may loop for ever
+            with suppress(InvalidInput):  # it may pass a limit, or risk a loop that loses for ever
                 found = windows.fitted(mdp, policy, grid, self.rewards, reference)
                 own, other = self._attained(policy, found)
                 if own > low + min(aim, grid) / 1000:
                     low, witness, work = own, other, max(work, windows.work_of(found))
-                if any(ceiling.rounded) and len(self.best.members) == len(self.best.equation.choices):
-                    break
+                if policy.steps[1:] and any(ceiling.rounded) and len(self.best.members) == len(self.best.graph.states):
+                    break  # with no free loop to cross, more steps would not make up for the rounding
         witness = replace(witness, tails=self.tails, sweeps=replace(ceiling.window, steps=sweeps))
         return (witness, aim), float((high - low) / aim), max(work, windows.work_of(reference))
 
@@ -147,7 +147,7 @@ class _RiskPlanner:
         )
 
     def _policies(self, ceiling: Ceiling, options: Any, sweeps: int) -> Iterator[AdaptivePolicy]:
-        """The rule that is greedy for the table: for ever if it is Markov, and then for ever more steps."""
+        """The rule that is greedy for the table, for ever more steps. Before it, the Markov one that it starts as."""
         origin, window, parts = ceiling.bound()[1], ceiling.window, defaultdict[int, list[tuple[Fraction, int]]](list)
         place = min(max(origin, window.least), window.most) - window.least
         first, end = 0 if self.falls else place, options.shape[1] if self.rises else place + 1
@@ -166,8 +166,11 @@ class _RiskPlanner:
                     if not parts[s] or parts[s][-1][1] != a:
                         parts[s].append(((window.least + first + n - origin) * window.grid, a))
         rule = {s: Pieces([y for y, _ in own[1:]], [{a: Fraction(1)} for _, a in own]) for s, own in parts.items()}
-        if not any(own.cuts for own in rule.values()):
-            yield AdaptivePolicy([rule], window.grid)
+        at_first = {s: [a for y, a in own if y <= 0 or y == own[0][0]][-1] for s, own in parts.items()}
+        with suppress(InvalidInput):  # it may never end
+            if at_first != self.best.actions:
+                TotalReward(self.mdp, stationary(self.mdp, at_first), chains.solve).duration  # noqa: B018
+                yield _always(at_first)._replace(grid=window.grid)
         most = min(MAX_HORIZON - 1, max(1, MOST_RULES // len(rule)))
         for steps in sorted({min(factor * sweeps, most) for factor in (1, 4, 16)}):
             yield AdaptivePolicy([*[rule] * steps, *_always(self.later).steps], window.grid)
