@@ -193,6 +193,14 @@ def test_an_end_too_unlikely_for_floats_is_still_exact():
     assert evaluate(mdp).value == 10**40
 
 
+def test_a_loop_that_is_all_but_closed_is_bracketed_without_exact_numbers(monkeypatch):
+    monkeypatch.setattr(exact_iteration, "EXACT_WORK", 0)
+    leak = Fraction(1, 10**20)
+    moves = [("a", "go", "end", 1, 1), ("a", "idle", "b", 1 - leak, 0), ("a", "idle", "c", leak, 0)]
+    found = evaluate(model(*moves, ("b", "back", "a", 1, 0), ("c", "go", "end", 1, 1)))
+    assert found.value_bracket[0] <= 1 <= found.value_bracket[1] < 1 + Fraction(1, 10**6)
+
+
 def test_a_long_chain_is_solved_part_by_part(monkeypatch):
     monkeypatch.setattr(exact_iteration, "EXACT_WORK", 10**7)  # too little for the whole matrix
     moves = [(s, "go", after, "1/2", -1) for s in range(500) for after in (s, s + 1 if s < 499 else "end")]

@@ -92,11 +92,11 @@ def _solve(name: str, equation: Equation) -> Vector:
     return solve(equation)
 
 
-def _optimum(mdp: MDP) -> tuple[dict[int, int], Vector, Vector]:
+def _optimum(mdp: MDP) -> tuple[dict[int, int], Vector, Vector, Vector]:
     from verify.search.mdps.total.optimum import MeanOptimum
 
     found = MeanOptimum(mdp)
-    return found.actions, found.values, found.potential
+    return found.actions, found.means, found.values, found.potential
 
 
 def _window(mdp: MDP, policy: AdaptivePolicy, width: Fraction | None) -> "Window":

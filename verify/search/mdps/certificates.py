@@ -117,7 +117,7 @@ def _optimum(found: Evaluation) -> Decision:
         from verify.theories.mdps.control.total_optimum import UntilTheEnd
 
         solved = {name: of.summary.solved[name].values for name in ("1", "duration")}  # type: ignore[union-attr]
-        solutions = _values(solved | {"value": optimum.values, "potential": of.potential})
+        solutions = _values(solved | of.ceiling)
         total = UntilTheEnd(solutions, write_steps(found.mdp, AdaptivePolicy.of(of.policy)))
         return Decision(OptimalValue(found.mdp, *_ends_of(total, found.mdp, Objective(read_sketch("mean")))), total)
     witness = _witness({"value": optimum} if optimum else {})

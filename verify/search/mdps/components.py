@@ -46,11 +46,11 @@ class Graph:
 
     def end_components(self, rows: Any) -> tuple[Any, Any]:
         """Of these rows, those that a policy can take for ever, and a label for each state's maximal end component."""
-        loops = ~self._having(self.columns != self.owner[self.rows])
+        loops = ~self.having(self.columns != self.owner[self.rows])
         kept = rows & ~loops
         while True:
             _, labels = csgraph.connected_components(self.edges(kept), connection="strong")
-            leaving = kept & self._having(labels[self.columns] != labels[self.owner[self.rows]])
+            leaving = kept & self.having(labels[self.columns] != labels[self.owner[self.rows]])
             if not leaving.any():
                 return kept | rows & loops, labels
             kept = self._without(kept, leaving)
@@ -77,7 +77,8 @@ class Graph:
             rows = self._without(rows, stuck)
         return rows
 
-    def _having(self, outcomes: Any) -> Any:
+    def having(self, outcomes: Any) -> Any:
+        """The rows that have one of these outcomes."""
         return np.bincount(self.rows[outcomes], minlength=len(self.choices)) > 0
 
     def _without(self, rows: Any, dropped: Any) -> Any:

@@ -25,7 +25,7 @@ def exactly(
         raise OverBudget("the lower moments are not exact.")
     _, unit = replace(equation, choices={}).options(nothing := Vector([fmpz(0)] * equation.size, fmpz(1)))
     most_bits = BACKUP_WORK // sum(100 + sum(len(c.after) for c in own) for own in equation.choices.values())
-    budget = Budget(EXACT_WORK)
+    budget = Budget(EXACT_WORK / 8 if equation.discount == 1 else EXACT_WORK)  # ties then cost more rounds
     while True:
         chain = {s: equation.choices[s][a] for s, a in chosen.items()}
         constants, _ = replace(equation, choices={s: [choice] for s, choice in chain.items()}).options(nothing)
@@ -37,7 +37,7 @@ def exactly(
                 if common % value.q and (common := common.lcm(value.q)).bit_length() > most_bits:
                     raise OverBudget("the values are too long.")
         values = Vector.of([found.get(s, fmpq(0)) for s in range(equation.size)], unit)
-        budget.spend(EXACT_WORK / 20 * values.unit.bit_length() / most_bits)
+        budget.spend(budget.units / 20 * values.unit.bit_length() / most_bits)
         options, _ = equation.options(values)
         better = {s: own.index(max(own)) for s, own in options.items() if max(own) > own[chosen[s]]}
         if not better:
@@ -82,7 +82,7 @@ def _solved(
         rights.append(constants[s] * d + factor.p * sum(known))
     right = Vector.of(rights)
     bits = sum(d.bit_length() for d in diagonal) + max(x.bit_length() for x in right.numerators)
-    budget.spend(len(place) ** 2 * bits * (1 + max(diagonal).bit_length() // 64))
+    budget.spend(len(place) ** 2 * max(bits * (1 + max(diagonal).bit_length() // 64), 20 * len(place)))
     if bits > most_bits:
         raise OverBudget("the values are too long.")
     matrix = fmpz_mat(len(place), len(place))

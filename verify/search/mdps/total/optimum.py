@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
@@ -14,7 +15,7 @@ from verify.kernel.budget import OverBudget
 from verify.kernel.errors import InvalidInput
 from verify.search.mdps.components import Graph
 from verify.search.mdps.total.loops import endless
-from verify.search.mdps.total.shortest_paths import Gaining, ShortestPaths, changed, longest
+from verify.search.mdps.total.shortest_paths import TOO_LONG, Gaining, ShortestPaths, changed, longest
 from verify.theories.mdps.evaluation.moments import optimality
 from verify.theories.mdps.evaluation.total_rewards import STOP
 from verify.theories.mdps.model.equations import Choice, Equation, Vector
@@ -24,29 +25,60 @@ GIVING_UP = -1
 """The row, in no MDP, by which a state that cannot end surely pays a heavy penalty and ends."""
 
 
+def _free(graph: Graph) -> Any:
+    return np.array([not any(c.rewards) for c in graph.choices])
+
+
 class MeanOptimum:
     """`classes` has, for each state, the first of its end component that pays nothing, or else itself.
 
     In the `merged` equation each class is one state, which may also stop. `origins` has the MDP's row for each of its.
+    `means` are the policy's, and `values` with their `potential` bound every policy's. With `levels`, each level is one
+    class, which gives a bound and no policy.
     """
 
-    def __init__(self, mdp: MDP) -> None:
+    def __init__(self, mdp: MDP, levels: Any = None) -> None:
         self.mdp, self.equation = mdp, optimality(mdp)
-        self.graph = graph = Graph(self.equation)
-        self.inside, labels = graph.end_components(np.array([not any(c.rewards) for c in graph.choices]))
-        self.classes: list[int] = np.unique(labels, return_index=True)[1][labels][:-1].tolist()
+        self.graph, self.is_relaxed = Graph(self.equation), levels is not None
+        self._ways: dict[int, dict[int, int]] = {}
+        if self.is_relaxed:
+            self._merge(np.unique(levels, return_inverse=True)[1])
+            self._merge(self.merged_graph.end_components(_free(self.merged_graph))[1][[*self.classes, -1]])
+        else:
+            self._merge(self.graph.end_components(_free(self.graph))[1])
+        safe = self.merged_graph.safe()
+        self.doomed = self.merged.choices.keys() - set(self.merged_graph.owner[safe].tolist())
+        potential = self._solve(set(self.origins[safe].tolist()))
+        self.values = self.means = self._spread(self.found.values)
+        if any(self.classes[s] in self.doomed for s in mdp.start):
+            raise self._endless(next(self.merged_graph.loops(~safe)), -1, self._merged({})[1])
+        if potential:
+            self.potential = self._spread(potential)
+        elif not self.is_relaxed:
+            self.values, self.potential = self._relaxed()
+        else:
+            raise OverBudget(TOO_LONG)
+
+    def _merge(self, labels: Any) -> None:
+        """Each label becomes a class. The last is that of the end."""
+        graph, (_, firsts, places) = self.graph, np.unique(labels, return_index=True, return_inverse=True)
+        self.inside = _free(graph) & ~graph.having(labels[graph.columns] != labels[graph.owner[graph.rows]])
+        self.classes: list[int] = firsts[places][:-1].tolist()
         self.members = defaultdict(list)
         for s in self.equation.choices:
             self.members[self.classes[s]].append(s)
-        self._ways: dict[int, dict[int, int]] = {}
         self.merged, self.origins = self._merged({})
         self.merged_graph = Graph(self.merged)
-        safe = self.merged_graph.safe()
-        self.doomed = self.merged.choices.keys() - set(self.merged_graph.owner[safe].tolist())
-        self._solve(set(self.origins[safe].tolist()))
-        self.values, self.potential = map(self._spread, (self.found.values, self._potential))
-        if any(self.classes[s] in self.doomed for s in mdp.start):
-            raise self._endless(next(self.merged_graph.loops(~safe)), -1, self._merged({})[1])
+
+    def _relaxed(self) -> tuple[Vector, Vector]:
+        """Where a policy can all but stay for ever, states of almost one value are taken for one."""
+        near = self.found.near[[*self.classes, -1]]
+        below, apart = (near.max() - near) / np.abs(near).max(), -1 - np.array([*self.classes, len(self.classes)])
+        for share in (1e-7, 1e-5, 1e-3):
+            with suppress(InvalidInput):
+                found = MeanOptimum(self.mdp, np.where(near > 0, below // share, apart))
+                return found.values, found.potential
+        raise OverBudget(TOO_LONG)
 
     @cached_property
     def actions(self) -> dict[int, int]:
@@ -96,8 +128,8 @@ class MeanOptimum:
         choices = {c: [choice for _, choice in own] for c, own in rows.items()}
         return replace(self.equation, choices=choices), np.array([row for own in rows.values() for row, _ in own])
 
-    def _solve(self, safe: set[int]) -> None:
-        """The penalty grows until no state that can end surely takes a risk."""
+    def _solve(self, safe: set[int]) -> Vector | None:
+        """The penalty grows until no state that can end surely takes a risk. Returns the potential, if it has one."""
         equation, graph, penalty = self.merged, self.merged_graph, 0
         while True:
             if self.doomed:
@@ -106,7 +138,8 @@ class MeanOptimum:
                 equation, self.origins = self._merged(dict.fromkeys(self.doomed, changed(STOP, reward=-penalty)))
                 graph = Graph(equation)
             try:
-                self.found = ShortestPaths(equation, graph).refined()
+                found = ShortestPaths(equation, graph)
+                self.found = found if self.is_relaxed and not found.gaining else found.refined()
             except Gaining as loop:
                 raise self._endless(loop.args[0], 1, self.origins) from None
             owners, rows = graph.owner[self.found.chosen].tolist(), self.origins[self.found.chosen].tolist()
@@ -114,9 +147,12 @@ class MeanOptimum:
                 break
             if penalty.bit_length() > 10**5:
                 raise OverBudget("a loop that loses for ever is reached with too small a chance to tell.")
-        tight, self._potential = self._tight(equation, graph)
-        best = self.origins[tight if self.found.is_exact else self.found.chosen]
-        self.best = np.array([row for row in best.tolist() if row in safe], int)
+        best, potential = self.found.chosen, None
+        with suppress(OverBudget):
+            tight, potential = self._tight(equation, graph)
+            best = tight if self.found.is_exact else best
+        self.best = np.array([row for row in self.origins[best].tolist() if row in safe], int)
+        return potential
 
     def _tight(self, equation: Equation, graph: Graph) -> tuple[Any, Vector]:
         """The rows that lose nothing, or so little that it might be rounding, and a potential that they all lower."""
@@ -134,7 +170,7 @@ class MeanOptimum:
             error = fmpq(*Fraction(max(-slacks.min(), 0) + 1e-15).as_integer_ratio())
             if self.found.is_exact or float(error * max(potential.numerators) / potential.unit) < margin / 2:
                 return tight, potential
-        raise OverBudget("episodes are too long for floats, and the MDP too large for exact numbers.")
+        raise OverBudget(TOO_LONG)
 
     def _spread(self, vector: Vector) -> Vector:
         numerators = [vector.numerators[c] if c in self.members else fmpz(0) for c in self.classes]

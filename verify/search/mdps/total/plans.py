@@ -50,7 +50,7 @@ def propose(mdp: MDP, objective: Objective, units: int, width: Fraction | None) 
         return _RiskPlanner(best, objective.core, min(units * CELLS_PER_UNIT, MAX_VISITED), width).propose()
     policy, summary = _always(best.actions), TotalReward(mdp, stationary(mdp, best.actions), chains.solve)
     summary.duration  # noqa: B018
-    vectors = {"value": best.values, "1": best.values, "potential": best.potential}
+    vectors = {"value": best.values, "1": best.means, "potential": best.potential}
     vectors["duration"] = summary.solved["duration"].values
     return UntilTheEnd({name: _written(v) for name, v in vectors.items()}, write_steps(mdp, policy)), None
 

@@ -18,6 +18,7 @@ from verify.theories.mdps.model.equations import Choice, Equation, Vector
 MOST_ELIMINATED, ROUNDS, PLACES = 1000, 500, 64
 NOISE = 1e-13
 LONGEST_IN_FLOATS = 1e10
+TOO_LONG = "episodes can be too long for floats, and the MDP is too large for exact numbers. Give a --discount."
 
 
 class Gaining(Exception):
@@ -120,5 +121,5 @@ def longest(equation: Equation, graph: Graph, rows: Any) -> Vector:
     if 0 < most < LONGEST_IN_FLOATS and found.slacks().min() * most > -0.1 and found.near.min() >= 0:
         return Vector([fmpz(round(x * 1024)) for x in found.near[:-1].tolist()], fmpz(1024))
     if not found.refined().is_exact:
-        raise OverBudget("episodes are too long for floats, and the MDP too large for exact numbers.")
+        raise OverBudget(TOO_LONG)
     return found.values

@@ -47,8 +47,8 @@ class Searches(NamedTuple):
     fixed_point: FixedPointSearch
     resolve: Callable[[MDP], tuple[int, Fraction]]
     """The steps and the grid on which to follow an `AdaptivePolicy`."""
-    optimum: Callable[[MDP], tuple[dict[int, int], Vector, Vector]]
-    """Until the end: each state's action, the optimal values, and their potential."""
+    optimum: Callable[[MDP], tuple[dict[int, int], Vector, Vector, Vector]]
+    """Until the end: each state's action and its mean; then values above any policy's, and their potential."""
     window: Callable[[MDP, AdaptivePolicy], "Window"]
 
 
@@ -67,9 +67,9 @@ class Return:
             self.policy = given
             value = self.summary.moments(1)[0]
         elif mdp.is_until_the_end:
-            actions, values, potential = searches.optimum(mdp)
+            actions, means, values, potential = searches.optimum(mdp)
             self.policy = stationary(mdp, actions)
-            self.optimum, self.potential = Solved(values, fmpq(0)), potential
+            self.optimum, self.ceiling = Solved(means, fmpq(0)), {"value": values, "potential": potential}
             value = cast("TotalReward", self.summary).optimum(values, potential)
         elif mdp.is_infinite:
             equation = optimality(mdp)
