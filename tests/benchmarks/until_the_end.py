@@ -70,7 +70,10 @@ def storm(*sizes):
             (file := Path(folder, "m.prism")).write_text(as_prism(rows, states))
             value, theirs = storms_value(file)
         assert value == found.value
-        print(f"{states} states, {free}/12 in free loops: {ours:.2f} s against Storm's {theirs:.1f} s, {theirs / ours:.0f} times", flush=True)
+        print(
+            f"{states} states, {free}/12 in free loops: {ours:.2f} s against Storm's {theirs:.1f} s, {theirs / ours:.0f} times",
+            flush=True,
+        )
 
 
 def save(path, successors):
