@@ -102,7 +102,7 @@ def save(path, successors):
 
 
 def cost(*arguments):
-    """(CPU seconds, peak MB, the bracket's width). A small process starts the command, or it would inherit our peak."""
+    """(CPU seconds, peak MB, width). A small process starts the command, or it would inherit our peak."""
     report = "import resource as r, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
     report += "u = r.getrusage(r.RUSAGE_CHILDREN); print(u.ru_utime + u.ru_stime, u.ru_maxrss / 1024)"
     command = [Path(sys.executable).with_name("verify"), "evaluate", *arguments, "--json"]

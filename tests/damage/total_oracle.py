@@ -69,7 +69,7 @@ def optimal_value(mdp):
     return max((mean for _, mean, _ in found if mean is not None), default="minus infinity")
 
 
-def best_utilities(mdp, utility, rules=None, span=400, steps=400):
+def best_utilities(mdp, utility, rules=None, span=400, steps=5000):
     """For whole rewards, the best E utility(x + Z) at each x from -span to span, in floats.
 
     It is plain backward induction. An episode that is cut
@@ -90,7 +90,9 @@ def best_utilities(mdp, utility, rules=None, span=400, steps=400):
     for _ in range(steps):
         after = lambda o: (end if o.done else values[o.next]).take(x + span + int(o.reward), mode="clip")  # noqa: B023, E731
         options = [[sum(float(p) * after(o) for p, o in own) for own in offered] or [end] for offered in offers]
-        values = [np.max(own, axis=0) for own in options]
+        before, values = values, [np.max(own, axis=0) for own in options]
+        if np.abs(np.subtract(values, before)).max() < 1e-14:
+            break
     return x, sum(float(chance) * values[s] for s, chance in mdp.start.items())
 
 
