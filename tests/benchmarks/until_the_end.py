@@ -71,7 +71,7 @@ def storm(*sizes):
             value, theirs = storms_value(file)
         assert value == found.value
         print(
-            f"{states} states, {free}/12 in free loops: {ours:.2f} s against Storm's {theirs:.1f} s, {theirs / ours:.0f} times",
+            f"{states} states, {free}/12 free: {ours:.2f} s against Storm's {theirs:.1f} s, {theirs / ours:.0f} times",
             flush=True,
         )
 
