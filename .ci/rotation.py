@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-SHARES = 8
+SHARES = 12
 SLOW = {"regret.proof.total", "regret.proof.bonus-sum"}
 """Each takes minutes, and is left to `make test-all`."""
 

@@ -34,6 +34,17 @@ def test_claims_are_collected_once_whatever_their_file_is_called(pytester, name,
     assert [claim["verdict"] for claim in claims] == ["refuted", "proved"]
 
 
+def test_a_claim_that_another_file_imports_runs_once(pytester):
+    own = "@claim(expect='proved')\n@for_all(x=strategies.rationals())\ndef {}(x):\n    return x * x >= {}\n"
+    head = "from verify import claim, for_all, strategies\n"
+    pytester.makepyfile(
+        first=head + own.format("square", 0), second=f"{head}from first import square\n" + own.format("looser", -1)
+    )
+    result = pytester.runpytest_subprocess("--verify-report", "out")
+    result.assert_outcomes(passed=2)
+    assert result.ret == 0
+
+
 def test_a_green_run_does_not_read_as_the_statement_being_true(pytester):
     pytester.makepyfile(mine=CLAIMS)
     result = pytester.runpytest_subprocess("-k", "median")

@@ -107,6 +107,15 @@ def pytest_pycollect_makeitem(collector: pytest.Collector, name: str, obj: Any) 
     return None
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """A claim that another file imports, as to cite it, runs once."""
+    firsts: dict[object, pytest.Item] = {}
+    for item in items:
+        firsts.setdefault(item.origin if isinstance(item, ClaimItem) else id(item), item)
+    items[:] = firsts.values()
+
+
 def _unnamed(made: list[Claim], module: pytest.Module) -> list[Claim]:
     from verify.claims.catalogues import id_taken
 
@@ -150,6 +159,13 @@ class ClaimItem(pytest.Item):
     def __init__(self, *, claim: Claim, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.claim, self.stored = claim, ""
+
+    @property
+    def origin(self) -> tuple[str, object, int]:
+        """The same for a claim whose file was imported twice."""
+        from verify.claims.loading import first_line, namespace
+
+        return self.claim.id, namespace(self.claim).get("__file__"), first_line(self.claim)
 
     def runtest(self) -> None:
         with quiet_libraries():
