@@ -14,7 +14,7 @@ test-all: SCOPE := --verify-fresh
 test-all: RECHECK := $(BIN)/verify check reports/latest/certificates
 test test-all: .venv/installed
 	$(MAKE) -j3 lint wheel learners
-	$(BIN)/pytest -n 2 --dist worksteal $(SCOPE) tests theorems
+	$(BIN)/pytest -n 2 --dist worksteal $(SCOPE) theorems tests
 	$(RECHECK)
 	$(BIN)/verify diff reports/baseline.json reports/latest
 

@@ -47,6 +47,7 @@ def small(**options):
     return verify.sweep("two-state", **{"episodes": 30, "learner": "Random", "seeds": 4, "workers": 1} | options)
 
 
+@pytest.mark.slow
 def test_the_table_is_that_of_regret_for_any_local_back_end(own):
     alone = small(**GRID, episodes=[20, 50], load=own)
     assert len(alone.rows) == 4 * 2 * 3

@@ -40,6 +40,7 @@ def test_another_programs_file_is_named_and_left_alone(cli, command, file):
 @pytest.mark.parametrize(
     "command", [RUN, ("regret", "riverswim", "--episodes", 2), ("sweep", "riverswim", "--episodes", 2)]
 )
+@pytest.mark.slow
 def test_our_own_files_are_replaced(cli, command):
     assert [cli(*command, "--out", "out")[0] for _ in range(2)] == [0, 0]
 

@@ -16,6 +16,7 @@ COIN = Distribution({0: "1/2", 1: "1/2"})
 MARKUP = "<script>alert(1)</script>"
 
 
+@pytest.mark.slow
 def test_the_tour_runs_in_a_kernel_and_writes_no_file(tmp_path):
     notebook = nbformat.read(Path(__file__).with_name("tour.ipynb"), as_version=4)
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": str(tmp_path)}}).execute()

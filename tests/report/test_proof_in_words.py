@@ -135,13 +135,11 @@ def toolbox():
     return {name: proof_in(explain(own.witness, own.statement, Context())) for name, own in stored.items()}
 
 
-@pytest.mark.slow
 def test_four_in_five_proofs_of_the_toolbox_fit_in_15_lines(toolbox):
     assert [name for name, lines in toolbox.items() if re.search("into words failed|[\0-\2]", " ".join(lines))] == []
     assert 5 * sum(len(lines) <= 15 for lines in toolbox.values()) >= 4 * len(toolbox) > 0
 
 
-@pytest.mark.slow
 def test_sums_have_the_names_that_a_reader_knows(toolbox):
     told = {name: " ".join(lines) for name, lines in toolbox.items()}
     assert "exp(E[Z]) > E[exp(Z)]" in told["jensen-for-exp"] and "Jensen" in told["jensen-for-exp"]
