@@ -56,6 +56,7 @@ def ruling(f, order, g, given):
 
 
 @pytest.mark.parametrize(("f", "order", "g", "given"), TRUE)
+@pytest.mark.slow
 def test_the_constant_of_a_proof_serves_at_every_scale(f, order, g, given):
     found, rng, met = ruling(f, order, g, given), random.Random(0), 0
     assert found.verdict == "proved" and found.to_json()["constant"] == str(found.constant)

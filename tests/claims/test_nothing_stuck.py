@@ -36,6 +36,7 @@ def _elsewhere(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("bodies", [[IN_C], [SWALLOWING, IN_C, SWALLOWING]])
+@pytest.mark.slow
 def test_a_stuck_claim_is_an_error_and_the_others_finish(cli, bodies):
     status, results = cli("run", *(write(f"file{n}", body) for n, body in enumerate(bodies)), "--timeout", 2)
     assert (status, [claim["verdict"] for claim in results["claims"]]) == (1, ["error", "inconclusive"] * len(bodies))

@@ -117,6 +117,7 @@ def test_the_same_seed_gives_the_same_results_and_certificates_in_another_proces
 
 
 @pytest.mark.parametrize("kill", [signal.SIGKILL, pytest.param(signal.SIGINT, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_killed_run_leaves_the_previous_report_whole(project, kill):
     def snapshot():
         return {

@@ -106,6 +106,7 @@ def test_only_the_answer_reaches_the_standard_output(timeout):
         ("threading.Thread(target=time.sleep, args=[600]).start()", "inconclusive", "no case"),
     ],
 )
+@pytest.mark.slow
 def test_an_odd_claim_still_gets_its_report(cli, body, verdict, shown):
     (result,) = cli("run", write(body))[1]["claims"]
     assert (result["verdict"], shown in json.dumps(result)) == (verdict, True)

@@ -43,6 +43,7 @@ def test_every_catcher_passes_without_its_fault(endings, tmp_path):
 
 
 @pytest.mark.parametrize("name", plant.FAULTS)
+@pytest.mark.slow
 def test_a_planted_fault_is_caught(endings, tmp_path, name):
     last = endings(tmp_path, name)[-1]
     assert last["ending"] == "detected", last

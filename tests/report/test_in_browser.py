@@ -302,6 +302,7 @@ def test_it_fits_a_phone_and_prints(browser, report):
     ],
     ids=lambda command: command[0],
 )
+@pytest.mark.slow
 def test_the_commands_write_the_same_kind_of_page(browser, tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)
     rows = [{"state": HOSTILE, "action": a, "next": HOSTILE, "probability": 1, "reward": a} for a in (0, 1)]
