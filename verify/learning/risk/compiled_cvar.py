@@ -5,6 +5,7 @@ from math import inf, sqrt
 from numba import int64, uint32, uint64
 
 from verify.learning.arena.arrays import Floats, Model
+from verify.learning.arena.compiled_draws import drawn_start, drawn_transition
 from verify.learning.arena.compiling import compiled, inlined
 from verify.learning.arena.traces import TIE
 from verify.learning.risk.memory import Budgets, CvarMemory
@@ -137,16 +138,11 @@ def _evaluate(model: Model, budgets: Budgets, memory: CvarMemory, column: int) -
 
 @inlined
 def _play(model: Model, budgets: Budgets, memory: CvarMemory, column: int, draw: Floats) -> None:
-    first = 0
-    while draw[0] >= model.start_level[first]:
-        first += 1
-    s = model.starts[first]
+    s = drawn_start(model, draw[0])
     for h in range(model.horizon):
         option = memory.choice[h, s, column]
-        outcome = int(model.outcomes[option])
-        while draw[h + 1] >= model.level[outcome]:  # the last level is exactly 1
-            outcome += 1
-        t, layer = model.transition[outcome], min(h, len(memory.visits) - 1)
+        t = drawn_transition(model, option, draw[h + 1])
+        layer = min(h, len(memory.visits) - 1)
         memory.counts[layer, model.slot[t]] += 1
         memory.visits[layer, model.pair[option]] += 1
         s, column = model.next[t], budgets.successor[h, budgets.kind[t], column]

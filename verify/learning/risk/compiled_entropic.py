@@ -5,6 +5,7 @@ from math import sqrt
 from numba import uint64
 
 from verify.learning.arena.arrays import Floats, Model
+from verify.learning.arena.compiled_draws import drawn_start, drawn_transition
 from verify.learning.arena.compiling import compiled, inlined
 from verify.learning.arena.traces import TIE
 from verify.learning.risk.memory import EntropicMemory, Tables
@@ -57,16 +58,11 @@ def _evaluate(model: Model, tables: Tables, memory: EntropicMemory, h: int) -> N
 
 @inlined
 def _play(model: Model, tables: Tables, memory: EntropicMemory, draw: Floats) -> None:
-    first = 0
-    while draw[0] >= model.start_level[first]:
-        first += 1
-    s = model.starts[first]
+    s = drawn_start(model, draw[0])
     for h in range(model.horizon):
         option = memory.policy[h, s]
-        outcome = int(model.outcomes[option])
-        while draw[h + 1] >= model.level[outcome]:  # the last level is exactly 1
-            outcome += 1
-        t, layer, p = model.transition[outcome], min(h, len(memory.visits) - 1), model.pair[option]
+        t = drawn_transition(model, option, draw[h + 1])
+        layer, p = min(h, len(memory.visits) - 1), model.pair[option]
         memory.counts[layer, model.slot[t]] += 1
         memory.visits[layer, p] += 1
         memory.reach[layer, p] = sqrt(tables.beta / memory.visits[layer, p])

@@ -4,6 +4,7 @@ import numpy as np
 from numba import uint64
 
 from verify.learning.arena.arrays import Floats, Model
+from verify.learning.arena.compiled_draws import drawn_start, drawn_transition
 from verify.learning.arena.compiling import compiled, inlined
 from verify.learning.rivals.memory import Books, Packed
 from verify.learning.rivals.version_space import LOSS_TIE
@@ -134,16 +135,11 @@ def run_episodes(model: Model, packed: Packed, books: Books, draws: Floats, own_
     for k in range(len(draws)):
         _plan(packed, books)
         _evaluate(model, books)
-        i = 0
-        while model.start_level[i] <= draws[k, 0]:
-            i += 1
-        state = model.starts[i]
+        state = drawn_start(model, draws[k, 0])
         books.totals[0] += packed.best[state] - books.value[0, state]
         for h in range(model.horizon):
-            i = model.outcomes[books.policy[h, state]]
-            while model.level[i] <= draws[k, h + 1]:
-                i += 1
-            _observe(model, packed, books, h, model.transition[i], own_draws[k, h])
-            state = model.next[model.transition[i]]
+            t = drawn_transition(model, books.policy[h, state], draws[k, h + 1])
+            _observe(model, packed, books, h, t, own_draws[k, h])
+            state = model.next[t]
             if state == books.policy.shape[1]:
                 break

@@ -8,6 +8,7 @@ from math import frexp, inf, sqrt
 from numba import uint64
 
 from verify.learning.arena.arrays import Floats, Indices, Model
+from verify.learning.arena.compiled_draws import drawn_start, drawn_transition
 from verify.learning.arena.compiling import compiled, inlined
 from verify.learning.arena.traces import LOWEST_POWER, TIE, TOLERANCE
 from verify.learning.arena.world import Truth
@@ -334,19 +335,14 @@ def _backup(model: Model, h: int, option: int, following: Floats) -> float:
 @inlined
 def _play(model: Model, truth: Truth, memory: Memory, ledger: Ledger, settings: Settings, draw: Floats) -> None:
     """Lines 12-14, with the regret and its decomposition along the path."""
-    first = 0
-    while draw[0] >= model.start_level[first]:
-        first += 1
-    start = s = model.starts[first]
+    start = s = drawn_start(model, draw[0])
     regret, allowance = truth.value[s] - memory.value[0, s], 0.0
     ledger.totals[0] += regret
     steps = 0
     for h in range(model.horizon):
         option, bonus = memory.policy[h, s], memory.bonus[h, s]
-        outcome = int(model.outcomes[option])
-        while draw[h + 1] >= model.level[outcome]:  # the last level is exactly 1
-            outcome += 1
-        t, layer, p = model.transition[outcome], min(h, len(memory.visits) - 1), model.pair[option]
+        t = drawn_transition(model, option, draw[h + 1])
+        layer, p = min(h, len(memory.visits) - 1), model.pair[option]
         after = model.next[t]
         ledger.totals[1] += bonus
         if settings.instrumented:
