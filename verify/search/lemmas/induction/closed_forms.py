@@ -13,17 +13,19 @@ LONGEST = 120
 
 
 def closed_forms(work: Reasoner, x: Quotient) -> Iterator[Claim]:
+    """For a goal with one sum, whose term reads no list and no function."""
     path = work.path
-
-    def formulas(terms: Terms) -> dict[int, str]:
-        entries = inner_symbols(path, terms.size) & path.applications.keys()
-        plain = {n: term for n, term in terms.of.items() if not support(path, symbols_of(term)) & entries}
-        return {n: written(plain[n], path.number_of(terms.at), since=terms.size) for n in sums if n in plain}
-
     sums = [n for n in work.states_in(x) if is_sum(path, n)]
-    for number, term in (with_terms(work, sums, formulas) or {}).items() if len(sums) == 1 else ():
-        if len(term) <= LONGEST and "root" not in term and (closed := _sum_below(term)):
-            yield Claim(f"at(x{number}, _1) - ({closed}) == 0", "0", written(steps_of(path, number)))
+
+    def formula(terms: Terms) -> str | None:
+        term, entries = terms.of[sums[0]], inner_symbols(path, terms.size) & path.applications.keys()
+        if support(path, symbols_of(term)) & entries:
+            return None
+        return written(term, path.number_of(terms.at), since=terms.size)
+
+    term = with_terms(work, sums, formula) if len(sums) == 1 else None
+    if term and len(term) <= LONGEST and "root" not in term and (closed := _sum_below(term)):
+        yield Claim(f"at(x{sums[0]}, _1) - ({closed}) == 0", "0", written(steps_of(path, sums[0])))
 
 
 def _sum_below(term: str) -> str | None:
