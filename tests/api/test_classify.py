@@ -11,9 +11,10 @@ from scipy import stats
 from theorems.cho2025.families import central_moments, cumulants
 from theorems.cho2025.polarisation import polarised
 from verify import Distribution, InvalidInput, classify, functional, maximum
+from verify.answers.returns.closed_sketches import propagate
 from verify.api.classify import PROPERTIES
 from verify.strategies import distributions, mdps, mixtures
-from verify.theories.mdps.evaluation.returns import propagate, return_distribution
+from verify.theories.mdps.evaluation.returns import return_distribution
 from verify.theories.mdps.model.planning import optimal
 from verify.theories.sketches.notation import read_sketch
 

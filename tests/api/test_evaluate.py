@@ -8,13 +8,13 @@ from hypothesis import given
 
 from verify import MDP, Distribution, InvalidInput, evaluate, exp, functional
 from verify.answers.evaluation import evaluation
+from verify.answers.returns.routes import Searches
 from verify.kernel.errors import Undefined
 from verify.kernel.guard import exactly
 from verify.kernel.real import real
 from verify.reading.functionals import as_sketch
 from verify.search.mdps.closed import propose
 from verify.strategies import distributions, mdps
-from verify.theories.mdps.evaluation.routes import Searches
 from verify.theories.sketches.projections import categorical_projection, quantile_projection
 from verify.theories.sketches.statistics import categorical, quantile
 

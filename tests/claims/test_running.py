@@ -2,11 +2,11 @@ import pytest
 from hypothesis import strategies as st
 
 from verify import Distribution, InvalidInput, assume, claim, for_all, settle
+from verify.answers.notes import Searched
 from verify.claims.loading import context_of
 from verify.claims.runner import run_claim
 from verify.kernel.checker import check, examine
 from verify.kernel.errors import InvalidCertificate
-from verify.kernel.notes import Searched
 from verify.search.lemmas.sampling import sample
 from verify.statements import PSI, Closed, EverySketch, Implies, Linear
 from verify.statistics import mean, median

@@ -14,16 +14,16 @@ from hypothesis import strategies as st
 
 import verify
 from verify import claim, for_all, search, statements, strategies
+from verify.answers.decision import Decision
+from verify.answers.returns import routes
 from verify.claims.runner import run_claim
 from verify.experiments import Experiment
 from verify.kernel.checker import check
-from verify.kernel.decision import Decision
 from verify.kernel.errors import InvalidCertificate, Undefined
 from verify.kernel.rules import Context
 from verify.kernel.verdicts import refuted, supported
 from verify.learning.audit import contests, replay
 from verify.theories.classes.eluder_sequence import EluderSequence
-from verify.theories.mdps.evaluation import routes
 from verify.theories.mdps.evaluation.grids import GridLaw
 from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy, Pieces
 from verify.theories.sketches.notation import read_sketch

@@ -5,8 +5,8 @@ from fractions import Fraction
 import pytest
 
 from verify import InvalidInput
+from verify.answers.notes import GaveUp
 from verify.kernel.checker import certify
-from verify.kernel.notes import GaveUp
 from verify.learning.audit.counterexamples import break_printed_bound
 from verify.learning.sf_lsvi.simulator import Simulator
 from verify.theories.sf_lsvi.guarantees import RegretBound

@@ -3,12 +3,12 @@ from dataclasses import replace
 import pytest
 
 from theorems.cho2025.instances import informative_run
+from verify.answers.notes import GaveUp
 from verify.exhibits.witnesses import explain
 from verify.formats.builtin import hard
 from verify.formats.mdps import load_mdp
 from verify.kernel.checker import certify
 from verify.kernel.errors import InvalidCertificate, InvalidInput
-from verify.kernel.notes import GaveUp
 from verify.kernel.rules import Context
 from verify.learning.audit.replay import replay
 from verify.learning.audit.trials import fit_rate, follows_from_coverage, try_to_refute, try_to_support

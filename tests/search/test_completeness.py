@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from verify import MDP, Distribution, InvalidInput, complete, load_mdp
+from verify.answers.decision import Decision
 from verify.formats.families import monotone
-from verify.kernel.decision import Decision
 from verify.search.classes.completeness import decide
 from verify.search.classes.instances import random_linear_mdp
 from verify.theories.classes.classes import Finite, Linear, Polyhedral, Product, Tabular

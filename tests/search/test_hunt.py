@@ -8,9 +8,9 @@ import pytest
 from flint import fmpq
 
 from verify import Distribution, assume, for_all, log
+from verify.answers.notes import GaveUp
 from verify.distances import largest_gap, wasserstein
 from verify.exhibits.witnesses import explain
-from verify.kernel.notes import GaveUp
 from verify.kernel.real import ONE, ZERO, listener, real
 from verify.kernel.rules import Context
 from verify.search.lemmas.draws import draws

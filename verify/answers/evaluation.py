@@ -7,17 +7,17 @@ from typing import Any
 
 from verify.answers.policies import policy_rows, write_rules
 from verify.answers.projections import Projected, parameters, projected_returns
+from verify.answers.returns.adaptive import Followed, return_of
+from verify.answers.returns.known import Known, bracket_of, exact_value, rounded_out, shortened
+from verify.answers.returns.routes import Method, Return, Searches
 from verify.kernel.display import Displayed
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput, Undecided
 from verify.kernel.exact import brief, exact
 from verify.kernel.real import Real, digits
-from verify.theories.mdps.evaluation.adaptive_returns import Followed, return_of
-from verify.theories.mdps.evaluation.endpoints import Bracket, Known, bracket_of, ends, exact_value, rounded_out
-from verify.theories.mdps.evaluation.grid_bounds import shortened
+from verify.theories.mdps.evaluation.endpoints import Bracket, ends
 from verify.theories.mdps.evaluation.projection_error import distances
 from verify.theories.mdps.evaluation.projections import clips
-from verify.theories.mdps.evaluation.routes import Method, Return, Searches
 from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.mdps.model.planning import Policy

@@ -9,7 +9,7 @@ from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput
 from verify.kernel.formula import evaluate
 from verify.kernel.real import ONE, ZERO, Number, Real, real, total
-from verify.theories.sketches.coordinates import EXTREMES, Coordinates, named, pooled
+from verify.theories.sketches.coordinates import EXTREMES, Coordinates, named
 from verify.theories.sketches.symbolic import from_sympy
 
 Values = Sequence[Number | str]
@@ -100,3 +100,15 @@ def _distinct_average(rows: list[list[Real]], powers: tuple[int, ...]) -> Real:
             fewer = ((j, (*used[:j], count - 1, *used[j + 1 :])) for j, count in enumerate(used) if count)
             sums[used] += total(sums[earlier] * row[j] for j, earlier in fewer)
     return sums[powers] * prod(map(factorial, powers)) / perm(len(rows), sum(powers))
+
+
+def pooled(coordinates: Coordinates, components: Sequence[tuple[Real, list[Real]]]) -> list[Real]:
+    """The coordinates of a mixture, from those of its components, each with its positive weight."""
+    if len(components) == 1:
+        return components[0][1]
+    return [
+        (max if feature == "max" else min)(u[j] for _, u in components)
+        if feature in EXTREMES
+        else total(weight * u[j] for weight, u in components)
+        for j, feature in enumerate(coordinates.features)
+    ]

@@ -5,12 +5,13 @@ from typing import Any
 
 from verify.answers.evaluation import written
 from verify.answers.policies import policy_rows
+from verify.answers.returns.known import Known, bracket_of, exact_value
+from verify.answers.returns.optimum import Attained, Optimum, verified
 from verify.kernel.display import Displayed
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput
 from verify.kernel.real import Real
-from verify.theories.mdps.control.plans import Attained, Optimum, verified
-from verify.theories.mdps.evaluation.endpoints import Bracket, Known, bracket_of, exact_value
+from verify.theories.mdps.evaluation.endpoints import Bracket
 
 
 class Valued:

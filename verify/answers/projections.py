@@ -7,15 +7,16 @@ from typing import NamedTuple
 
 from flint import fmpq
 
+from verify.answers.returns.known import rounded_out
+from verify.answers.returns.routes import FixedPointSearch
+from verify.answers.returns.verified_grids import Question
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import exact
 from verify.kernel.formula import Namespace
 from verify.kernel.real import ONE, Rational, Real, real
-from verify.theories.mdps.evaluation.endpoints import rounded_out
-from verify.theories.mdps.evaluation.grid_bounds import Question
 from verify.theories.mdps.evaluation.moments import FixedPoints
-from verify.theories.mdps.evaluation.projections import FixedPointSearch, Laws, Programme
+from verify.theories.mdps.evaluation.projections import Laws, Programme
 from verify.theories.mdps.evaluation.summaries import Summary
 from verify.theories.mdps.model.equations import ENDED
 from verify.theories.mdps.model.limits import MAX_WORK

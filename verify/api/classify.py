@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from verify.answers.decision import Decision
 from verify.answers.operators import BellmanOperator, Estimator
 from verify.claims.loading import as_paths, context_of
 from verify.exhibits.formulas import sample_estimates
-from verify.kernel.decision import Decision
 from verify.kernel.display import Displayed
 from verify.kernel.errors import InvalidInput
 from verify.kernel.guard import apart, unverified

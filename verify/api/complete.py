@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Unpack
 
+from verify.answers.decision import Decision
 from verify.api.budgets import require_budget
 from verify.formats.classes import ClassSource, load_any_class
 from verify.formats.families import grid_moments
 from verify.formats.mdps import Reading, Source, load_mdp
-from verify.kernel.decision import Decision
 from verify.kernel.display import Displayed
 from verify.kernel.guard import apart, unverified
 from verify.kernel.records import dump, load

@@ -4,15 +4,15 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
+from verify.answers.decision import Decision
+from verify.answers.eluder import Bracket
 from verify.api.budgets import require_budget
 from verify.formats.classes import ClassSource, load_class
-from verify.kernel.decision import Decision
 from verify.kernel.display import Displayed
 from verify.kernel.guard import apart, unverified
 from verify.kernel.records import dump
 from verify.kernel.verdicts import Scope
 from verify.search.classes.eluder import propose_ends
-from verify.theories.classes.bracket import Bracket
 from verify.theories.classes.classes import positive
 
 

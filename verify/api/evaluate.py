@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from verify.answers.evaluation import Evaluation, evaluation
+from verify.answers.returns.routes import Searches
+from verify.answers.returns.verified_grids import Question, Verified
 from verify.formats.mdps import Reading, Source, load_mdp
 from verify.formats.policies import PolicySource, load_policy
 from verify.kernel.errors import InvalidInput
@@ -14,9 +16,8 @@ from verify.kernel.exact import exact
 from verify.kernel.guard import apart, unverified
 from verify.kernel.real import Number, Real
 from verify.reading.functionals import SketchLike, as_sketch
-from verify.theories.mdps.evaluation.grid_bounds import Question, Verified
+from verify.theories.mdps.control.objectives import UndefinedSketch
 from verify.theories.mdps.evaluation.projections import MAX_PROJECTED_ATOMS, Laws
-from verify.theories.mdps.evaluation.routes import Searches, UndefinedSketch
 from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy
 from verify.theories.mdps.model.equations import Equation, Vector
 from verify.theories.mdps.model.limits import MAX_ATOMS, require_backups
@@ -25,7 +26,7 @@ from verify.theories.mdps.model.planning import Policy
 from verify.theories.sketches.notation import Sketch
 
 if TYPE_CHECKING:
-    from verify.theories.mdps.evaluation.closed_sketches import Proposal
+    from verify.answers.returns.closed_sketches import Proposal
     from verify.theories.mdps.evaluation.windows import Window
 
 DEFAULT_PLANNING_WORK = 20_000_000

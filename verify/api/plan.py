@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from verify.answers.plans import Plan
+from verify.answers.returns.adaptive import return_of
+from verify.answers.returns.optimum import Optimum, verified
 from verify.api.evaluate import DEFAULT_PLANNING_WORK, loaded, read_width, searches
 from verify.formats.mdps import Reading, Source, load_mdp
 from verify.kernel.budget import Budget, OverBudget
@@ -19,8 +21,6 @@ from verify.search.mdps.plans import ADVICE, attempts, propose
 from verify.search.mdps.resolution import Resolution
 from verify.theories.mdps.control.objectives import Objective
 from verify.theories.mdps.control.optimum import Found, Planner
-from verify.theories.mdps.control.plans import Optimum, verified
-from verify.theories.mdps.evaluation.adaptive_returns import return_of
 from verify.theories.mdps.model.layers import longest_episode
 from verify.theories.mdps.model.limits import MAX_ATOMS, require_backups
 from verify.theories.mdps.model.mdp import MDP

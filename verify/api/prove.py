@@ -8,19 +8,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias, TypedDict, Unpack
 
+from verify.answers.decision import Decision
+from verify.answers.notes import GaveUp, Searched
 from verify.api.budgets import require_budget
+from verify.claims.conclusion import conclude
 from verify.claims.loading import as_paths, context_of
 from verify.exhibits.model import Exhibit, proof_in
 from verify.exhibits.witnesses import worked
 from verify.kernel.checker import examine, in_full
-from verify.kernel.conclusion import conclude
-from verify.kernel.decision import Decision
 from verify.kernel.display import Displayed
 from verify.kernel.errors import InvalidInput, UnknownName
 from verify.kernel.exact import exact
 from verify.kernel.formula import parse, parse_one
 from verify.kernel.guard import apart, unverified
-from verify.kernel.notes import GaveUp, Searched
 from verify.kernel.records import dump
 from verify.kernel.rules import Context, Witness, require
 from verify.kernel.verdicts import Finding, NoTruthValue, Scope, Verdict

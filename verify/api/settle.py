@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
+from verify.answers.decision import Decision
 from verify.claims.claim import Evidence, Run, require_run
-from verify.kernel.decision import Decision
 from verify.kernel.errors import InvalidInput
 from verify.kernel.guard import unverified
 from verify.kernel.rules import Statement

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 
+from verify.answers.notes import GaveUp, Searched
 from verify.claims.claim import Claim, Evidence, Profile, Run
 from verify.claims.results import CertifiedResult
-from verify.kernel.notes import GaveUp, Searched
 from verify.kernel.rules import Statement, Witness
 from verify.kernel.verdicts import Verdict
 from verify.reading.lemmas import Written

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypeVar
 
 from verify.answers.figures import Figure
+from verify.answers.notes import GaveUp, Searched
 from verify.claims.papers import Passage
 from verify.exhibits.model import Exhibit
 from verify.kernel.checker import Certificate
 from verify.kernel.errors import InvalidInput
-from verify.kernel.notes import GaveUp, Searched
 from verify.kernel.rules import Context, Statement, Witness
 from verify.kernel.verdicts import Verdict
 from verify.reading.lemmas import Read, Written

@@ -1,7 +1,7 @@
 """A second road to a claim's conclusion."""
 
+from verify.answers.notes import Searched
 from verify.claims.claim import Run, require_run
-from verify.kernel.notes import Searched
 from verify.reading.lemmas import Written
 from verify.search.lemmas.sampling import sample
 

@@ -12,9 +12,11 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from verify.answers.figures import Figure
+from verify.answers.notes import GaveUp, Searched
 from verify.claims.catalogues import paper_of, with_full_ids
 from verify.claims.citing import evidence_for
 from verify.claims.claim import Claim, Profile, Run
+from verify.claims.conclusion import conclude
 from verify.claims.loading import checked_as, context_of, topic, user_file
 from verify.claims.results import CertifiedResult, CertifiedWitness, ClaimResult, Step
 from verify.claims.reusing import rechecked
@@ -22,9 +24,7 @@ from verify.claims.steps import Settled, steps_of, steps_table
 from verify.exhibits.model import Diagram, Exhibit, Group, Note, Table, proof_in
 from verify.exhibits.witnesses import explain, key_figures
 from verify.kernel.checker import Certificate, certify
-from verify.kernel.conclusion import conclude
 from verify.kernel.errors import InvalidCertificate, InvalidInput
-from verify.kernel.notes import GaveUp, Searched
 from verify.kernel.rules import Context, Statement, Witness
 from verify.kernel.verdicts import Finding, Scope, Verdict
 from verify.output.text import described, encodable

@@ -5,14 +5,14 @@ from contextlib import suppress
 from itertools import accumulate
 
 from verify.answers.evaluation import Evaluation, written
+from verify.answers.returns.adaptive import Followed
+from verify.answers.returns.known import Known, rounded_out
 from verify.exhibits.model import Exhibit, Note, Plot, Series, Table
 from verify.exhibits.numbers import cdf_plot
 from verify.kernel.budget import OverBudget
 from verify.kernel.distribution import Distribution
 from verify.kernel.exact import brief
 from verify.kernel.real import ZERO, Rational, Real
-from verify.theories.mdps.evaluation.adaptive_returns import Followed
-from verify.theories.mdps.evaluation.endpoints import Known, rounded_out
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.sketches.statistics import mean
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from verify.answers.decision import Decision
 from verify.claims.baseline import Baseline
 from verify.claims.claim import Profile
 from verify.claims.publishing import (
@@ -21,7 +22,6 @@ from verify.claims.results import CertifiedResult, Results
 from verify.exhibits.witnesses import worked
 from verify.formats.files import with_options
 from verify.kernel.checker import certify
-from verify.kernel.decision import Decision
 from verify.kernel.records import dump
 from verify.output.files import json_text
 from verify.report.pages import Section, answer_page, report_pages

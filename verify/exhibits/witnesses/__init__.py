@@ -3,10 +3,10 @@
 from functools import cache
 from importlib import import_module
 
+from verify.answers.decision import Decision
 from verify.answers.figures import Figure
 from verify.exhibits import explain as registered
 from verify.exhibits.model import Exhibit
-from verify.kernel.decision import Decision
 from verify.kernel.discovery import import_all
 from verify.kernel.rules import Context, Statement, Witness
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from verify.answers.returns.optimum import verified
 from verify.kernel.budget import Budget
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput
@@ -19,7 +20,6 @@ from verify.learning.arena.returns import Returns
 from verify.theories.mdps.control import nested_risk
 from verify.theories.mdps.control.objectives import Objective
 from verify.theories.mdps.control.optimum import Planner
-from verify.theories.mdps.control.plans import verified
 from verify.theories.mdps.evaluation.endpoints import ends
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.mdps.tasks import Task

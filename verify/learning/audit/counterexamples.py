@@ -11,10 +11,10 @@ from fractions import Fraction
 from itertools import islice, product
 from typing import TypeAlias
 
+from verify.answers.notes import GaveUp
 from verify.kernel.errors import InvalidCertificate, InvalidInput
 from verify.kernel.exact import exact
 from verify.kernel.guard import unverified
-from verify.kernel.notes import GaveUp
 from verify.kernel.records import load
 from verify.theories.sf_lsvi.bounds import RADII, exceeds, printed_bound, rounded_up
 from verify.theories.sf_lsvi.guarantees import read_radius

@@ -6,10 +6,10 @@ from fractions import Fraction
 from itertools import count
 
 from verify.answers.figures import Figure
+from verify.answers.notes import GaveUp, Searched
 from verify.exhibits.model import Plot
 from verify.exhibits.regret import band, bound_curve, label_of, radius_of, regret_plot
 from verify.kernel.errors import InvalidInput
-from verify.kernel.notes import GaveUp, Searched
 from verify.kernel.records import load
 from verify.kernel.rules import Statement, about
 from verify.learning.arena.traces import ASSUMED, RunTrace

@@ -11,7 +11,7 @@ from verify.theories.classes.classes import FunctionClass
 from verify.theories.classes.statements import AboutDimension, Complete, EluderAtLeast
 
 if TYPE_CHECKING:
-    from verify.theories.classes.bracket import Bracket
+    from verify.answers.eluder import Bracket
 
 
 @lru_cache(maxsize=32)

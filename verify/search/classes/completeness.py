@@ -8,7 +8,7 @@ from itertools import groupby, islice, product
 
 import numpy as np
 
-from verify.kernel.decision import Decision
+from verify.answers.decision import Decision
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput
 from verify.kernel.rules import Witness

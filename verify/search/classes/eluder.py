@@ -6,13 +6,13 @@ from fractions import Fraction
 
 import numpy as np
 
+from verify.answers.eluder import Bracket, End
 from verify.kernel.budget import Budget, OverBudget
 from verify.search.classes.determinant import determinant_bound
 from verify.search.classes.independence import SOLVE, LinearOracle, Oracle, PolyhedralOracle
 from verify.search.classes.ladders import beam, scaled_features
 from verify.search.classes.separation import separate
 from verify.search.classes.subset_search import search_convex, search_finite
-from verify.theories.classes.bracket import Bracket, End
 from verify.theories.classes.classes import Finite, FunctionClass, Linear, Polyhedral, Tabular, positive
 from verify.theories.classes.eluder_bound import Dependence, Dependences, PointCount
 from verify.theories.classes.eluder_sequence import EluderSequence, EluderStep, checkable, may_be_empty

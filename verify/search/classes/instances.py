@@ -4,10 +4,10 @@ import random
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
-from verify.kernel.decision import Decision
+from verify.answers.decision import Decision
+from verify.answers.notes import GaveUp
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput
-from verify.kernel.notes import GaveUp
 from verify.kernel.rules import Statement, Witness, about
 from verify.kernel.verdicts import Finding, Scope, Verdict
 from verify.search.classes.completeness import decide

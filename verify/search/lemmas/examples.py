@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from verify.kernel.notes import GaveUp
+from verify.answers.notes import GaveUp
 from verify.kernel.rules import Witness
 from verify.output.progress import Progress
 from verify.reading.lemmas import Read

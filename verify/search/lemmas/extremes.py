@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from flint import fmpq
 
 from verify.answers.figures import Figure
+from verify.answers.notes import GaveUp, Searched
 from verify.exhibits.model import Exhibit
 from verify.kernel.exact import exact
 from verify.kernel.formula import parse
-from verify.kernel.notes import GaveUp, Searched
 from verify.kernel.real import Rational, Real
 from verify.kernel.rules import Context, Witness
 from verify.kernel.terms.arithmetic import OPERATORS

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from verify.kernel.notes import GaveUp, Searched
+from verify.answers.notes import GaveUp, Searched
 from verify.kernel.real import Rational, Real, digits
 from verify.search.lemmas.hunt import Extreme, Hunted
 from verify.search.lemmas.points import middle

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from verify.answers.figures import Figure
+from verify.answers.notes import GaveUp, Searched
 from verify.exhibits.model import Exhibit, Note
 from verify.kernel.errors import InvalidInput
-from verify.kernel.notes import GaveUp, Searched
 from verify.kernel.rules import Witness
 from verify.kernel.terms.term import subterms
 from verify.output.progress import Progress

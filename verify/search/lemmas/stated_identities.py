@@ -5,7 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import combinations, product
 
-from verify.kernel.decision import Decision
+from verify.answers.decision import Decision
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidCertificate, InvalidInput
 from verify.kernel.rules import Context, Witness

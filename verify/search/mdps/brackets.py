@@ -7,12 +7,13 @@ from fractions import Fraction
 from typing import cast
 
 from verify.answers.projections import greatest_returns
+from verify.answers.returns.verified_grids import Question, Verified
 from verify.kernel.budget import Budget, OverBudget
 from verify.kernel.errors import Undecided
 from verify.kernel.exact import brief, exact
 from verify.search.mdps.grids import Ascent
 from verify.theories.mdps.evaluation.enclosures import Between
-from verify.theories.mdps.evaluation.grid_bounds import MAX_UNROLLED, Grids, Question, Verified
+from verify.theories.mdps.evaluation.grid_bounds import MAX_UNROLLED, Grids
 from verify.theories.mdps.evaluation.grids import MAX_COMPARED, MAX_POINTS, MAX_PUSHED, largest_reward
 from verify.theories.mdps.model.equations import ENDED
 from verify.theories.mdps.model.limits import distinct_tables

@@ -8,10 +8,13 @@ from typing import Any
 
 from flint import fmpz
 
+from verify.answers.decision import Decision
 from verify.answers.evaluation import Evaluation, Projection
 from verify.answers.plans import Plan
 from verify.answers.policies import write_rules, write_steps
-from verify.kernel.decision import Decision
+from verify.answers.returns.adaptive import Followed
+from verify.answers.returns.known import rounded_out
+from verify.answers.returns.verified_grids import Verified
 from verify.kernel.errors import InvalidInput, Undecided
 from verify.kernel.exact import MAX_DIGITS, exact
 from verify.kernel.real import Rational, Real
@@ -22,9 +25,8 @@ from verify.output.files import json_text
 from verify.output.stored import MAX_FILE_BYTES
 from verify.theories.mdps.control.objectives import Objective
 from verify.theories.mdps.control.optimum import OptimalPolicy
-from verify.theories.mdps.evaluation.adaptive_returns import Followed
-from verify.theories.mdps.evaluation.endpoints import Bracket, ends, rounded_out
-from verify.theories.mdps.evaluation.grid_bounds import GridBounds, Grids, Verified
+from verify.theories.mdps.evaluation.endpoints import Bracket, ends
+from verify.theories.mdps.evaluation.grid_bounds import GridBounds, Grids
 from verify.theories.mdps.evaluation.moments import FixedPoints
 from verify.theories.mdps.evaluation.projection_error import ProjectedLaws, ProjectedReturn
 from verify.theories.mdps.evaluation.statements import (

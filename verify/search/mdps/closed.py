@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import sympy
 
+from verify.answers.returns.closed_sketches import Proposal
 from verify.kernel.algebra import Expr, expand
 from verify.kernel.formula import evaluate
 from verify.search.sketches.derivation import derive_coordinates, derive_shift, written
-from verify.theories.mdps.evaluation.closed_sketches import Proposal
 from verify.theories.sketches.coordinates import Coordinates, named
 from verify.theories.sketches.notation import Sketch, read_sketch
 from verify.theories.sketches.symbolic import Symbolic, domain, symbol, to_sympy

@@ -7,6 +7,7 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import groupby
 
+from verify.answers.returns.markov import greedy, stationary
 from verify.kernel.budget import Budget, OverBudget
 from verify.kernel.exact import exact
 from verify.search.mdps.resolution import Resolution, round_number
@@ -16,13 +17,13 @@ from verify.theories.mdps.control.enumeration import Tree
 from verify.theories.mdps.control.objectives import Objective
 from verify.theories.mdps.control.optimum import Found, Planner
 from verify.theories.mdps.evaluation.endpoints import ends
-from verify.theories.mdps.evaluation.moments import greedy, optimality
+from verify.theories.mdps.evaluation.moments import optimality
 from verify.theories.mdps.evaluation.statements import Values
 from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy, Pieces
 from verify.theories.mdps.model.equations import ENDED
 from verify.theories.mdps.model.layers import START, Unrolled, longest_episode
 from verify.theories.mdps.model.mdp import MDP
-from verify.theories.mdps.model.planning import Policy, best_mean, stationary
+from verify.theories.mdps.model.planning import Policy, best_mean
 
 ADVICE = "Raise --budget, or shorten the horizon."
 MOST_TEMPERATURES = 2000

@@ -6,9 +6,9 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations, islice, product
 
+from verify.answers.notes import GaveUp
 from verify.kernel.checker import examine
 from verify.kernel.errors import InvalidCertificate
-from verify.kernel.notes import GaveUp
 from verify.kernel.rules import Statement
 from verify.theories.lemmas.counterexample import Counterexample
 from verify.theories.sf_lsvi.algorithm import BonusSumIsRadiusFree, PoolingIsSound, SketchesAreMoments

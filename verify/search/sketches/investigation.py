@@ -5,7 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import cache, cached_property
 
-from verify.kernel.decision import Decision
+from verify.answers.decision import Decision
 from verify.kernel.errors import InvalidCertificate, Undecided
 from verify.kernel.rules import Context, Witness
 from verify.kernel.verdicts import Finding, Scope, Verdict, supported

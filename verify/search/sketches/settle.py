@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from verify.kernel.decision import Decision
+from verify.answers.decision import Decision
+from verify.answers.notes import GaveUp, Searched
 from verify.kernel.errors import InvalidInput
 from verify.kernel.facts import Fact, Parts
 from verify.kernel.logic import Compound, leaves, meets_hypotheses, truth
-from verify.kernel.notes import GaveUp, Searched
 from verify.kernel.rules import Context, Statement, Witness
 from verify.kernel.verdicts import Verdict
 from verify.search.sketches.investigation import Investigation, LawProver, no_prover

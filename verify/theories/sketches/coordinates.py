@@ -13,7 +13,7 @@ import sympy
 from verify.kernel.algebra import Expr, expand, is_zero
 from verify.kernel.distribution import Distribution
 from verify.kernel.formula import evaluate
-from verify.kernel.real import ONE, Real, total
+from verify.kernel.real import ONE, Real
 from verify.kernel.records import record
 from verify.kernel.rules import Context, Statement, Witness, about, require
 from verify.kernel.verdicts import Finding, proved
@@ -84,18 +84,6 @@ class Coordinates(Witness, name="coordinates"):
     def degree(self) -> int | None:
         polynomials = self.polynomials()
         return None if polynomials is None else max(1, *(int(p.total_degree()) for p in polynomials))
-
-
-def pooled(coordinates: Coordinates, components: Sequence[tuple[Real, list[Real]]]) -> list[Real]:
-    """The coordinates of a mixture, from those of its components, each with its positive weight."""
-    if len(components) == 1:
-        return components[0][1]
-    return [
-        (max if feature == "max" else min)(u[j] for _, u in components)
-        if feature in EXTREMES
-        else total(weight * u[j] for weight, u in components)
-        for j, feature in enumerate(coordinates.features)
-    ]
 
 
 def named(letter: str, values: Sequence[Real]) -> dict[str, Real]:

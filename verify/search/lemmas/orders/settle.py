@@ -7,8 +7,8 @@ from itertools import chain, islice, product, repeat, tee
 from math import ceil, exp, inf, log
 from typing import Any
 
+from verify.answers.notes import GaveUp, Searched
 from verify.kernel.budget import Budget
-from verify.kernel.notes import GaveUp, Searched
 from verify.kernel.real import ONE, ZERO, Rational
 from verify.kernel.rules import Context, Witness
 from verify.search.lemmas.analysis.deduction import Goal

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from verify.answers.policies import write_steps
+from verify.answers.returns.markov import stationary
 from verify.kernel.budget import Budget, OverBudget
 from verify.kernel.errors import InvalidInput, Undecided
 from verify.kernel.exact import exact
@@ -28,7 +29,6 @@ from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy, Pieces
 from verify.theories.mdps.model.equations import Equation, Vector
 from verify.theories.mdps.model.graphs import paying
 from verify.theories.mdps.model.mdp import MAX_HORIZON, MDP
-from verify.theories.mdps.model.planning import stationary
 from verify.theories.mdps.model.rounded import ONE
 
 CELLS_PER_UNIT = 15

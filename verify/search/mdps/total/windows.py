@@ -7,12 +7,12 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import TypeVar
 
+from verify.answers.returns.verified_grids import Question, Verified
 from verify.kernel.budget import OverBudget
 from verify.kernel.errors import InvalidCertificate, Undecided
 from verify.kernel.exact import brief, exact
 from verify.kernel.real import real
 from verify.search.mdps.resolution import round_number
-from verify.theories.mdps.evaluation.grid_bounds import Question, Verified
 from verify.theories.mdps.evaluation.windows import MAX_CELLS, STEP_COST, Pass, Window
 from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy
 from verify.theories.mdps.model.mdp import MDP

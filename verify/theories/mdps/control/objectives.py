@@ -9,7 +9,6 @@ from verify.kernel.errors import InvalidInput, Undefined
 from verify.kernel.formula import FUNCTIONS, STRUCTURE, Namespace
 from verify.kernel.real import ONE, ZERO, Rational, Real
 from verify.kernel.terms.term import Term, subterms
-from verify.theories.mdps.evaluation.routes import UndefinedSketch
 from verify.theories.sketches.notation import Sketch, read_sketch
 
 Kind: TypeAlias = Literal["mean", "min", "max", "entropic", "evar", "cvar", "quantile", "utility", "other"]
@@ -141,3 +140,7 @@ def _is_plain(term: Term) -> bool:
         part[0] in known and part[1:] if type(part) is tuple else type(part) is not str or part == "z"
         for part in subterms(term)
     )
+
+
+class UndefinedSketch(InvalidInput, Undefined):
+    """A sketch that has no value on this return. Inside `for_all`, the case does not count."""

@@ -11,7 +11,7 @@ from verify.kernel.distribution import Distribution
 from verify.kernel.errors import Undecided
 from verify.kernel.exact import exact
 from verify.kernel.precision import precision
-from verify.kernel.real import WORKING_BITS, Constant, Rational, Real, real
+from verify.kernel.real import WORKING_BITS, Rational, Real, real
 from verify.kernel.records import Exact, record
 from verify.kernel.rules import Context, Statement, Witness, about, require
 from verify.kernel.verdicts import Finding
@@ -183,13 +183,6 @@ class Found(NamedTuple):
     """For the mean under an infinite horizon, the solution of Bellman's equation."""
     until_the_end: "UntilTheEnd | None" = None
     """For a total reward, the whole witness."""
-
-
-def attains(low: Real, high: Real) -> bool:
-    """Whether the two ends are one exact number."""
-    with suppress(Undecided):
-        return max(low.rank, high.rank) <= Constant.rank and low == high
-    return False
 
 
 @record

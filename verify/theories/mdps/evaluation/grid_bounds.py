@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import field
 from fractions import Fraction
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated
 
 from flint import arb, fmpq
 from pydantic import Field
@@ -17,7 +17,7 @@ from verify.kernel.records import Exact, record
 from verify.kernel.rules import Context, Statement, Witness, about, require
 from verify.kernel.verdicts import Finding
 from verify.theories.mdps.evaluation.enclosures import Between
-from verify.theories.mdps.evaluation.endpoints import Bracket, ends, rounded_out
+from verify.theories.mdps.evaluation.endpoints import ends
 from verify.theories.mdps.evaluation.grids import MAX_PUSHED, StoredLaw, largest_reward, rounded_pass, subsolution
 from verify.theories.mdps.evaluation.intervals import Interval
 from verify.theories.mdps.evaluation.statements import BellmanSolutions, ReturnWithin, Values
@@ -28,10 +28,10 @@ from verify.theories.mdps.model.limits import require_backups
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.mdps.model.planning import Policy
 from verify.theories.mdps.model.policies import moves, read_rules
-from verify.theories.sketches.notation import Sketch, read_sketch
+from verify.theories.sketches.notation import read_sketch
 
 if TYPE_CHECKING:
-    from verify.theories.mdps.evaluation.windows import Window
+    pass
 
 MAX_UNROLLED = 20_000_000
 """Outcomes that an entropic risk may visit."""
@@ -101,30 +101,6 @@ def _entropic(mdp: MDP, policy: Policy, summary: Summary, steps: int, rate: Real
     count = mdp.horizon if mdp.discount == 1 else 1 / (1 - mdp.discount)
     rest, alive = c * real(largest_reward(mdp) * Fraction(count)).enclosure(), sum(weights.values(), arb(0))
     return Interval.around(*(Ball((ended + alive * x.exp()).log() / rate.enclosure()) for x in (-rest, rest)))
-
-
-class Question(NamedTuple):
-    mdp: MDP
-    policy: Policy
-    summary: Summary
-
-
-class Verified:
-    """Grids that have been checked. It is what a search hands back, so that nothing is checked twice."""
-
-    def __init__(self, question: Question, grids: "Grids | Window", budget: Budget | None = None) -> None:
-        self.question, self.grids, self.between = question, grids, grids.around(*question, budget)
-        self._known: dict[Sketch, list[Bracket]] = {}
-
-    def brackets(self, sketch: Sketch) -> list[Bracket]:
-        if sketch not in self._known:
-            self._known[sketch] = list(map(shortened, self.between.brackets(sketch)))
-        return self._known[sketch]
-
-
-def shortened(bracket: Bracket) -> Bracket:
-    """Rounded out to a few digits, unless it is exact."""
-    return bracket if bracket[0] == bracket[1] else rounded_out(bracket)
 
 
 @record

@@ -41,14 +41,6 @@ def optimality(mdp: MDP) -> Equation:
     return Equation({s: own for s, own in choices.items() if s in kept}, mdp.discount, mdp.states)
 
 
-def greedy(mdp: MDP, equation: Equation, values: Vector) -> Policy:
-    """Ties go to the lowest action."""
-    policy: list[dict[int, Fraction]] = [{} for _ in mdp.states]
-    for s, own in equation.options(values)[0].items():
-        policy[s][list(mdp.table(0)[s])[own.index(max(own))]] = Fraction(1)
-    return [policy]
-
-
 class FixedPoints:
     """The summary of an infinite horizon. A number is a `Ball` unless one exact backup returns its vector."""
 

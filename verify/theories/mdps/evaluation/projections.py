@@ -5,7 +5,7 @@ Under a discount the categorical backup is a contraction in the Cramér distance
 fixed point. The quantile backup reaches its own only in the limit, so it is iterated from a return of zero.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Literal, TypeAlias
 
@@ -23,8 +23,6 @@ from verify.theories.sketches.projections import categorical_projection, quantil
 MAX_PROJECTED_ATOMS = 1001
 Kind: TypeAlias = Literal["quantile", "categorical"]
 Laws: TypeAlias = Mapping[int, Distribution]
-# Proposes the categorical fixed point on a grid. Its answer is not believed.
-FixedPointSearch: TypeAlias = Callable[[MDP, Policy, Sequence[Real]], Laws]
 
 
 class Programme:

@@ -1,8 +1,7 @@
-"""The distributional Bellman backup, backward induction with any backup in its place, and the return's law."""
+"""The distributional Bellman backup, and the return's law."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from fractions import Fraction
+from collections.abc import Sequence
 from typing import TypeAlias, TypeVar
 
 from flint import fmpq
@@ -11,7 +10,6 @@ from verify.kernel.budget import OverBudget
 from verify.kernel.distribution import Distribution
 from verify.kernel.real import Number, Rational, real
 from verify.kernel.steps import counted
-from verify.theories.mdps.model.equations import ENDED
 from verify.theories.mdps.model.layers import longest_episode
 from verify.theories.mdps.model.limits import (
     MAX_ATOMS,
@@ -24,7 +22,6 @@ from verify.theories.mdps.model.limits import (
 )
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.mdps.model.planning import Policy
-from verify.theories.mdps.model.policies import moves, reached
 
 T = TypeVar("T")
 # (probability, reward, what is known of the return that follows)
@@ -37,19 +34,6 @@ def backup(successors: Sequence[Successor[Distribution]], discount: Number = 1) 
     r"""The law of $r + \gamma Z'$: shift each successor by its reward, then mix. The chances sum to 1."""
     g, lifted = real(discount), ((real(chance), real(reward), dist) for chance, reward, dist in successors)
     return Distribution.unchecked((r + g * z, p * mass) for p, r, dist in lifted for z, mass in dist.atoms)
-
-
-def propagate(mdp: MDP, policy: Policy, terminal: T, operator: Callable[[list[Successor[T]]], T]) -> T:
-    """Back `terminal`, which describes a return of zero, up to the start, through the states reached.
-
-    A step's rewards come multiplied by its discount, so that an undiscounted operator serves.
-    """
-    following: dict[int, T] = {}
-    for step, states in reversed(list(enumerate(reached(mdp, policy)))):
-        following[ENDED], weight = terminal, mdp.discount**step
-        chains = ((s, moves(mdp, policy, step, s)) for s in states)
-        following = {s: operator([(p, weight * r, following[t]) for p, r, t in own]) for s, own in chains}
-    return operator([(probability, Fraction(0), following[s]) for s, probability in mdp.start.items()])
 
 
 def return_distribution(mdp: MDP, policy: Policy, most: int = MAX_ATOMS) -> Distribution:

@@ -34,10 +34,6 @@ class Solution(NamedTuple):
     value: Real
 
 
-def stationary(mdp: MDP, actions: Mapping[int, int]) -> Policy:
-    return [[{actions[s]: Fraction(1)} if s in actions else {} for s in range(len(mdp.states))]]
-
-
 _CHOICES = WeakKeyDictionary[MDP, list[Choices]]()
 
 

@@ -3,8 +3,8 @@
 from fractions import Fraction
 from typing import TypeAlias
 
+from verify.answers.decision import Decision
 from verify.kernel.budget import Budget, OverBudget
-from verify.kernel.decision import Decision
 from verify.kernel.errors import InvalidCertificate
 from verify.kernel.rules import Witness, require
 from verify.kernel.verdicts import Verdict, supported

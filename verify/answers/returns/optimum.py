@@ -4,16 +4,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
+from verify.answers.returns.known import Known, bracket_of, rounded_out
+from verify.answers.returns.markov import greedy_policy, markov_laws
+from verify.answers.returns.routes import Return
 from verify.kernel.budget import Budget, OverBudget
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput, Undecided
 from verify.kernel.guard import apart
-from verify.kernel.real import ZERO, Real
-from verify.theories.mdps.control.enumeration import greedy_policy, markov_laws
-from verify.theories.mdps.control.optimum import Found, Planner, attains
-from verify.theories.mdps.evaluation.endpoints import Known, bracket_of, ends, rounded_out
+from verify.kernel.real import ZERO, Constant, Real
+from verify.theories.mdps.control.objectives import UndefinedSketch
+from verify.theories.mdps.control.optimum import Found, Planner
+from verify.theories.mdps.evaluation.endpoints import ends
 from verify.theories.mdps.evaluation.returns import return_distribution
-from verify.theories.mdps.evaluation.routes import Return, UndefinedSketch
 from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy, Pieces
 from verify.theories.mdps.model.layers import Unrolled, longest_episode
 from verify.theories.mdps.model.planning import Policy, best_mean
@@ -82,3 +84,10 @@ class Optimum:
 
     def _budget(self, task: str) -> Budget:
         return Budget(self.planner.budget.units, task, self.planner.budget.advice)
+
+
+def attains(low: Real, high: Real) -> bool:
+    """Whether the two ends are one exact number."""
+    with suppress(Undecided):
+        return max(low.rank, high.rank) <= Constant.rank and low == high
+    return False

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from verify.answers.returns.known import Known, shortened
+from verify.answers.returns.routes import Method, Return, Searches
 from verify.kernel.budget import OverBudget
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import Undecided
 from verify.theories.mdps.evaluation.enclosures import Between, require_bracketable
-from verify.theories.mdps.evaluation.endpoints import Known
-from verify.theories.mdps.evaluation.grid_bounds import shortened
-from verify.theories.mdps.evaluation.routes import Method, Return, Searches
 from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy
 from verify.theories.mdps.model.layers import Unrolled, longest_episode
 from verify.theories.mdps.model.limits import budget_for

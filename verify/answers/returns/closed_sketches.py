@@ -4,23 +4,32 @@ The backups run on the operator's coordinates, which every distribution has. The
 start, so it need not be defined on the return of 0 that follows the last step.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
+from verify.answers.decision import Decision
+from verify.answers.operators import pooled
 from verify.kernel.algebra import Expr
-from verify.kernel.decision import Decision
 from verify.kernel.errors import Undecided
 from verify.kernel.formula import evaluate
 from verify.kernel.real import Number, Rational, Real, real, total
 from verify.kernel.rules import Context, require
 from verify.theories.mdps.evaluation.moments import Induction
-from verify.theories.mdps.evaluation.returns import NOTHING, Successor, propagate
+from verify.theories.mdps.evaluation.returns import NOTHING, Successor, T
 from verify.theories.mdps.evaluation.summaries import determined
-from verify.theories.mdps.model.limits import IRRATIONAL_COST, RATIONAL_COST, budget_for, charge
+from verify.theories.mdps.model.equations import ENDED
+from verify.theories.mdps.model.limits import (
+    IRRATIONAL_COST,
+    RATIONAL_COST,
+    budget_for,
+    charge,
+)
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.mdps.model.planning import Policy
-from verify.theories.sketches.coordinates import Coordinates, named, pooled, require_identities
+from verify.theories.mdps.model.policies import moves, reached
+from verify.theories.sketches.coordinates import Coordinates, named, require_identities
 from verify.theories.sketches.notation import Sketch
 from verify.theories.sketches.statements import Closed
 from verify.theories.sketches.symbolic import Symbolic, symbol
@@ -94,3 +103,16 @@ class ClosedSketch:
 
 def _applied(shift: Affine, u: Sequence[Real]) -> list[Real]:
     return [total([constant, *(weight * u[k] for k, weight in terms)]) for constant, terms in shift]
+
+
+def propagate(mdp: MDP, policy: Policy, terminal: T, operator: Callable[[list[Successor[T]]], T]) -> T:
+    """Back `terminal`, which describes a return of zero, up to the start, through the states reached.
+
+    A step's rewards come multiplied by its discount, so that an undiscounted operator serves.
+    """
+    following: dict[int, T] = {}
+    for step, states in reversed(list(enumerate(reached(mdp, policy)))):
+        following[ENDED], weight = terminal, mdp.discount**step
+        chains = ((s, moves(mdp, policy, step, s)) for s in states)
+        following = {s: operator([(p, weight * r, following[t]) for p, r, t in own]) for s, own in chains}
+    return operator([(probability, Fraction(0), following[s]) for s, probability in mdp.start.items()])

@@ -8,35 +8,45 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, cast
 
 from flint import fmpq
 
+from verify.answers.returns.known import Known, rounded_out
+from verify.answers.returns.markov import greedy, stationary
+from verify.answers.returns.verified_grids import Question, Verified
 from verify.kernel.budget import OverBudget
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput, Undecided, Undefined
 from verify.kernel.real import Constant, Rational, Real
 from verify.kernel.rules import require
+from verify.theories.mdps.control.objectives import UndefinedSketch
 from verify.theories.mdps.evaluation.enclosures import require_bracketable
-from verify.theories.mdps.evaluation.endpoints import Known, ends, rounded_out
-from verify.theories.mdps.evaluation.grid_bounds import Question, Verified
-from verify.theories.mdps.evaluation.moments import FixedPoints, Induction, Solver, checked, greedy, optimality
-from verify.theories.mdps.evaluation.projections import FixedPointSearch
+from verify.theories.mdps.evaluation.endpoints import ends
+from verify.theories.mdps.evaluation.moments import (
+    FixedPoints,
+    Induction,
+    Solver,
+    checked,
+    optimality,
+)
+from verify.theories.mdps.evaluation.projections import Laws
 from verify.theories.mdps.evaluation.returns import return_distribution
 from verify.theories.mdps.evaluation.summaries import determined
 from verify.theories.mdps.evaluation.total_rewards import TotalReward, summary_of
 from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy
 from verify.theories.mdps.model.equations import Equation, Solved, Vector
 from verify.theories.mdps.model.mdp import MDP
-from verify.theories.mdps.model.planning import Policy, best_mean, stationary
+from verify.theories.mdps.model.planning import (
+    Policy,
+    best_mean,
+)
 from verify.theories.sketches.notation import Sketch
 
 if TYPE_CHECKING:
-    from verify.theories.mdps.evaluation.closed_sketches import ClosedSketch, Proposal
+    from verify.answers.returns.closed_sketches import ClosedSketch, Proposal
     from verify.theories.mdps.evaluation.windows import Window
 
 Proposer: TypeAlias = Callable[[Sketch, bool], "Proposal | None"]
+# Proposes the categorical fixed point on a grid. Its answer is not believed.
+FixedPointSearch: TypeAlias = Callable[[MDP, Policy, Sequence[Real]], Laws]
 Method = Literal["operator", "extended operator", "distribution", "fixed point", "bracket"]
-
-
-class UndefinedSketch(InvalidInput, Undefined):
-    """A sketch that has no value on this return. Inside `for_all`, the case does not count."""
 
 
 class Searches(NamedTuple):
@@ -186,7 +196,7 @@ def _known(number: Real) -> Known:
 
 @lru_cache(maxsize=256)
 def _verified(sketch: Sketch, extended: bool, propose: Proposer) -> "ClosedSketch | None":
-    from verify.theories.mdps.evaluation.closed_sketches import ClosedSketch  # SymPy is slow to load
+    from verify.answers.returns.closed_sketches import ClosedSketch  # SymPy is slow to load
 
     with suppress(ArithmeticError, LookupError, ValueError):
         if (proposal := propose(sketch, extended)) and (extended or proposal.closed == str(sketch)):

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from verify.answers.notes import GaveUp, Searched
 from verify.kernel.errors import InvalidCertificate
-from verify.kernel.notes import GaveUp, Searched
 from verify.kernel.verdicts import Finding, Scope, Verdict
 
 SCOPES_LISTED = 3

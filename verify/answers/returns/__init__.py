@@ -1,0 +1,1 @@
+"""How `evaluate` and `plan` reach their numbers: searches propose, and the functions of `theories/mdps` decide."""
