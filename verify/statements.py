@@ -3,6 +3,8 @@
 from verify.kernel.logic import AllOf, Iff, Implies, Not
 from verify.kernel.rules import Statement
 from verify.studies.comparison import AllLearn, ShapesMislead
+from verify.studies.guarantees import BonusBounds, StepHolds
+from verify.studies.learners import LearnerBound
 from verify.studies.rate import RegretRate
 from verify.theories.classes.statements import (
     Complete,
@@ -21,13 +23,8 @@ from verify.theories.lemmas.inequality import Inequality
 from verify.theories.lemmas.predicate import Exists, Predicate
 from verify.theories.mdps.evaluation.projection_error import ProjectedReturn
 from verify.theories.mdps.evaluation.statements import OptimalObjective, OptimalValue, ReturnWithin
-from verify.theories.sf_lsvi.algorithm import (
-    BonusSumIsRadiusFree,
-    PoolingIsSound,
-    SketchesAreMoments,
-)
-from verify.theories.sf_lsvi.guarantees import BonusBounds, RegretBound, StepHolds
 from verify.theories.sf_lsvi.pinsker import PinskerBeatsPrintedBound
+from verify.theories.sf_lsvi.statements import BonusSumIsRadiusFree, PoolingIsSound, RegretBound, SketchesAreMoments
 from verify.theories.sketches.general import PSI, EverySketch
 from verify.theories.sketches.statements import (
     Closed,
@@ -39,7 +36,6 @@ from verify.theories.sketches.statements import (
     SpansBlocks,
     Unbiased,
 )
-from verify.theories.trials.learners import LearnerBound
 
 __all__ = [
     "PSI",

@@ -19,8 +19,10 @@ from verify.search.classes.eluder import bracket
 from verify.search.classes.instances import linear_mdps
 from verify.search.lemmas.laws import prove_law
 from verify.search.mdps.certificates import certified, certified_plan
+from verify.studies.binomial import Binomial, Control
 from verify.studies.comparison import AllLearn
 from verify.studies.law_tables import Recipe
+from verify.studies.learners import LearnerBound
 from verify.studies.rate import Rate, RegretRate
 from verify.studies.rivals import RivalRun
 from verify.theories.classes import statements as says
@@ -28,8 +30,6 @@ from verify.theories.classes.class_instances import LinearInstance
 from verify.theories.classes.classes import Finite, Linear, Tabular
 from verify.theories.classes.laws import Categorical
 from verify.theories.lemmas.laws import Laws, SketchLaw
-from verify.theories.trials.binomial import Binomial, Control
-from verify.theories.trials.learners import LearnerBound
 
 from . import orders
 from .lemmas import LEMMAS, SQUARES_GROW, citing, proof

@@ -5,7 +5,7 @@ from sympy import Matrix
 
 from verify import InvalidInput, load_mdp
 from verify.formats.builtin import built_in
-from verify.theories.mdps.model.planning import policy_gap
+from verify.studies.tasks import policy_gap
 
 
 def test_the_hard_family_has_the_gap_that_was_asked_for():

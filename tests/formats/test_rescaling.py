@@ -6,7 +6,8 @@ from hypothesis import given
 from verify import load_mdp
 from verify.formats.rescaling import unit_rewards
 from verify.strategies import mdps
-from verify.theories.mdps.model.planning import optimal, policy_gap
+from verify.studies.tasks import policy_gap
+from verify.theories.mdps.model.planning import optimal
 
 
 def rewards(mdp):

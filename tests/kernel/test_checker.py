@@ -13,10 +13,10 @@ from verify.kernel.rules import Context
 from verify.learning.sf_lsvi.design import design
 from verify.learning.sf_lsvi.instances import random_mdp
 from verify.migrations.certificates import read_certificate
-from verify.theories.sf_lsvi.guarantees import RegretBound
+from verify.studies.binomial import Binomial
+from verify.theories.sf_lsvi.statements import RegretBound
 from verify.theories.sketches.span import Inspection
 from verify.theories.sketches.statements import SpansBlocks
-from verify.theories.trials.binomial import Binomial
 
 RECORD = Binomial(design(random_mdp(0), 1000), 0, (1.0,))
 

@@ -78,7 +78,7 @@ def test_two_theories_cannot_list_one_tag(monkeypatch):
     ("file", "names", "lemmas"),
     [
         ("variance-kernel.as-printed.1", ["identities", "lemmas", "mdps", "sketches"], []),
-        ("regret.lower-bound.1", ["classes", "lemmas", "mdps", "sf_lsvi", "sketches"], ["Pinsker"]),
+        ("regret.lower-bound.1", ["lemmas", "mdps", "sf_lsvi", "sketches"], ["Pinsker"]),
         ("completeness.linear-mdp.1", ["classes", "mdps", "sketches"], ["Weak duality"]),  # of the witness inside
     ],
 )

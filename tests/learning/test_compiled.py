@@ -14,8 +14,8 @@ from verify.learning.sf_lsvi.design import design, one_hot, tensor_class
 from verify.learning.sf_lsvi.engines import CompiledRun, PlainRun
 from verify.learning.sf_lsvi.instances import random_mdp
 from verify.learning.sf_lsvi.simulator import Simulator, stream
+from verify.studies.tasks import policy_gap
 from verify.theories.classes.classes import Linear, Product
-from verify.theories.mdps.model.planning import policy_gap
 
 
 def assert_same_steps(experiment, tolerance):

@@ -9,7 +9,8 @@ from verify.answers.notes import GaveUp
 from verify.kernel.checker import certify
 from verify.learning.audit.counterexamples import break_printed_bound
 from verify.learning.sf_lsvi.simulator import Simulator
-from verify.theories.sf_lsvi.guarantees import RegretBound
+from verify.studies.experiment import bandit_experiment
+from verify.theories.sf_lsvi.statements import RegretBound
 
 
 @pytest.mark.parametrize("delta", ["0.99", "1/2", "1/13"])
@@ -17,7 +18,7 @@ from verify.theories.sf_lsvi.guarantees import RegretBound
 def test_the_checker_and_the_simulator_both_confirm_what_the_search_finds(delta, radius):
     witness = break_printed_bound(delta, radius)
     assert certify(RegretBound("printed", delta, radius), witness)[1].verdict == "refuted"
-    experiment = witness.bandit.experiment()
+    experiment = bandit_experiment(witness.bandit)
     bound = 2 * len(experiment.mdp.actions) + 4 * math.sqrt(experiment.episodes * math.log(1 / Fraction(delta)))
     for ties, regret in witness.regret.items():
         simulated = Simulator(replace(experiment, ties=ties), instrumented=False).trace(0, 0).final("regret")

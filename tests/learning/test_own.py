@@ -18,7 +18,7 @@ from verify.learning.sf_lsvi.design import design
 from verify.learning.sf_lsvi.memory import world_of
 from verify.learning.sf_lsvi.plain import SFLSVI
 from verify.statements import LearnerBound, RegretBound, RegretRate
-from verify.theories.trials.binomial import Binomial
+from verify.studies.binomial import Binomial
 
 from .ucbvi import UCBVI
 

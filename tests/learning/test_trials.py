@@ -14,10 +14,11 @@ from verify.learning.audit.replay import replay
 from verify.learning.audit.trials import fit_rate, follows_from_coverage, try_to_refute, try_to_support
 from verify.learning.sf_lsvi.design import design, tensor_class
 from verify.learning.sf_lsvi.instances import random_mdp
+from verify.studies.bounds import repaired_bound
+from verify.studies.guarantees import BonusBounds, StepHolds
 from verify.studies.rate import RegretRate
-from verify.theories.mdps.model.planning import policy_gap
-from verify.theories.sf_lsvi.bounds import repaired_bound
-from verify.theories.sf_lsvi.guarantees import BonusBounds, RegretBound, StepHolds
+from verify.studies.tasks import policy_gap
+from verify.theories.sf_lsvi.statements import RegretBound
 
 REPAIRED = RegretBound("repaired")
 REPLAYING = Context(replay=replay)

@@ -7,9 +7,9 @@ from verify.kernel.checker import certify, examine
 from verify.kernel.rules import Witness
 from verify.learning.sf_lsvi.design import design
 from verify.learning.sf_lsvi.instances import random_mdp
-from verify.theories.sf_lsvi.guarantees import RegretBound
-from verify.theories.trials.binomial import Binomial, Control
-from verify.theories.trials.learners import LearnerBound
+from verify.studies.binomial import Binomial, Control
+from verify.studies.learners import LearnerBound
+from verify.theories.sf_lsvi.statements import RegretBound
 
 REPAIRED = RegretBound("repaired")
 RUN = design(random_mdp(0), 10**6)

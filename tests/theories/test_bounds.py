@@ -14,17 +14,17 @@ from verify.kernel.errors import Undecided
 from verify.learning.audit.trials import seeds_to_refute, seeds_to_support
 from verify.learning.sf_lsvi.design import design, tensor_class
 from verify.learning.sf_lsvi.instances import random_mdp
-from verify.theories.mdps.model.planning import policy_gap
-from verify.theories.sf_lsvi.bounds import (
+from verify.studies import tails
+from verify.studies.bounds import (
     bonus_count_bound,
     bonus_sum_bound,
-    exceeds,
     printed_bound,
     radius_is_valid,
     repaired_bound,
     valid_radius,
 )
-from verify.theories.trials import tails
+from verify.studies.tasks import policy_gap
+from verify.theories.sf_lsvi.bounds import exceeds
 
 
 def test_riverswim_reference_values():

@@ -9,6 +9,7 @@ import pytest
 from verify import InvalidInput
 from verify.formats.classes import load_class
 from verify.formats.families import grid_moments, lipschitz
+from verify.studies.covering import log_covering_number
 from verify.theories.classes.classes import Finite, FunctionClass, Linear, Tabular, dot
 from verify.theories.classes.laws import Categorical, read_distribution
 from verify.theories.classes.lifting import lifted
@@ -82,10 +83,10 @@ def test_neighbours_give_the_lipschitz_condition_for_all_pairs():
 
 def test_covering_numbers():
     tenth = Fraction(1, 10)
-    assert Tabular(3, (0, 1), 2).log_covering_number(tenth) == pytest.approx(math.log(5**6))
-    assert Finite([[0], [0], [1]]).with_outputs(2).log_covering_number(tenth) == pytest.approx(math.log(4))
-    assert Linear([[3, 4]], 2).log_covering_number(tenth) >= 2 * math.log(1 + 2 * 2 * 5 * 10)
-    assert Linear([[3, 4]], 2).log_covering_number(tenth) <= 2 * math.log(2 + 2 * 2 * 5 * 10)
+    assert log_covering_number(Tabular(3, (0, 1), 2), tenth) == pytest.approx(math.log(5**6))
+    assert log_covering_number(Finite([[0], [0], [1]]).with_outputs(2), tenth) == pytest.approx(math.log(4))
+    assert log_covering_number(Linear([[3, 4]], 2), tenth) >= 2 * math.log(1 + 2 * 2 * 5 * 10)
+    assert log_covering_number(Linear([[3, 4]], 2), tenth) <= 2 * math.log(2 + 2 * 2 * 5 * 10)
 
 
 def test_the_image_of_a_grid_is_the_hull_of_its_point_masses():

@@ -7,14 +7,10 @@ from verify import sqrt
 from verify.kernel.checker import examine
 from verify.kernel.errors import InvalidCertificate
 from verify.theories.lemmas.counterexample import Counterexample
-from verify.theories.sf_lsvi.algorithm import (
-    BonusSumIsRadiusFree,
-    PoolingIsSound,
-    SketchesAreMoments,
-)
 from verify.theories.sf_lsvi.one_state import OneStateRun
 from verify.theories.sf_lsvi.one_state_replay import OneStateReplay
 from verify.theories.sf_lsvi.pinsker import PinskerBeatsPrintedBound, sides
+from verify.theories.sf_lsvi.statements import BonusSumIsRadiusFree, PoolingIsSound, SketchesAreMoments
 
 SWITCHING = OneStateRun(((1, 0), (0, 1)), 100, 1, 3, "1/10", "pooled", 40)
 NOTHING = OneStateRun(((0,),), 2, 2, 4, "1/10", "pooled", 50)

@@ -16,11 +16,12 @@ from verify.kernel.rules import Context, Witness
 from verify.learning.arena.plugins import Plugins
 from verify.learning.sf_lsvi.engines import PlainRun
 from verify.learning.sf_lsvi.simulator import Simulator
+from verify.studies.bounds import printed_bound
+from verify.studies.experiment import bandit_experiment
 from verify.theories.sf_lsvi import bandit as exact_bandit
 from verify.theories.sf_lsvi.bandit import Surd, arms_played
-from verify.theories.sf_lsvi.bounds import printed_bound
-from verify.theories.sf_lsvi.guarantees import RegretBound
 from verify.theories.sf_lsvi.replay import TIES, Arms, Bandit, Replay
+from verify.theories.sf_lsvi.statements import RegretBound
 
 PRINTED = RegretBound("printed")
 
@@ -45,7 +46,7 @@ SMALL = witness((1, "1/2"), (5, 0), episodes=2000, delta="1/2", beta=54)
 def test_reference_counterexamples(radius, beta, delta, actions, best, others, episodes, regrets, bound):
     replay = witness((1, best), (actions - 1, others), episodes=episodes, delta=delta, beta=beta)
     assert set(replay.regret.values()) == set(map(Fraction, regrets))
-    assert float(printed_bound(replay.bandit.experiment())) == pytest.approx(bound, abs=0.005)
+    assert float(printed_bound(bandit_experiment(replay.bandit))) == pytest.approx(bound, abs=0.005)
     assert certify(RegretBound("printed", delta, radius), replay)[1].verdict == "refuted"
 
 
@@ -57,7 +58,7 @@ def test_the_replay_plays_the_plain_learners_actions(seed):
     ties = TIES[seed % 2]
     if bandit.ceiling < 1:  # indices then tie at the ceiling, where floats need sums without rounding
         bandit = replace(bandit, arms=tuple(Arms(a.count, Fraction(int(a.reward * 64), 64)) for a in arms), beta=100)
-    plain = PlainRun(Simulator(replace(bandit.experiment(), ties=ties)).world, Plugins())
+    plain = PlainRun(Simulator(replace(bandit_experiment(bandit), ties=ties)).world, Plugins())
     episodes = map(plain.episode, np.zeros((150, 2)))
     played = arms_played(bandit.rewards(), bandit.beta, bandit.ceiling, ties)
     assert list(islice(played, 150)) == [episode.policy[0, 0] for episode in episodes]

@@ -13,6 +13,7 @@ from verify.kernel.guard import apart, unverified
 from verify.kernel.records import dump
 from verify.kernel.verdicts import Scope
 from verify.search.classes.eluder import propose_ends
+from verify.studies.covering import log_covering_number
 from verify.theories.classes.classes import positive
 
 
@@ -64,6 +65,6 @@ def eluder_dimension(
         found.below.finding.scope,
         found.above.finding.scope,
         found.above.witness is not None,
-        loaded.log_covering_number(scale),
+        log_covering_number(loaded, scale),
         {"lower": found.below, "upper": found.above},
     )

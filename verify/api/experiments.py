@@ -21,13 +21,14 @@ from verify.learning.audit.contests import contest, played
 from verify.learning.audit.lineup import player_of
 from verify.learning.rivals.version_space import completeness_error
 from verify.reading.functionals import Component
+from verify.studies import experiment as sf_lsvi
+from verify.studies.bounds import BOUNDS, bonus_sum_bound
+from verify.studies.guarantees import Guarantee
+from verify.studies.learners import AnyRun, LearnerBound, LearnerRun, OwnName
 from verify.studies.rate import RegretRate
 from verify.studies.rivals import RivalRun, class_name, has_valid_radius
-from verify.theories.mdps.model.planning import policy_gap
-from verify.theories.sf_lsvi import experiment as sf_lsvi
-from verify.theories.sf_lsvi.bounds import BOUNDS, bonus_sum_bound
-from verify.theories.sf_lsvi.guarantees import Guarantee
-from verify.theories.trials.learners import AnyRun, LearnerBound, LearnerRun, OwnName
+from verify.studies.tasks import policy_gap
+from verify.theories.sf_lsvi.statements import RegretBound
 
 # More plots of one bound would repeat the first ones.
 PLOTTED = 2
@@ -131,7 +132,7 @@ def trial(run: Run, mdp: Source, episodes: int, **options: Any) -> Evidence:
 
 def try_experiments(run: Run, cases: Iterable[Any]) -> Evidence:
     """`settle`, for a statement about learners."""
-    if isinstance(says := run.statement, Guarantee):
+    if isinstance(says := run.statement, Guarantee | RegretBound):
         for number, case in enumerate(cases):
             yield from trials.try_to_support(says, _judged(says, case), run.seed, plot=number < PLOTTED)
     elif isinstance(says, RegretRate):

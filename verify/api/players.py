@@ -29,15 +29,16 @@ from verify.output.files import require_writable
 from verify.reading.functionals import Component, ReadOnUse, as_sketch
 from verify.reading.objectives import in_unit_rewards, spelled_out
 from verify.studies.law_tables import Recipe, Shape
+from verify.studies.learners import LearnerRun
 from verify.studies.rivals import LABELS, RivalName, RivalRun
+from verify.studies.tasks import Seed
 from verify.theories.classes.classes import FunctionClass
 from verify.theories.classes.laws import FiniteLaws
 from verify.theories.mdps.control.objectives import Objective
 from verify.theories.mdps.model.mdp import MDP, require_episodic
-from verify.theories.mdps.tasks import Seed, integer_range
+from verify.theories.sf_lsvi.parameters import integer_range
 from verify.theories.sketches.functional import Functional
 from verify.theories.sketches.notation import read_sketch
-from verify.theories.trials.learners import LearnerRun
 
 MAX_SEEDS = 100_000
 MAX_WORKERS = 1024

@@ -9,19 +9,17 @@ from verify.claims.claim import Evidence, Run, require_run
 from verify.kernel.errors import InvalidInput
 from verify.kernel.guard import unverified
 from verify.kernel.rules import Statement
+from verify.kernel.simulated import AboutRuns
 from verify.kernel.verdicts import Verdict
 from verify.search.lemmas.laws import prove_law
 from verify.search.sketches.settle import Settler
-from verify.studies.comparison import AllLearn, ShapesMislead
-from verify.studies.rate import RegretRate
 from verify.theories.classes import statements as classes
 from verify.theories.identities.estimators import HasEstimator
 from verify.theories.identities.kernels import HasKernel
 from verify.theories.identities.operators import HasExtremeOperator
 from verify.theories.lemmas.inequality import Inequality
-from verify.theories.sf_lsvi import algorithm
-from verify.theories.sf_lsvi.guarantees import Guarantee
 from verify.theories.sf_lsvi.pinsker import PinskerBeatsPrintedBound
+from verify.theories.sf_lsvi.statements import BonusSumIsRadiusFree, PoolingIsSound, SketchesAreMoments
 from verify.theories.sketches.general import EverySketch
 
 
@@ -51,7 +49,7 @@ def settle(run: Run, cases: Iterable[Any] | None = None, count: int | None = Non
             return settle_inequality(
                 statement, run.context, run.profile, run.seed, run.budget, run.kept(Verdict.PROVED)
             )
-        case Guarantee() | RegretRate() | AllLearn() | ShapesMislead():
+        case AboutRuns():
             from verify.api.experiments import try_experiments
 
             return try_experiments(run, tried("experiments"))
@@ -69,7 +67,7 @@ def settle(run: Run, cases: Iterable[Any] | None = None, count: int | None = Non
             return compare_completeness(count or 6, run.seed)
         case _ if kept := run.kept(Verdict.PROVED, Verdict.REFUTED):  # the general statements try their cases again
             return [kept]
-        case algorithm.PoolingIsSound() | algorithm.SketchesAreMoments() | algorithm.BonusSumIsRadiusFree():
+        case PoolingIsSound() | SketchesAreMoments() | BonusSumIsRadiusFree():
             from verify.search.sf_lsvi.one_state import break_step
 
             return [break_step(statement, run.budget)]

@@ -8,12 +8,11 @@ from typing import Any
 
 from verify.exhibits.model import Plot, Series
 from verify.kernel.errors import InvalidInput
+from verify.studies.bounds import BOUNDS
+from verify.studies.experiment import Experiment
+from verify.studies.learners import AnyRun
 from verify.studies.rivals import ENTROPIC_LABEL, LABELS, RivalRun
-from verify.theories.mdps.model.planning import policy_gap
-from verify.theories.mdps.tasks import Task
-from verify.theories.sf_lsvi.bounds import BOUNDS
-from verify.theories.sf_lsvi.experiment import Experiment
-from verify.theories.trials.learners import AnyRun
+from verify.studies.tasks import Task, policy_gap
 
 
 def band(label: str, runs: Sequence[Mapping[str, Sequence[float]]], name: str) -> Series:

@@ -3,8 +3,8 @@
 from fractions import Fraction
 
 from verify.kernel.exact import brief, exact
+from verify.studies.tasks import rows as pairs_of
 from verify.theories.mdps.model.mdp import MDP
-from verify.theories.mdps.tasks import rows as pairs_of
 
 
 def reward_range(mdp: MDP) -> tuple[Fraction, Fraction]:

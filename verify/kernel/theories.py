@@ -28,7 +28,7 @@ def theories() -> dict[str, Theory]:
 
 
 def package_of(name: str) -> str:
-    """No proof or refutation rests on a study, so those are not among the trusted theories."""
+    """No exact verdict rests on a study, so those are not among the trusted theories."""
     return "verify.studies" if name == "studies" else f"verify.theories.{name}"
 
 

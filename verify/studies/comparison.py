@@ -1,12 +1,12 @@
 """Statements that compare SF-LSVI with the reconstructions of O-DISCO and V-EST-LSR."""
 
 from verify.kernel.records import record
-from verify.kernel.rules import Statement
-from verify.theories.mdps.tasks import Chance, NonNegative
+from verify.kernel.simulated import AboutRuns
+from verify.theories.sf_lsvi.parameters import Chance, NonNegative
 
 
 @record
-class AllLearn(Statement, name="all-learn"):
+class AllLearn(AboutRuns, name="all-learn"):
     stopped: NonNegative
     """A learner has stopped losing if its regret an episode, over the last fifth of the run, is at most this."""
     failure: Chance
@@ -20,7 +20,7 @@ class AllLearn(Statement, name="all-learn"):
 
 
 @record
-class ShapesMislead(Statement, name="shapes-mislead"):
+class ShapesMislead(AboutRuns, name="shapes-mislead"):
     stopped: NonNegative
     losing: NonNegative
     failure: Chance

@@ -12,14 +12,14 @@ from pydantic import Field
 
 from verify.kernel.records import record
 from verify.kernel.rules import Context, Statement, about, require
-from verify.kernel.verdicts import Scope
+from verify.kernel.verdicts import Scope, Verdict
+from verify.studies.binomial import Measured, Values
 from verify.studies.comparison import AllLearn, ShapesMislead
+from verify.studies.experiment import Experiment
 from verify.studies.law_tables import Recipe
 from verify.studies.rivals import LABELS, RivalRun, class_name, has_valid_radius
-from verify.theories.mdps.tasks import Seed
-from verify.theories.sf_lsvi.experiment import Experiment
-from verify.theories.trials.binomial import Study, Values
-from verify.theories.trials.tails import shows_rate_above, shows_rate_within
+from verify.studies.tails import shows_rate_above, shows_rate_within
+from verify.studies.tasks import Seed
 
 MAX_ENTRANTS = 12
 DISTRIBUTIONAL = ("o-disco", "v-est-lsr")
@@ -48,11 +48,11 @@ class Judged(NamedTuple):
 
 
 @record
-class Contest(Study, name="contest"):
+class Contest(Measured, name="contest"):
     seed: Seed
     entrants: Annotated[tuple[Entrant, ...], Field(min_length=1, max_length=MAX_ENTRANTS)]
 
-    def weigh(self, statement: Statement, context: Context) -> tuple[bool, Scope]:
+    def weigh(self, statement: Statement, context: Context) -> tuple[Verdict, Scope]:
         claimed: AllLearn | ShapesMislead = about(statement, AllLearn, ShapesMislead)  # type: ignore[assignment]
         self._require_comparable()
         judged = self.judge(claimed)
@@ -70,12 +70,12 @@ class Contest(Study, name="contest"):
         if doubt := next((one for one in judged if not one.passes(claimed.failure)), None):
             what = "was not shown to fail as a control" if doubt.is_control else f"was not shown to {doubt.should}"
             text = f"{doubt.entrant} {what} ({doubt.failures} of {len(doubt.entrant.values)} seeds fail): {where}"
-            return False, Scope(text, figures)
+            return Verdict.INCONCLUSIVE, Scope(text, figures)
         text = (
             f"{sum(one.failures for one in tested)} of {sum(len(one.entrant.values) for one in tested)} runs fail, so "
             f"every failure rate is at most {claimed.failure} with 99% confidence, and the control fails: {where}"
         )
-        return True, Scope(text, figures)
+        return Verdict.SUPPORTED, Scope(text, figures)
 
     def judge(self, claimed: AllLearn | ShapesMislead) -> list[Judged]:
         """Each entrant's part follows from its class, which is rebuilt and judged exactly."""

@@ -13,11 +13,11 @@ from verify.kernel.errors import InvalidInput
 from verify.kernel.exact import exact
 from verify.kernel.real import Real, real
 from verify.kernel.records import record
+from verify.studies.tasks import rows, stray_reward
 from verify.theories.classes.distbc import backups
 from verify.theories.classes.laws import FiniteLaws
 from verify.theories.mdps.evaluation.returns import NOTHING
 from verify.theories.mdps.model.mdp import MDP, EpisodicMDP
-from verify.theories.mdps.tasks import rows, stray_reward
 from verify.theories.sketches.statistics import mean
 
 MAX_GRID = 256

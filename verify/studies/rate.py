@@ -15,11 +15,13 @@ from pydantic import Field, StrictFloat
 
 from verify.kernel.records import record
 from verify.kernel.rules import Context, Statement, about, require
-from verify.kernel.verdicts import Scope
-from verify.theories.mdps.tasks import NonNegative, Seed
-from verify.theories.trials.binomial import Study, Values
-from verify.theories.trials.learners import AnyRun, LearnerName, LearnerRun, other_learner
-from verify.theories.trials.tails import SUPPORT_LEVEL
+from verify.kernel.simulated import AboutRuns
+from verify.kernel.verdicts import Scope, Verdict
+from verify.studies.binomial import Measured, Values
+from verify.studies.learners import AnyRun, LearnerName, LearnerRun, other_learner
+from verify.studies.tails import SUPPORT_LEVEL
+from verify.studies.tasks import Seed
+from verify.theories.sf_lsvi.parameters import NonNegative
 
 MAX_RUNGS = 100
 FEWEST_LENGTHS = 3
@@ -27,7 +29,7 @@ LEAST_SPAN = 100
 
 
 @record
-class RegretRate(Statement, name="regret-rate"):
+class RegretRate(AboutRuns, name="regret-rate"):
     low: NonNegative
     high: NonNegative
     learner: LearnerName = "sf-lsvi"
@@ -51,13 +53,13 @@ class Rung:
 
 
 @record
-class Rate(Study, name="rate"):
+class Rate(Measured, name="rate"):
     seed: Seed
     rungs: Annotated[tuple[Rung, ...], Field(min_length=1, max_length=MAX_RUNGS)]
     control: Literal["no-data", "sf-lsvi", "cvar-ucbvi"] = "no-data"
     """The same learner without its data. Where regret is said to be linear, it is a learner made for the objective."""
 
-    def weigh(self, statement: Statement, context: Context) -> tuple[bool, Scope]:
+    def weigh(self, statement: Statement, context: Context) -> tuple[Verdict, Scope]:
         claimed, first = about(statement, RegretRate), self.rungs[0]
         self._require_comparable(claimed)
         self.require_replayed(statement, context)
@@ -79,7 +81,7 @@ class Rate(Study, name="rate"):
         scope = Scope(
             f"{doubt}: {text}" if doubt else f"with 99% confidence {text}", {"seeds": seeds, "episodes": lengths[-1]}
         )
-        return not doubt, scope
+        return Verdict.INCONCLUSIVE if doubt else Verdict.SUPPORTED, scope
 
     def worst(self, regret: Callable[[Rung], float]) -> dict[int, float]:
         """By number of episodes."""

@@ -5,11 +5,13 @@ from typing import Any, Literal, TypeAlias
 
 from verify.kernel.precision import precision
 from verify.kernel.records import record
+from verify.studies.bounds import radius_is_valid
+from verify.studies.experiment import Experiment
 from verify.studies.law_tables import Layers, Recipe, Standing, grid_unit, layers_of, standing
+from verify.studies.tasks import Task
 from verify.theories.classes.laws import FiniteLaws
-from verify.theories.mdps.tasks import NonNegative, Task
-from verify.theories.sf_lsvi.bounds import ball, radius_is_valid, rounded_up
-from verify.theories.sf_lsvi.experiment import Experiment
+from verify.theories.sf_lsvi.bounds import ball, rounded_up
+from verify.theories.sf_lsvi.parameters import NonNegative
 
 RivalName: TypeAlias = Literal["o-disco", "v-est-lsr", "mean-only"]
 

@@ -10,15 +10,10 @@ from verify.exhibits.numbers import shown
 from verify.exhibits.regret import regret_plot
 from verify.kernel.real import total
 from verify.kernel.rules import Context, Statement
+from verify.studies.bounds import printed_bound, radius_is_valid, repaired_bound, valid_radius, why_no_valid_radius
+from verify.studies.experiment import Experiment, bandit_experiment
 from verify.theories.sf_lsvi import pinsker
-from verify.theories.sf_lsvi.bounds import (
-    printed_bound,
-    radius_is_valid,
-    repaired_bound,
-    valid_radius,
-    why_no_valid_radius,
-)
-from verify.theories.sf_lsvi.experiment import Experiment, complete_ceiling
+from verify.theories.sf_lsvi.bounds import complete_ceiling
 from verify.theories.sf_lsvi.one_state_replay import SIDES, OneStateReplay, sides
 from verify.theories.sf_lsvi.pinsker import PinskerBeatsPrintedBound
 from verify.theories.sf_lsvi.replay import TIES, Replay
@@ -29,7 +24,7 @@ EPISODES_DRAWN = 60
 
 @explain.register
 def _replay(witness: Replay, statement: Statement, context: Context) -> list[Exhibit]:
-    bandit, experiment = witness.bandit, witness.bandit.experiment()
+    bandit, experiment = witness.bandit, bandit_experiment(witness.bandit)
     facts = (
         ("sure rewards, by action", ", ".join(f"{arms.count} × {arms.reward}" for arms in bandit.arms)),
         *setting(experiment),

@@ -12,16 +12,16 @@ from verify.exhibits.model import Exhibit, Note, Plot, Series, Table
 from verify.exhibits.regret import band, label_of, radius_of
 from verify.exhibits.witnesses.sf_lsvi import setting
 from verify.kernel.records import dump
-from verify.kernel.rules import Context, Statement, about
+from verify.kernel.rules import Context, Statement
+from verify.studies.binomial import Binomial
 from verify.studies.comparison import AllLearn, ShapesMislead
 from verify.studies.contest import Contest
+from verify.studies.experiment import Experiment
+from verify.studies.guarantees import Guarantee, as_guarantee
+from verify.studies.learners import AnyRun, LearnerBound
 from verify.studies.rate import Rate
 from verify.studies.rivals import LABELS, class_name
-from verify.theories.mdps.tasks import rows
-from verify.theories.sf_lsvi.experiment import Experiment
-from verify.theories.sf_lsvi.guarantees import Guarantee
-from verify.theories.trials.binomial import Binomial
-from verify.theories.trials.learners import AnyRun, LearnerBound
+from verify.studies.tasks import rows
 
 MAX_OUTCOMES_SHOWN = 16
 STANDARD_ERRORS = 8
@@ -29,7 +29,7 @@ STANDARD_ERRORS = 8
 
 @explain.register
 def _binomial(witness: Binomial, statement: Statement, context: Context) -> list[Exhibit]:
-    guarantee, experiment = about(statement, Guarantee), witness.experiment
+    guarantee, experiment = as_guarantee(statement), witness.experiment
     threshold = f"{min(float(guarantee.threshold(run)) for run in experiment.across_bracket()):,.7g}"
     runs = {label_of(experiment): witness.values}
     if control := witness.control:
@@ -53,7 +53,7 @@ def _mean_over_seeds(witness: Binomial, statement: Statement) -> list[Figure]:
     """The tolerance leaves room for other seeds, and for another machine's rounding."""
     experiment = hashlib.sha256(json.dumps(_identity(witness.experiment)).encode()).hexdigest()[:6]
     mean, error = fmean(witness.values), pstdev(witness.values) / sqrt(len(witness.values))
-    name = f"mean {about(statement, Guarantee).quantity} in experiment {experiment}"
+    name = f"mean {as_guarantee(statement).quantity} in experiment {experiment}"
     return [Figure(name, float(f"{mean:.6g}"), float(f"{STANDARD_ERRORS * error + abs(mean) / 1000 + 1e-6:.2g}"))]
 
 

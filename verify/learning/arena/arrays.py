@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verify.kernel.errors import InvalidInput
+from verify.studies.tasks import rows, stray_reward
 from verify.theories.mdps.model.mdp import MDP, Outcome
-from verify.theories.mdps.tasks import rows, stray_reward
-from verify.theories.sf_lsvi.experiment import Ties
+from verify.theories.sf_lsvi.parameters import Ties
 
 MAX_NUMBERS = 10**8
 

@@ -7,7 +7,7 @@ import numpy as np
 from verify.learning.arena.arrays import Floats, Integers
 from verify.learning.arena.traces import Readings
 from verify.learning.arena.world import World
-from verify.theories.mdps.tasks import Task
+from verify.studies.tasks import Task
 
 
 class Measured(NamedTuple):

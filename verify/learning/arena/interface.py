@@ -11,7 +11,7 @@ from verify.learning.arena.arrays import Floats
 from verify.learning.arena.plugins import Plugin, Setting
 from verify.learning.arena.returns import Returns
 from verify.learning.arena.world import World
-from verify.theories.mdps.tasks import Task
+from verify.studies.tasks import Task
 
 # Streams beside the environment's, so that a learner's own draws never shift what the environment does.
 LEARNER_STREAM, ACTION_STREAM = 1, 2

@@ -19,7 +19,7 @@ from verify.learning.arena.policies import Policies, Policy
 from verify.learning.arena.traces import Readings, Tally, added, failure_columns, require_distinct, stream
 from verify.learning.arena.watchdog import PULSE, Pulse, during, watched
 from verify.learning.arena.world import World
-from verify.theories.trials.learners import AnyRun
+from verify.studies.learners import AnyRun
 
 CHECKS = ("optimism", "greedy", "surplus", "decomposition")
 MOST_EPISODES_PER_CHUNK = 256

@@ -10,7 +10,7 @@ from verify.learning.arena.episodes import Episode
 from verify.learning.arena.plugins import Monitor, Plugin
 from verify.learning.arena.traces import Progress, RunTrace, Tally, checkpoints
 from verify.learning.arena.world import World
-from verify.theories.mdps.tasks import Task
+from verify.studies.tasks import Task
 
 
 class Checkpoint(NamedTuple):

@@ -13,7 +13,7 @@ import numpy as np
 from verify.kernel.errors import InvalidInput
 from verify.learning.arena.arrays import Floats
 from verify.output.text import described
-from verify.theories.mdps.tasks import Task
+from verify.studies.tasks import Task
 
 _OURS = tuple({str(Path(__file__).parents[2]), *map(sysconfig.get_path, ("stdlib", "purelib", "platlib"))})
 

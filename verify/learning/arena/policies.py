@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from verify.learning.arena.arrays import Floats, Indices, Integers, require_room
 from verify.learning.arena.plugins import Plugin
 from verify.learning.arena.world import World
-from verify.theories.mdps.tasks import Task
+from verify.studies.tasks import Task
 
 SUM_TOLERANCE = 1e-6
 # Past this many numbers, a run forgets the policies that it has seen.

@@ -8,8 +8,8 @@ import numpy as np
 
 from verify.kernel.errors import InvalidInput
 from verify.learning.arena.arrays import Floats, Indices
+from verify.studies.tasks import rows
 from verify.theories.mdps.model.mdp import MDP
-from verify.theories.mdps.tasks import rows
 
 MAX_SUMS = 2_000_000
 """Of a return and a reward."""

@@ -17,12 +17,12 @@ from verify.kernel.real import Real
 from verify.learning.arena.arrays import Floats, require_room
 from verify.learning.arena.outcomes import Outcomes
 from verify.learning.arena.returns import Returns
+from verify.studies.tasks import Task
 from verify.theories.mdps.control import nested_risk
 from verify.theories.mdps.control.objectives import Objective
 from verify.theories.mdps.control.optimum import Planner
 from verify.theories.mdps.evaluation.endpoints import ends
 from verify.theories.mdps.model.mdp import MDP
-from verify.theories.mdps.tasks import Task
 from verify.theories.sketches.notation import read_sketch
 
 PLANNING_WORK = 200_000_000

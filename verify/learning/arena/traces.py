@@ -14,8 +14,8 @@ from verify.learning.arena.arrays import Floats, Integers
 from verify.output.files import write_text
 from verify.output.ownership import is_traces, require_replaceable
 from verify.output.stored import FORMAT
+from verify.studies import experiment
 from verify.theories.mdps.model.mdp import MDP
-from verify.theories.sf_lsvi import experiment
 
 TOLERANCE = float(experiment.TOLERANCE)
 # Action values closer than this are tied, so that rounding does not choose the action.

@@ -11,8 +11,8 @@ from verify.learning.arena.arrays import Floats, Integers, Model, model_of, requ
 from verify.learning.arena.outcomes import Outcomes
 from verify.learning.arena.returns import Returns
 from verify.learning.arena.risk import Risk
-from verify.theories.mdps.tasks import Task
-from verify.theories.sf_lsvi.experiment import Ties
+from verify.studies.tasks import Task
+from verify.theories.sf_lsvi.parameters import Ties
 
 T = TypeVar("T", bound=Task, covariant=True)
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from verify.kernel.errors import InvalidInput, UnknownName
 from verify.learning.arena.plugins import Bound
-from verify.theories.mdps.tasks import Task
-from verify.theories.sf_lsvi.guarantees import formula_at
+from verify.studies.guarantees import formula_at
+from verify.studies.tasks import Task
 
 
 class OwnBound(NamedTuple):

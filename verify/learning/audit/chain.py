@@ -8,15 +8,9 @@ from typing import Literal, TypeAlias
 
 from verify.kernel.verdicts import NoTruthValue
 from verify.learning.arena.traces import ASSUMED, CHECKS, LEVELS, TOLERANCE, Reading, RunTrace, level_column
-from verify.theories.mdps.tasks import Task
-from verify.theories.sf_lsvi.bounds import (
-    bonus_count_bound,
-    bonus_sum_bound,
-    martingale_bound,
-    printed_bound,
-    repaired_bound,
-)
-from verify.theories.sf_lsvi.experiment import Experiment
+from verify.studies.bounds import bonus_count_bound, bonus_sum_bound, martingale_bound, printed_bound, repaired_bound
+from verify.studies.experiment import Experiment
+from verify.studies.tasks import Task
 
 Status: TypeAlias = Literal["holds", "broken", "vacuous", "undecided"]
 

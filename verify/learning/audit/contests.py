@@ -7,8 +7,8 @@ from verify.learning.audit.lineup import Record, is_own, player_of
 from verify.learning.sweeps.backends import run_jobs
 from verify.learning.sweeps.jobs import Job, JobResult
 from verify.studies.contest import Contest, Entrant
+from verify.studies.experiment import Experiment
 from verify.studies.rivals import RivalRun
-from verify.theories.sf_lsvi.experiment import Experiment
 
 
 def contest(entries: Iterable[tuple[RivalRun | Experiment, int]], seed: int) -> Contest:

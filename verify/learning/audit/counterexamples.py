@@ -16,8 +16,10 @@ from verify.kernel.errors import InvalidCertificate, InvalidInput
 from verify.kernel.exact import exact
 from verify.kernel.guard import unverified
 from verify.kernel.records import load
-from verify.theories.sf_lsvi.bounds import RADII, exceeds, printed_bound, rounded_up
-from verify.theories.sf_lsvi.guarantees import read_radius
+from verify.studies.bounds import RADII, printed_bound
+from verify.studies.experiment import bandit_experiment
+from verify.theories.sf_lsvi.bounds import exceeds, rounded_up
+from verify.theories.sf_lsvi.parameters import read_radius
 from verify.theories.sf_lsvi.replay import MAX_ARMS, MAX_REPLAYED_EPISODES, TIES, Arms, Bandit, Replay
 
 # A number, the name of a rule, or a function of delta, the number of episodes and the number of actions.
@@ -45,7 +47,7 @@ def break_printed_bound(delta: object, radius: RadiusChoice = "valid", budget: i
         tried += 1
         bandit = replace(blank, arms=(Arms(actions, Fraction(0)),), episodes=episodes)
         if isinstance(rule, str):
-            beta = rounded_up(RADII[rule](bandit.experiment()))
+            beta = rounded_up(RADII[rule](bandit_experiment(bandit)))
         else:
             beta = exact(rule(blank.delta, episodes, actions)) if callable(rule) else rule
         if beta <= 0:
@@ -101,4 +103,4 @@ def _confirmed(bandit: Bandit) -> Replay | None:
         regret = {ties: next(bandit.regrets(ties, [bandit.episodes])) for ties in TIES}
     except InvalidCertificate:  # past the checker's limits
         return None
-    return Replay(bandit, regret) if exceeds(min(regret.values()), printed_bound(bandit.experiment())) else None
+    return Replay(bandit, regret) if exceeds(min(regret.values()), printed_bound(bandit_experiment(bandit))) else None

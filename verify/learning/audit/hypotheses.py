@@ -7,11 +7,12 @@ from typing import Literal
 from verify.kernel.verdicts import NoTruthValue
 from verify.learning.arena.plugins import Bonus
 from verify.learning.sf_lsvi.premises import completeness
+from verify.studies.bounds import radius_is_valid, valid_radius, why_no_valid_radius
+from verify.studies.experiment import Experiment
+from verify.studies.tasks import stray_reward
 from verify.theories.classes.classes import MAX_OUTPUTS, Tabular
 from verify.theories.classes.statements import Complete
-from verify.theories.mdps.tasks import stray_reward
-from verify.theories.sf_lsvi.bounds import radius_is_valid, valid_radius, why_no_valid_radius
-from verify.theories.sf_lsvi.experiment import Experiment, complete_ceiling
+from verify.theories.sf_lsvi.bounds import complete_ceiling
 
 
 @dataclass(frozen=True)

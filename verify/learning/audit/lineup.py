@@ -12,9 +12,9 @@ from verify.learning.risk import cvar_ucbvi, entropic
 from verify.learning.rivals.simulator import RivalSimulator
 from verify.learning.sf_lsvi.design import is_entropic
 from verify.learning.sf_lsvi.simulator import Simulator
+from verify.studies.experiment import Experiment
+from verify.studies.learners import AnyRun, OwnName
 from verify.studies.rivals import RivalRun
-from verify.theories.sf_lsvi.experiment import Experiment
-from verify.theories.trials.learners import AnyRun, OwnName
 
 Record: TypeAlias = AnyRun | RivalRun
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from verify.kernel.errors import InvalidInput
-from verify.kernel.rules import Statement, Witness, about, require
+from verify.kernel.rules import Statement, Witness, require
 from verify.learning.arena.returns import Returns
 from verify.learning.arena.traces import ASSUMED, LEVELS, RunTrace, level_column
 from verify.learning.audit.contests import contest
@@ -16,15 +16,15 @@ from verify.learning.rivals.simulator import RivalSimulator
 from verify.learning.sf_lsvi.design import design
 from verify.learning.sf_lsvi.simulator import is_compiled, work_per_episode
 from verify.learning.sweeps.backends import run_seeds
+from verify.studies.binomial import Binomial
+from verify.studies.bounds import bonus_count_bound, bonus_sum_bound, martingale_bound
 from verify.studies.contest import Contest
+from verify.studies.experiment import Experiment
+from verify.studies.guarantees import Guarantee, as_guarantee
+from verify.studies.learners import AnyRun, LearnerRun, without_data
 from verify.studies.rate import Rate, Rung
 from verify.studies.rivals import RivalRun
-from verify.theories.mdps.tasks import backups_per_episode
-from verify.theories.sf_lsvi.bounds import bonus_count_bound, bonus_sum_bound, martingale_bound
-from verify.theories.sf_lsvi.experiment import Experiment
-from verify.theories.sf_lsvi.guarantees import Guarantee
-from verify.theories.trials.binomial import Binomial
-from verify.theories.trials.learners import AnyRun, LearnerRun, without_data
+from verify.studies.tasks import backups_per_episode
 
 # A few minutes on one core.
 MAX_REPLAY_WORK = 10**11
@@ -60,7 +60,7 @@ def replay(statement: Statement, witness: Witness, learners: Mapping[str, Any] |
         return contest(entries, witness.seed)
     if not isinstance(witness, Binomial):
         return witness
-    guarantee, experiment, control = about(statement, Guarantee), playable(witness.experiment), witness.control
+    guarantee, experiment, control = as_guarantee(statement), playable(witness.experiment), witness.control
     _require_affordable([(experiment, len(witness.values) + (len(control.values) if control else 0))])
 
     def again(run: AnyRun, values: tuple[float, ...]) -> tuple[float, ...]:

@@ -21,8 +21,8 @@ from verify.learning.rivals.version_space import completeness_error
 from verify.learning.sf_lsvi.simulator import Simulator
 from verify.learning.sweeps.backends import Batch
 from verify.output.stored import FORMAT
+from verify.studies.bounds import BOUNDS
 from verify.studies.rivals import RivalRun
-from verify.theories.sf_lsvi.bounds import BOUNDS
 
 
 @dataclass(frozen=True)

@@ -18,13 +18,13 @@ from verify.learning.audit.bounds import OwnBound
 from verify.learning.audit.contests import played
 from verify.learning.audit.replay import climb, measured, needs_instruments
 from verify.learning.sf_lsvi.premises import witness_for
+from verify.studies.binomial import MAX_SEEDS, Binomial, Control
+from verify.studies.experiment import Experiment
+from verify.studies.guarantees import Guarantee, StepHolds, as_guarantee
+from verify.studies.learners import AnyRun, LearnerBound, without_data
 from verify.studies.rate import Rate
+from verify.studies.tails import shows_rate_above, shows_rate_within
 from verify.theories.mdps.model.mdp import MDP
-from verify.theories.sf_lsvi.experiment import Experiment
-from verify.theories.sf_lsvi.guarantees import Guarantee, StepHolds
-from verify.theories.trials.binomial import MAX_SEEDS, Binomial, Control
-from verify.theories.trials.learners import AnyRun, LearnerBound, without_data
-from verify.theories.trials.tails import shows_rate_above, shows_rate_within
 
 # The control of a step of the proof keeps learning, with a radius that is far too small.
 SMALL_RADIUS = Fraction(1, 10**6)
@@ -35,7 +35,7 @@ def try_to_support(
     statement: Statement, experiment: AnyRun, seed: int, *, plot: bool = True
 ) -> Iterator[Binomial | Plot]:
     """Enough seeds for a 99% bound at delta, and for a refutation, beside a control that ought to fail."""
-    guarantee, experiment = about(statement, Guarantee), _as_recorded(experiment)
+    guarantee, experiment = as_guarantee(statement), _as_recorded(experiment)
     _require_met(guarantee, experiment)
     if experiment.delta * MAX_SEEDS < 5 or (1 - experiment.delta) * MAX_SEEDS < 50:
         raise InvalidInput(f"delta is {experiment.delta}; a trial needs it between 1/200 and 19/20.")
@@ -62,7 +62,7 @@ def try_to_refute(
     statement: Statement, experiment: AnyRun, seed: int, *, beside: Sequence[AnyRun] = ()
 ) -> Iterator[Binomial | Plot]:
     """Enough seeds for the test at level 10^-6. The experiments `beside` it are only drawn, for contrast."""
-    guarantee, experiment = about(statement, Guarantee), _as_recorded(experiment)
+    guarantee, experiment = as_guarantee(statement), _as_recorded(experiment)
     premises = tuple(map(witness_for, guarantee.premises(experiment)))
     traces = _run(experiment, seed, seeds_to_refute(experiment.delta), needs_instruments(guarantee, experiment))
     yield Binomial(experiment, seed, measured(guarantee, experiment, traces), None, premises)

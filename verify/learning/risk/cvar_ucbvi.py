@@ -23,10 +23,10 @@ from verify.learning.arena.traces import TIE
 from verify.learning.arena.world import World
 from verify.learning.risk.memory import Budgets, CvarMemory
 from verify.learning.risk.simulator import Engine, RiskSimulator
+from verify.studies.learners import LearnerRun
 from verify.studies.rivals import LABELS, RADIUS_PLACES
-from verify.theories.mdps.tasks import Task, backups_per_episode, rows
+from verify.studies.tasks import Task, backups_per_episode, rows
 from verify.theories.sf_lsvi.bounds import ball, rounded_up
-from verify.theories.trials.learners import LearnerRun
 
 NAME = "cvar-ucbvi"
 

@@ -20,10 +20,10 @@ from verify.learning.arena.traces import TIE
 from verify.learning.risk.memory import EntropicMemory, Tables
 from verify.learning.risk.simulator import Engine, RiskSimulator
 from verify.learning.sf_lsvi.memory import world_of
+from verify.studies.bounds import radius_is_valid
+from verify.studies.experiment import Experiment
 from verify.studies.rivals import ENTROPIC_LABEL
-from verify.theories.mdps.tasks import backups_per_episode
-from verify.theories.sf_lsvi.bounds import radius_is_valid
-from verify.theories.sf_lsvi.experiment import Experiment
+from verify.studies.tasks import backups_per_episode
 
 
 class PlainEntropic:

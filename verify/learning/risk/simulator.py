@@ -12,7 +12,7 @@ from verify.learning.arena.plugins import Monitor
 from verify.learning.arena.risk import Risk
 from verify.learning.arena.traces import Tally, added, failure_columns, stream
 from verify.learning.arena.world import World
-from verify.theories.trials.learners import AnyRun
+from verify.studies.learners import AnyRun
 
 WORK_PER_CHUNK = 20_000_000  # a few hundredths of a second
 MOST_EPISODES_PER_CHUNK = 20_000

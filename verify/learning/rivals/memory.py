@@ -9,7 +9,7 @@ from verify.learning.arena.arrays import Floats, Integers, Model, require_room
 from verify.learning.arena.world import World
 from verify.learning.rivals.version_space import LEAST_MASS, regressed, space_of
 from verify.studies.rivals import RivalRun
-from verify.theories.mdps.tasks import Task
+from verify.studies.tasks import Task
 
 
 class Packed(NamedTuple):

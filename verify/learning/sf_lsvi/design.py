@@ -11,13 +11,14 @@ from verify.kernel.exact import exact
 from verify.kernel.records import load
 from verify.learning.arena.plugins import Radius
 from verify.learning.sf_lsvi.premises import eluder_bracket
+from verify.studies.bounds import RADII
+from verify.studies.experiment import Experiment
+from verify.studies.tasks import Task
 from verify.theories.classes.classes import MAX_ENTRIES, FunctionClass, Linear, Product, Tabular
 from verify.theories.classes.lifting import lifted
 from verify.theories.mdps.model.mdp import MDP
-from verify.theories.mdps.tasks import Task
-from verify.theories.sf_lsvi.bounds import RADII, rounded_up
-from verify.theories.sf_lsvi.experiment import Experiment, complete_ceiling
-from verify.theories.sf_lsvi.guarantees import read_radius
+from verify.theories.sf_lsvi.bounds import complete_ceiling, rounded_up
+from verify.theories.sf_lsvi.parameters import read_radius
 
 
 def design(

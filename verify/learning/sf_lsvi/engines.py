@@ -16,7 +16,7 @@ from verify.learning.sf_lsvi.instruments import first_sketches, measure
 from verify.learning.sf_lsvi.memory import Settings, blank_geometry, blank_ledger, blank_memory, checks_of, totals_of
 from verify.learning.sf_lsvi.plain import SFLSVI
 from verify.search.classes.solver import SolverFailed
-from verify.theories.sf_lsvi.experiment import Experiment
+from verify.studies.experiment import Experiment
 
 
 class CompiledRun:

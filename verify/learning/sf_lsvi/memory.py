@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from verify.learning.arena.arrays import Floats, Indices, Model, blank_counts, require_room
 from verify.learning.arena.traces import ASSUMED, CHECKS, LEVELS, Reading, Tally, Totals
 from verify.learning.arena.world import World
-from verify.theories.sf_lsvi.experiment import Experiment
+from verify.studies.experiment import Experiment
 
 # Three backups share one loop: the learner's, the same policy's without bonuses, and that policy's true one.
 LEARNED, NO_BONUS, TRUE = range(3)

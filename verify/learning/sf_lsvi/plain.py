@@ -9,8 +9,8 @@ from verify.learning.arena.arrays import Floats, Integers, Model, blank_counts
 from verify.learning.arena.plugins import Bonus, BonusInputs, Setting
 from verify.learning.arena.traces import TIE
 from verify.search.classes.regression import regression
+from verify.studies.experiment import Experiment
 from verify.theories.classes.classes import Linear, Tabular
-from verify.theories.sf_lsvi.experiment import Experiment
 
 
 class Estimates(NamedTuple):

@@ -10,10 +10,10 @@ from verify.learning.arena.world import World
 from verify.learning.sf_lsvi.engines import CompiledRun, PlainRun
 from verify.learning.sf_lsvi.memory import world_of
 from verify.learning.sweeps.backends import Backend, Batch, run_seeds
+from verify.studies.bounds import radius_is_valid
+from verify.studies.experiment import Experiment
 from verify.studies.rivals import LABELS
-from verify.theories.mdps.tasks import backups_per_episode
-from verify.theories.sf_lsvi.bounds import radius_is_valid
-from verify.theories.sf_lsvi.experiment import Experiment
+from verify.studies.tasks import backups_per_episode
 
 WORK_PER_CHUNK = 2_000_000  # a few hundredths of a second
 PLAIN_EPISODES_PER_CHUNK = 20

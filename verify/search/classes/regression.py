@@ -127,7 +127,8 @@ class ConvexRegression:
     def __init__(self, polyhedron: Polyhedral) -> None:
         import cvxpy as cp
 
-        self.shape, self.box = polyhedron.shape, TabularRegression(polyhedron.box)
+        self.shape = polyhedron.shape
+        self.box = TabularRegression(Tabular(polyhedron.points, polyhedron.range, polyhedron.outputs))
         size = polyhedron.points * polyhedron.outputs
         self.values = cp.Variable(size)
         self.roots, self.centre, self.direction = cp.Parameter(size), cp.Parameter(size), cp.Parameter(size)

@@ -11,11 +11,10 @@ from verify.kernel.checker import examine
 from verify.kernel.errors import InvalidCertificate
 from verify.kernel.rules import Statement
 from verify.theories.lemmas.counterexample import Counterexample
-from verify.theories.sf_lsvi.algorithm import BonusSumIsRadiusFree, PoolingIsSound, SketchesAreMoments
-from verify.theories.sf_lsvi.bounds import rounded_up, valid_radius
-from verify.theories.sf_lsvi.experiment import complete_ceiling
+from verify.theories.sf_lsvi.bounds import complete_ceiling, rounded_up
 from verify.theories.sf_lsvi.one_state import OneStateRun
 from verify.theories.sf_lsvi.one_state_replay import OneStateReplay
+from verify.theories.sf_lsvi.statements import BonusSumIsRadiusFree, PoolingIsSound, SketchesAreMoments
 
 _REWARDS = (Fraction(0), Fraction(1), Fraction(1, 2))
 _EPISODES = (1, 2, 5, 10, 20, 50, 100, 200, 500)
@@ -49,7 +48,7 @@ def _runs(horizon: int, actions: int, moments: int) -> Iterator[OneStateRun]:
         run = OneStateRun(
             table, episodes, moments, complete_ceiling(horizon, moments), Fraction(1, 10), "pooled", Fraction(0)
         )
-        yield replace(run, beta=rounded_up(valid_radius(run.experiment())))
+        yield replace(run, beta=rounded_up(run.sizes.valid_radius()))
 
 
 def hide_an_action(statement: Statement, delta: Fraction = Fraction(1, 4)) -> Counterexample | GaveUp:

@@ -92,10 +92,6 @@ class FunctionClass(Tagged, tag="kind"):
         """The classes whose product this is. The first alone fixes the eluder dimension and the widths."""
         return (self,)
 
-    def log_covering_number(self, epsilon: Fraction) -> float:
-        r"""A bound on $\ln$ of the number of sup-norm balls of radius `epsilon` that cover the class."""
-        raise NotImplementedError
-
     def with_outputs(self, outputs: int) -> "FunctionClass":
         """This class if it has that many outputs; if it has one, the product of that many copies."""
         if self.shape[1] not in (1, require_outputs(outputs)):
@@ -132,10 +128,6 @@ class Tabular(FunctionClass, name="tabular"):
     def with_outputs(self, outputs: int) -> "Tabular":
         return Tabular(self.points, self.range, super().with_outputs(outputs).shape[1])
 
-    def log_covering_number(self, epsilon: Fraction) -> float:
-        cells = math.ceil((self.range[1] - self.range[0]) / (2 * positive(epsilon)))
-        return self.points * self.outputs * math.log(max(cells, 1))
-
     def __str__(self) -> str:
         return f"the tabular class [{self.range[0]}, {self.range[1]}] {self._where()}"
 
@@ -153,10 +145,6 @@ class Finite(FunctionClass, name="finite"):
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.values[0]), len(self.values[0][0])
-
-    def log_covering_number(self, epsilon: Fraction) -> float:
-        positive(epsilon)
-        return math.log(len(set(self.values)))
 
     def __str__(self) -> str:
         return f"a class of {len(self.values)} function{'s' * (len(self.values) > 1)} {self._where()}"
@@ -192,11 +180,6 @@ class Linear(FunctionClass, name="linear"):
     def largest_squared_norm(self) -> Fraction:
         return max(dot(row, row) for rows in self.features for row in rows)
 
-    def log_covering_number(self, epsilon: Fraction) -> float:
-        """Volumes show that $(1 + 2S/r)^m$ balls of radius $r$ cover the weights."""
-        ratio = 4 * self.radius**2 * self.largest_squared_norm / positive(epsilon) ** 2
-        return self.dimension * math.log(2 + math.isqrt(math.floor(ratio)))
-
     def __str__(self) -> str:
         return f"the linear class of dimension {self.dimension} and radius {self.radius} {self._where()}"
 
@@ -230,10 +213,6 @@ class Polyhedral(FunctionClass, name="polyhedral"):
     def shape(self) -> tuple[int, int]:
         return self.points, self.outputs
 
-    @property
-    def box(self) -> Tabular:
-        return Tabular(self.points, self.range, self.outputs)
-
     def contains(self, values: Sequence[Fraction]) -> bool:
         """Whether the class holds the function with these values, listed point by point."""
         return (
@@ -241,9 +220,6 @@ class Polyhedral(FunctionClass, name="polyhedral"):
             and all(self.range[0] <= value <= self.range[1] for value in values)
             and all(sum(w * values[i] for i, w in c.weights) <= c.at_most for c in self.constraints)
         )
-
-    def log_covering_number(self, epsilon: Fraction) -> float:
-        return self.box.log_covering_number(epsilon)
 
     def __str__(self) -> str:
         return f"a polyhedral class with {len(self.constraints)} constraints {self._where()}"
@@ -267,9 +243,6 @@ class Product(FunctionClass, name="product"):
     @property
     def blocks(self) -> tuple[FunctionClass, ...]:
         return tuple(block for factor in self.factors for block in factor.blocks)
-
-    def log_covering_number(self, epsilon: Fraction) -> float:
-        return sum(factor.log_covering_number(epsilon) for factor in self.factors)
 
     def __str__(self) -> str:
         if len(set(self.factors)) == 1:

@@ -1,4 +1,4 @@
-"""SF-LSVI: its experiments, its bounds, and exact replays of its runs."""
+"""SF-LSVI: its bounds for the tabular class, and exact replays of runs without randomness."""
 
 from verify.kernel.theories import Theory
 
@@ -7,7 +7,7 @@ CEILING = "The ceiling that gives the tabular class SFBC."
 
 THEORY = Theory(
     kinds=(
-        *("regret-bound", "step-holds", "bonus-bounds"),
+        "regret-bound",
         *("pooling_is_sound", "sketches_are_moments", "bonus_sum_is_radius_free", "pinsker_beats_printed_bound"),
     ),
     rules={
@@ -15,5 +15,5 @@ THEORY = Theory(
         "lone_replay": [RADII, CEILING],
     },
     readings={"pinsker_beats_printed_bound": ["The use of Pinsker's inequality in the lower bound."]},
-    builds_on=["classes", "lemmas", "mdps", "sketches"],
+    builds_on=["lemmas", "mdps", "sketches"],
 )

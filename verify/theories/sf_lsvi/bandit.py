@@ -9,7 +9,7 @@ from functools import cmp_to_key
 from flint import fmpq
 
 from verify.kernel.errors import InvalidCertificate
-from verify.theories.sf_lsvi.experiment import Ties
+from verify.theories.sf_lsvi.parameters import Ties
 
 MAX_INDICES = 150_000
 ZERO, ONE = fmpq(0), fmpq(1)

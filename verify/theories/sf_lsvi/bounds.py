@@ -1,172 +1,79 @@
-"""Confidence radii, and bounds on regret and bonuses, as balls that contain the true value."""
+"""SF-LSVI's confidence radii and regret bounds for the tabular class, as balls that contain the true value."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any, Literal, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from flint import arb, fmpq
 
-from verify.kernel.errors import InvalidInput, Undecided
+from verify.kernel.errors import Undecided
 from verify.kernel.precision import precision
-from verify.theories.classes.classes import Finite, Linear, Polyhedral, Tabular
-from verify.theories.mdps.tasks import Task, rows
-from verify.theories.sf_lsvi.experiment import Experiment, has_sure_rewards
 
 BITS = 256
-
 Enclosure: TypeAlias = Any  # flint's arb, which has no types
-RadiusRule: TypeAlias = Literal["valid", "log-cover"]
-BoundName: TypeAlias = Literal["printed", "repaired"]
 
 
-def printed_bound(experiment: Experiment) -> Enclosure:
-    r"""The slides' $2Hd + 4H\sqrt{KH\ln(1/\delta)}$."""
-    H, K, d = experiment.mdp.horizon, experiment.episodes, experiment.eluder_dimension
-    with precision(BITS):
-        return 2 * H * d + 4 * H * (K * H * ball(1 / experiment.delta).log()).sqrt()
+class Sizes(NamedTuple):
+    """All that the formulas depend on. The class has every map from the pairs to [0, ceiling]^moments."""
+
+    horizon: int
+    episodes: int
+    states: int
+    pairs: int
+    moments: int
+    ceiling: Fraction
+    delta: Fraction
+
+    @property
+    def steps(self) -> int:
+        return self.episodes * self.horizon
+
+    @property
+    def eluder_dimension(self) -> int:
+        """At scale $1/T$. Every pair is independent of all the others, unless the range is too short to tell."""
+        return self.pairs if self.ceiling * self.steps > 1 else 0
+
+    @property
+    def has_sfbc(self) -> bool:
+        return self.ceiling >= complete_ceiling(self.horizon, self.moments)
+
+    @precision(BITS)
+    def printed_bound(self, d: int) -> Enclosure:
+        r"""The slides' $2Hd + 4H\sqrt{KH\ln(1/\delta)}$."""
+        return 2 * self.horizon * d + 4 * self.horizon * (self.steps * ball(1 / self.delta).log()).sqrt()
+
+    @precision(BITS)
+    def repaired_bound(self, beta: Fraction) -> Enclosure:
+        r"""$H^2 SA + 6\sqrt{\beta SA\,T} + M$ for pooled data, where $M$ is `azuma`."""
+        growth = ball(beta * self.pairs * self.steps).sqrt()
+        return self.horizon**2 * self.pairs + 6 * growth + azuma(self.horizon, self.episodes, self.delta)
+
+    def target_ranges(self) -> list[Fraction]:
+        r"""$L_n = H[(1 + 1/H)^n - H^{-n}]$, the range of the nth target when the reward is sure."""
+        H = Fraction(self.horizon)
+        return [H * ((1 + 1 / H) ** n - H**-n) for n in range(1, self.moments + 1)]
+
+    @precision(BITS)
+    def valid_radius(self, L: Sequence[Fraction] = ()) -> Enclosure:
+        r"""$(\sum_n L_n^2)[\frac{SA}{2}\ln(1 + \frac{T}{SA}) + S\ln 2 + \ln(2H/\delta)]$.
+
+        The ranges are by default those of sure rewards.
+        """
+        information = self.pairs * ball(1 + Fraction(self.steps, self.pairs)).log() / 2
+        union = self.states * arb(2).log() + ball(2 * self.horizon / self.delta).log()
+        return sum(ball(L_n**2) for L_n in L or self.target_ranges()) * (information + union)
+
+    @precision(BITS)
+    def log_cover_radius(self) -> Enclosure:
+        r"""$\ln(T/\delta) + SA\ln T$: the customary shape, a log covering number, without constants or a guarantee."""
+        return ball(self.steps / self.delta).log() + self.pairs * arb(self.steps).log()
 
 
-def repaired_bound(experiment: Experiment) -> Enclosure:
-    r"""Tabular: $H^2 SA + 6\sqrt{\beta SA\,T} + M$. Any other class: $2 + H^2 d + 8\sqrt{\beta d T} + M$.
-
-    $M$ is `martingale_bound`. Per-step data cost $\sqrt H$ in the middle term.
-    """
-    H, d, (growth, slivers) = experiment.mdp.horizon, _dimension(experiment), _bonus_terms(experiment)
-    with precision(BITS):
-        return 2 * slivers + H**2 * d + (8 if experiment.function_class else 6) * growth + martingale_bound(experiment)
-
-
-def martingale_bound(task: Task) -> Enclosure:
+@precision(BITS)
+def azuma(H: int, K: int, delta: Fraction) -> Enclosure:
     r"""Azuma-Hoeffding at $\delta/2$: $H\sqrt{K(H-1)\ln(2/\delta)/2}$."""
-    H, K = task.mdp.horizon, task.episodes
-    with precision(BITS):
-        return H * (K * (H - 1) * ball(2 / task.delta).log() / 2).sqrt()
-
-
-def bonus_sum_bound(experiment: Experiment) -> Enclosure:
-    r"""$1 + Hcd + 4\sqrt{\beta d T}$, where $c$ bounds the widths. The tabular class does without the 1."""
-    H, d, (growth, slivers) = experiment.mdp.horizon, _dimension(experiment), _bonus_terms(experiment)
-    with precision(BITS):
-        return slivers + H * d * largest_width(experiment) + 4 * growth
-
-
-def bonus_count_bound(experiment: Experiment, epsilon: Fraction) -> Fraction | None:
-    r"""At most $(4\beta/\epsilon^2 + H)d$ bonuses exceed $\epsilon$. None at scales that $d$ does not cover."""
-    stretch = 8 if experiment.widths == "ellipsoid" else 1
-    if experiment.function_class and (epsilon * experiment.steps) ** 2 < stretch:
-        return None
-    per_point = 4 * _effective_radius(experiment) * experiment.data_sets / epsilon**2 + experiment.mdp.horizon
-    return per_point * _dimension(experiment)
-
-
-def largest_width(experiment: Experiment) -> Enclosure:
-    """No two functions of the class differ by more in their first output."""
-    first = experiment.function_class.blocks[0] if experiment.function_class else None
-    with precision(BITS):
-        match first:
-            case Linear():
-                return 2 * ball(first.radius) * ball(first.largest_squared_norm).sqrt()
-            case Finite():
-                return ball(max(max(at)[0] - min(at)[0] for at in zip(*first.values, strict=True)))
-            case Tabular() | Polyhedral():
-                return ball(first.range[1] - first.range[0])
-        return ball(experiment.ceiling)
-
-
-def _dimension(experiment: Experiment) -> int:
-    return experiment.eluder_dimension if experiment.function_class else len(experiment.mdp.pairs())
-
-
-def _effective_radius(experiment: Experiment) -> Fraction:
-    r"""Two points of the ellipsoid differ by $\sqrt 8 u$, where $u$ is a difference in the class with $u'Vu \le \beta$.
-
-    So the eluder argument applies to its widths over $\sqrt 8$, with the class's own $d$. That doubles $\beta$.
-    """
-    return experiment.beta * (2 if experiment.widths == "ellipsoid" else 1)
-
-
-def _bonus_terms(experiment: Experiment) -> tuple[Enclosure, Enclosure]:
-    r"""$\sqrt{\beta d T}$ for all the data sets, and the sum of the bonuses that are too small for $d$ to count."""
-    size = _effective_radius(experiment) * _dimension(experiment) * experiment.steps * experiment.data_sets
-    with precision(BITS):
-        slivers = arb(8).sqrt() if experiment.widths == "ellipsoid" else arb(int(bool(experiment.function_class)))
-        return ball(size).sqrt(), slivers
-
-
-def why_no_valid_radius(experiment: Experiment) -> str | None:
-    if not experiment.function_class:
-        return None
-    if not experiment.linear_factors:
-        return "a valid radius is known only for the tabular class [0, c], and for one linear class a moment"
-    if any(factor.largest_squared_norm > 1 for factor in experiment.linear_factors):
-        return "the valid radius of a linear class needs features of norm at most 1"
-    return None if has_sure_rewards(experiment.mdp) else "the valid radius of a linear class needs sure rewards"
-
-
-def valid_radius(experiment: Experiment) -> Enclosure:
-    r"""A radius with which all confidence sets hold with probability $1 - \delta/2$, whatever `experiment.beta` is.
-
-    That leaves $\delta/2$ for the martingale. A linear class must be complete for all maps into $[0, H]^N$.
-    """
-    if reason := why_no_valid_radius(experiment):
-        raise InvalidInput(f"{reason}. Give the radius as a number.")
-    return _linear_radius(experiment) if experiment.function_class else _tabular_radius(experiment)
-
-
-def _tabular_radius(experiment: Experiment) -> Enclosure:
-    r"""$(\sum_n L_n^2)[\frac{SA}{2}\ln(1 + \frac{T}{SA}) + S\ln 2 + \ln(2H/\delta)]$.
-
-    With random rewards the targets range more widely, and distinct outcomes count for $S$.
-    """
-    mdp = experiment.mdp
-    H, SA, T, S = Fraction(mdp.horizon), len(mdp.pairs()), experiment.steps, len(mdp.states)
-    L = _target_ranges(experiment)
-    if not has_sure_rewards(mdp):
-        S = len({(o.reward, o.next, o.done) for _, _, outcomes in rows(mdp) for o in outcomes})
-        L = [H * (1 + 1 / H) ** n for n in range(1, experiment.moments + 1)]
-    with precision(BITS):
-        information = SA * ball(1 + Fraction(T, SA)).log() / 2
-        union = S * arb(2).log() + ball(2 * H / experiment.delta).log()
-        return sum(ball(L_n**2) for L_n in L) * (information + union)
-
-
-def _linear_radius(experiment: Experiment) -> Enclosure:
-    r"""$\sum_n L_n^2 [1 + \frac{d_n}{4}\ln(1 + \frac{4 B_n^2 T}{d_n L_n^2}) + (nS\ln 2 + \ln(2NH/\delta))/2]$."""
-    H, S, N, T = experiment.mdp.horizon, len(experiment.mdp.states), experiment.moments, experiment.steps
-    with precision(BITS):
-        radius = arb(0)
-        for n, (factor, L) in enumerate(zip(experiment.linear_factors, _target_ranges(experiment), strict=True), 1):
-            information = factor.dimension * ball(1 + 4 * factor.radius**2 * T / (factor.dimension * L**2)).log() / 4
-            union = (n * S * arb(2).log() + ball(2 * N * H / experiment.delta).log()) / 2
-            radius += ball(L**2) * (1 + information + union)
-        return radius
-
-
-def _target_ranges(experiment: Experiment) -> list[Fraction]:
-    r"""$L_n = H[(1 + 1/H)^n - H^{-n}]$, the range of the nth target when the reward is sure."""
-    H = Fraction(experiment.mdp.horizon)
-    return [H * ((1 + 1 / H) ** n - H**-n) for n in range(1, experiment.moments + 1)]
-
-
-def log_cover_radius(experiment: Experiment) -> Enclosure:
-    r"""$\ln(T/\delta) + SA\ln T$: the customary shape, a log covering number, without constants or a guarantee.
-
-    Any class but the tabular one has its own covering number at scale $1/T$.
-    """
-    T, given = experiment.steps, experiment.function_class
-    with precision(BITS):
-        cover = arb(given.log_covering_number(Fraction(1, T))) if given else len(experiment.mdp.pairs()) * arb(T).log()
-        return ball(T / experiment.delta).log() + cover
-
-
-BOUNDS: dict[BoundName, Callable[[Experiment], Enclosure]] = {"printed": printed_bound, "repaired": repaired_bound}
-RADII: dict[RadiusRule, Callable[[Experiment], Enclosure]] = {"valid": valid_radius, "log-cover": log_cover_radius}
-
-
-def radius_is_valid(experiment: Experiment) -> bool:
-    known = experiment.pools_soundly and not why_no_valid_radius(experiment)
-    return known and exceeds(experiment.beta, valid_radius(experiment))
+    return H * (K * (H - 1) * ball(2 / delta).log() / 2).sqrt()
 
 
 def exceeds(value: Fraction, enclosure: Enclosure) -> bool:
@@ -190,3 +97,8 @@ def _ends(enclosure: Enclosure) -> tuple[Fraction, Fraction]:
     parts = (enclosure.mid().man_exp(), enclosure.rad().man_exp())
     middle, radius = (int(mantissa) * Fraction(2) ** int(exponent) for mantissa, exponent in parts)
     return middle - radius, middle + radius
+
+
+def complete_ceiling(horizon: int, moments: int) -> Fraction:
+    r"""$H(1 + 1/H)^N$, the last normalised moment of a reward of 1 and a return of $H$. No target is larger."""
+    return horizon * (1 + Fraction(1, horizon)) ** moments

@@ -11,9 +11,8 @@ from verify.kernel.functions import maximum, minimum, sqrt
 from verify.kernel.real import ZERO, Real, real, total
 from verify.kernel.records import record
 from verify.kernel.rules import require
-from verify.theories.mdps.model.mdp import MDP
-from verify.theories.mdps.tasks import Chance, NonNegative, integer_range
-from verify.theories.sf_lsvi.experiment import Experiment, Pooling, Ties
+from verify.theories.sf_lsvi.bounds import Sizes
+from verify.theories.sf_lsvi.parameters import Chance, NonNegative, Pooling, Ties, integer_range
 
 MAX_EPISODES = 1000
 
@@ -47,15 +46,10 @@ class OneStateRun:
     pooling: Pooling
     beta: NonNegative
 
-    def experiment(self) -> Experiment:
+    @property
+    def sizes(self) -> Sizes:
         require(len({len(row) for row in self.rewards}) == 1, "every step must offer the same actions.")
-        transitions = [
-            {"state": "s", "action": action, "next": "s", "probability": 1, "reward": reward, "step": step}
-            for step, row in enumerate(self.rewards, 1)
-            for action, reward in enumerate(row)
-        ]
-        mdp = MDP(transitions, horizon=len(self.rewards))
-        return Experiment(mdp, self.episodes, self.delta, self.moments, self.ceiling, self.pooling, self.beta)
+        return Sizes(len(self.rewards), self.episodes, 1, len(self.rewards[0]), self.moments, self.ceiling, self.delta)
 
     def steps(self, ties: Ties) -> Iterator[PlayedStep]:
         """Episode by episode, from the last step to the first."""

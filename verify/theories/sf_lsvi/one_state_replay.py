@@ -7,10 +7,10 @@ from verify.kernel.real import ZERO, Real, digits, real
 from verify.kernel.records import record
 from verify.kernel.rules import Context, Statement, Witness, about, require
 from verify.kernel.verdicts import Finding, refuted
-from verify.theories.sf_lsvi.algorithm import BonusSumIsRadiusFree, PoolingIsSound, SketchesAreMoments
-from verify.theories.sf_lsvi.bounds import exceeds, valid_radius
-from verify.theories.sf_lsvi.experiment import Ties
+from verify.theories.sf_lsvi.bounds import exceeds
 from verify.theories.sf_lsvi.one_state import OneStateRun, PlayedStep
+from verify.theories.sf_lsvi.parameters import Ties
+from verify.theories.sf_lsvi.statements import BonusSumIsRadiusFree, PoolingIsSound, SketchesAreMoments
 
 SIDES: dict[type[Statement], tuple[str, str]] = {
     PoolingIsSound: ("squared distance of the fit from the target", "radius β"),
@@ -21,7 +21,7 @@ SIDES: dict[type[Statement], tuple[str, str]] = {
 
 def sides(statement: Statement, run: OneStateRun, ties: Ties) -> Iterator[tuple[PlayedStep, Real, Real]]:
     """At each step, two numbers of which the statement says that the first is no larger."""
-    H, d = len(run.rewards), run.experiment().eluder_dimension
+    H, d = len(run.rewards), run.sizes.eluder_dimension
     bonuses: Real = ZERO
     for step in run.steps(ties):
         bonuses += step.bonus
@@ -42,14 +42,15 @@ class OneStateReplay(Witness, name="lone_replay"):
     run: OneStateRun
 
     def check(self, statement: Statement, context: Context) -> Finding:
-        experiment, (left_name, right_name) = self.run.experiment(), SIDES[type(about(statement, *SIDES))]
+        sizes, (left_name, right_name) = self.run.sizes, SIDES[type(about(statement, *SIDES))]
         require(max(map(max, self.run.rewards)) <= 1, "a reward is outside [0, 1].")
-        require(experiment.has_sfbc, "the class does not have SFBC.")
-        require(exceeds(self.run.beta, valid_radius(experiment)), "the radius is smaller than the valid one.")
+        require(sizes.has_sfbc, "the class does not have SFBC.")
+        require(exceeds(self.run.beta, sizes.valid_radius()), "the radius is smaller than the valid one.")
         if isinstance(statement, PoolingIsSound):
             require(self.run.pooling == "pooled", "the data are not pooled.")
         else:
-            require(experiment.pools_soundly, "the data are pooled over steps that differ.")
+            is_sound = self.run.pooling == "per-step" or len(set(self.run.rewards)) == 1
+            require(is_sound, "the data are pooled over steps that differ.")
         found = [violation for ties in get_args(Ties) if (violation := first_violation(statement, self.run, ties))]
         require(len(found) == len(get_args(Ties)), "the statement holds throughout, under at least one tie-break.")
         step, left, right = found[0]

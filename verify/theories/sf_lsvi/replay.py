@@ -11,12 +11,10 @@ from pydantic import Field
 from verify.kernel.records import Exact, record
 from verify.kernel.rules import Context, Statement, Witness, about, require
 from verify.kernel.verdicts import Finding, refuted
-from verify.theories.mdps.model.mdp import MDP
-from verify.theories.mdps.tasks import Chance, NonNegative, integer_range
 from verify.theories.sf_lsvi.bandit import arms_played
-from verify.theories.sf_lsvi.bounds import exceeds, radius_is_valid
-from verify.theories.sf_lsvi.experiment import MAX_MOMENTS, Experiment, Ties
-from verify.theories.sf_lsvi.guarantees import RegretBound
+from verify.theories.sf_lsvi.bounds import Sizes, exceeds, rounded_up
+from verify.theories.sf_lsvi.parameters import Chance, Moments, NonNegative, Ties, integer_range
+from verify.theories.sf_lsvi.statements import RegretBound
 
 MAX_ARMS = 20_000
 MAX_REPLAYED_EPISODES = 2_000_000
@@ -38,7 +36,7 @@ class Bandit:
 
     arms: Annotated[tuple[Arms, ...], Field(min_length=1, max_length=MAX_DISTINCT_REWARDS)]
     episodes: Annotated[int, integer_range(1, MAX_REPLAYED_EPISODES)]
-    moments: Annotated[int, integer_range(1, MAX_MOMENTS)]
+    moments: Moments
     ceiling: NonNegative
     delta: Chance
     beta: NonNegative
@@ -47,13 +45,9 @@ class Bandit:
         require(sum(arms.count for arms in self.arms) <= MAX_ARMS, f"a replay has at most {MAX_ARMS:,} actions.")
         return [arms.reward for arms in self.arms for _ in range(arms.count)]
 
-    def experiment(self) -> Experiment:
-        transitions = [
-            {"state": "s", "action": arm, "next": "s", "probability": 1, "reward": reward}
-            for arm, reward in enumerate(self.rewards())
-        ]
-        mdp = MDP(transitions, horizon=1)
-        return Experiment(mdp, self.episodes, self.delta, self.moments, self.ceiling, "pooled", self.beta)
+    @property
+    def sizes(self) -> Sizes:
+        return Sizes(1, self.episodes, 1, len(self.rewards()), self.moments, self.ceiling, self.delta)
 
     def regrets(self, ties: Ties, checkpoints: Sequence[int]) -> Iterator[Fraction]:
         """The exact regret after each of these increasing numbers of episodes."""
@@ -74,22 +68,30 @@ class Replay(Witness, name="replay"):
     """The slides do not say how ties fall, so the bound must fail whether the lowest or the highest action wins."""
 
     def check(self, statement: Statement, context: Context) -> Finding:
-        claimed = about(statement, RegretBound)
-        experiment = self.bandit.experiment()
-        unmet = claimed.unmet(experiment)
-        require(unmet is None, f"a hypothesis fails: {unmet}.")
+        claimed, sizes, beta = about(statement, RegretBound), self.bandit.sizes, self.bandit.beta
+        radii = {"valid": sizes.valid_radius(), "log-cover": sizes.log_cover_radius()}
+        wanted = rounded_up(radii[claimed.radius]) if isinstance(claimed.radius, str) else claimed.radius
+        is_valid = exceeds(beta, radii["valid"])
+        require(max(self.bandit.rewards()) <= 1, "the regret bounds need rewards in [0, 1].")
+        require(claimed.delta in (None, sizes.delta), f"delta is {sizes.delta}, not {claimed.delta}.")
+        require(wanted in (None, beta), f"the radius is {beta}, not {wanted}.")
+        if claimed.bound == "printed":
+            require(sizes.has_sfbc, "the class does not have SFBC.")
+            bound = sizes.printed_bound(sizes.eluder_dimension)
+        else:
+            require(
+                sizes.ceiling >= 1 and is_valid, "the class does not reach the horizon, or the radius is not valid."
+            )
+            bound = sizes.repaired_bound(beta)
         require(set(self.regret) == set(TIES), "the regret must be given for both tie-breaks.")
-        bound = claimed.threshold(experiment)
         for ties in TIES:
-            (regret,) = self.bandit.regrets(ties, [experiment.episodes])
+            (regret,) = self.bandit.regrets(ties, [sizes.episodes])
             run = f"with ties to the {ties} action the regret is {regret}"
             require(regret == self.regret[ties], f"{run}, not {self.regret[ties]}.")
             require(exceeds(regret, bound), f"{run}, which is within the bound {float(bound):.2f}.")
-        actions = len(experiment.mdp.actions)
         return refuted(
             f"regret of at least {min(self.regret.values())} against a bound of {float(bound):.2f}, with probability 1 "
-            f"under both tie-breaks: H = 1, {actions} actions, d = {experiment.eluder_dimension}, "
-            f"K = {experiment.episodes:,}, δ = {experiment.delta}, β = {experiment.beta}"
-            + (" (a valid radius)" if radius_is_valid(experiment) else ""),
+            f"under both tie-breaks: H = 1, {sizes.pairs} actions, d = {sizes.eluder_dimension}, "
+            f"K = {sizes.episodes:,}, δ = {sizes.delta}, β = {beta}{' (a valid radius)' if is_valid else ''}",
             tie_breaks=len(TIES),
         )

@@ -10,7 +10,6 @@ from weakref import WeakKeyDictionary
 from flint import fmpq, fmpz_mat
 
 from verify.kernel.budget import OverBudget
-from verify.kernel.exact import exact
 from verify.kernel.real import Rational, Real
 from verify.kernel.steps import counted
 from verify.theories.mdps.model.equations import Choice, Choices
@@ -118,8 +117,3 @@ def _times_p(choices: Sequence[Choice], columns: int) -> Callable[[list[int]], l
             row[after] += weight
     matrix = fmpz_mat(entries)
     return lambda values: list(map(int, (matrix * fmpz_mat(columns, 1, values)).entries()))
-
-
-def policy_gap(mdp: MDP) -> Fraction:
-    """The best policy's value less the worst's: the most regret that an episode can cost on average."""
-    return exact(optimal(mdp).value - optimal(mdp, -1).value)

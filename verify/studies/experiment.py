@@ -6,22 +6,21 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from verify.kernel.errors import InvalidInput
 from verify.kernel.records import record
+from verify.studies.tasks import Task, rows
 from verify.theories.classes.classes import AnyClass, Linear
 from verify.theories.mdps.model.mdp import MDP
-from verify.theories.mdps.tasks import NonNegative, Task, integer_range, rows
+from verify.theories.sf_lsvi.bounds import Sizes
+from verify.theories.sf_lsvi.parameters import Moments, NonNegative, Pooling, Ties, integer_range
+from verify.theories.sf_lsvi.replay import Bandit
 
-MAX_MOMENTS = 32
 # A simulated inequality fails only by more than this, which is above the error of floats and of the convex solver.
 TOLERANCE = Fraction(1, 10**6)
 
-Pooling: TypeAlias = Literal["pooled", "per-step"]
-Ties: TypeAlias = Literal["lowest", "highest"]
 # "no-data" is the control: the same planner, which throws every observation away.
 Learner: TypeAlias = Literal["sf-lsvi", "no-data"]
 # On a linear class, an ellipsoid around the confidence set is much quicker to measure than the set itself.
 Widths: TypeAlias = Literal["exact", "ellipsoid"]
 Dimension = Annotated[int, integer_range(0, 10**9)]
-Moments = Annotated[int, integer_range(1, MAX_MOMENTS)]
 
 
 @record
@@ -67,6 +66,11 @@ class Experiment(Task):
         return f"{text}, {self.function_class.blocks[0]}, {self.widths} widths, {lower} ≤ d ≤ {upper}"
 
     @property
+    def sizes(self) -> Sizes:
+        H, S, SA = self.mdp.horizon, len(self.mdp.states), len(self.mdp.pairs())
+        return Sizes(H, self.episodes, S, SA, self.moments, self.ceiling, self.delta)
+
+    @property
     def data_sets(self) -> int:
         return 1 if self.pooling == "pooled" else self.mdp.horizon
 
@@ -82,8 +86,7 @@ class Experiment(Task):
         """At scale $1/T$: exact for the tabular class, and otherwise the best known upper bound."""
         if self.function_class:
             return self.bracket[1] if self.bracket else len(self.mdp.pairs())
-        # Every pair is independent of all the others, unless the range is too short to tell.
-        return len(self.mdp.pairs()) if self.ceiling * self.steps > 1 else 0
+        return self.sizes.eluder_dimension
 
     def across_bracket(self) -> list[Self]:
         if not self.function_class:
@@ -94,16 +97,21 @@ class Experiment(Task):
     @property
     def has_sfbc(self) -> bool:
         """Whether the class is tabular, and its ceiling assures SFBC."""
-        return not self.function_class and self.ceiling >= complete_ceiling(self.mdp.horizon, self.moments)
+        return not self.function_class and self.sizes.has_sfbc
 
     @property
     def pools_soundly(self) -> bool:
         return self.pooling == "per-step" or self.mdp.is_homogeneous
 
 
-def complete_ceiling(horizon: int, moments: int) -> Fraction:
-    r"""$H(1 + 1/H)^N$, the last normalised moment of a reward of 1 and a return of $H$. No target is larger."""
-    return horizon * (1 + Fraction(1, horizon)) ** moments
+def bandit_experiment(bandit: Bandit) -> Experiment:
+    """The same run, for a simulator or a plot."""
+    transitions = [
+        {"state": "s", "action": arm, "next": "s", "probability": 1, "reward": reward}
+        for arm, reward in enumerate(bandit.rewards())
+    ]
+    mdp = MDP(transitions, horizon=1)
+    return Experiment(mdp, bandit.episodes, bandit.delta, bandit.moments, bandit.ceiling, "pooled", bandit.beta)
 
 
 def has_sure_rewards(mdp: MDP) -> bool:

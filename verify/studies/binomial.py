@@ -3,19 +3,21 @@
 import math
 from dataclasses import replace
 from fractions import Fraction
-from typing import Annotated, final
+from typing import Annotated
 
 from pydantic import Field, StrictFloat
 
 from verify.kernel.records import record
-from verify.kernel.rules import AnyWitness, Context, Statement, Witness, about, require
-from verify.kernel.verdicts import Finding, Scope, Verdict
-from verify.theories.mdps.tasks import NonNegative, Seed, backups_per_episode, rows
+from verify.kernel.rules import AnyWitness, Context, Statement, require
+from verify.kernel.simulated import Simulated
+from verify.kernel.verdicts import Scope, Verdict
+from verify.studies.experiment import Experiment, Learner
+from verify.studies.guarantees import Guarantee, as_guarantee
+from verify.studies.learners import AnyRun, LearnerBound
+from verify.studies.tails import shows_rate_above, shows_rate_within
+from verify.studies.tasks import Seed, backups_per_episode, rows
 from verify.theories.sf_lsvi.bounds import exceeds
-from verify.theories.sf_lsvi.experiment import Experiment, Learner
-from verify.theories.sf_lsvi.guarantees import Guarantee
-from verify.theories.trials.learners import AnyRun, LearnerBound
-from verify.theories.trials.tails import shows_rate_above, shows_rate_within
+from verify.theories.sf_lsvi.parameters import NonNegative
 
 MAX_SEEDS = 1000
 # Limits on the exact planning that decides whether a bound is vacuous.
@@ -26,8 +28,8 @@ MAX_CLASS_POINTS = 200
 Values = Annotated[tuple[StrictFloat, ...], Field(min_length=1, max_length=MAX_SEEDS)]
 
 
-class Simulated(Witness):
-    """A record of runs. The checker takes their values on trust, unless it is asked to replay them."""
+class Measured(Simulated):
+    """The checker takes the values of its runs on trust, unless it is asked to replay them."""
 
     def measurements(self) -> tuple[float, ...]:
         raise NotImplementedError
@@ -41,18 +43,6 @@ class Simulated(Witness):
         for old, new in zip(recorded, replayed, strict=True):
             # Machines may round differently in the last digits.
             require(math.isclose(old, new, rel_tol=1e-9, abs_tol=1e-9), f"a run recorded as {old} replays as {new}.")
-
-
-class Study(Simulated):
-    """Runs that can support a statement, and nothing more. So its subclasses stand outside the trusted folders."""
-
-    def weigh(self, statement: Statement, context: Context) -> tuple[bool, Scope]:
-        raise NotImplementedError
-
-    @final
-    def check(self, statement: Statement, context: Context) -> Finding:
-        is_supported, scope = self.weigh(statement, context)
-        return Finding(Verdict.SUPPORTED if is_supported else Verdict.INCONCLUSIVE, scope, statistical=True)
 
 
 @record
@@ -70,7 +60,7 @@ class Control:
 
 
 @record
-class Binomial(Simulated, name="binomial"):
+class Binomial(Measured, name="binomial"):
     experiment: AnyRun
     seed: Seed
     values: Values
@@ -79,8 +69,8 @@ class Binomial(Simulated, name="binomial"):
     premises: Annotated[tuple[AnyWitness, ...], Field(max_length=3)] = ()
     """A witness for each of the statement's premises on a function class, in order."""
 
-    def check(self, statement: Statement, context: Context) -> Finding:
-        guarantee = about(statement, Guarantee)
+    def weigh(self, statement: Statement, context: Context) -> tuple[Verdict, Scope]:
+        guarantee = as_guarantee(statement)
         is_its_learner = isinstance(self.experiment, Experiment) or isinstance(guarantee, LearnerBound)
         require(is_its_learner, f"the statement is about SF-LSVI, and the runs are of {self.experiment.learner}.")
         _require_small(self.experiment)
@@ -100,7 +90,7 @@ class Binomial(Simulated, name="binomial"):
             f"{self.failures(guarantee, self.values)} of {seeds} seeds fail, {reason}: H = {run.mdp.horizon}, "
             f"{len(run.mdp.states)} states, {len(run.mdp.actions)} actions, {run.in_words()}"
         )
-        return Finding(verdict, Scope(text, {"seeds": seeds, "episodes": run.episodes}), statistical=True)
+        return verdict, Scope(text, {"seeds": seeds, "episodes": run.episodes})
 
     def failures(self, guarantee: Guarantee, values: tuple[float, ...], *, surely: bool = False) -> int:
         """The runs that fail for some d in the bracket, or `surely` for all. A control has the same threshold."""

@@ -10,11 +10,12 @@ from verify.kernel.formula import parse_one
 from verify.kernel.precision import precision
 from verify.kernel.records import record
 from verify.kernel.rules import Statement
-from verify.theories.mdps.model.planning import policy_gap
-from verify.theories.mdps.tasks import Chance, NonNegative, Task, stray_reward
-from verify.theories.sf_lsvi.bounds import Enclosure, exceeds, largest_width
-from verify.theories.sf_lsvi.experiment import Experiment, Learner, Moments, Widths
-from verify.theories.sf_lsvi.guarantees import Guarantee, Radius, formula_at, other_than, too_low, unsound, within
+from verify.studies.bounds import largest_width
+from verify.studies.experiment import Experiment, Learner, Widths
+from verify.studies.guarantees import Guarantee, formula_at, other_than, too_low, unsound, within
+from verify.studies.tasks import Task, policy_gap, stray_reward
+from verify.theories.sf_lsvi.bounds import Enclosure, exceeds
+from verify.theories.sf_lsvi.parameters import Chance, Moments, NonNegative, Radius
 
 
 class OwnName(str):

@@ -1,52 +1,26 @@
 """Statements that a learner keeps some quantity below a threshold, with probability at least 1 - delta."""
 
 from fractions import Fraction
-from typing import Annotated, Any, ClassVar, Literal, get_args
+from typing import Any, ClassVar, Literal
 
 from flint import arb
-from pydantic import PlainSerializer, PlainValidator
 
 from verify.kernel.errors import InvalidInput
-from verify.kernel.exact import exact
 from verify.kernel.formula import evaluate
 from verify.kernel.precision import precision
 from verify.kernel.real import real
 from verify.kernel.records import record
-from verify.kernel.rules import Statement
+from verify.kernel.rules import Statement, about
+from verify.kernel.simulated import AboutRuns
+from verify.studies.bounds import BOUNDS, RADII, bonus_sum_bound, largest_width, radius_is_valid, why_no_valid_radius
+from verify.studies.experiment import TOLERANCE, Experiment
+from verify.studies.tasks import Task, policy_gap, stray_reward
 from verify.theories.classes.statements import Complete, EluderAtLeast, EluderAtMost
-from verify.theories.mdps.model.planning import policy_gap
-from verify.theories.mdps.tasks import Chance, Task, stray_reward
-from verify.theories.sf_lsvi.bounds import (
-    BOUNDS,
-    RADII,
-    BoundName,
-    Enclosure,
-    RadiusRule,
-    ball,
-    bonus_sum_bound,
-    exceeds,
-    largest_width,
-    radius_is_valid,
-    rounded_up,
-    why_no_valid_radius,
-)
-from verify.theories.sf_lsvi.experiment import TOLERANCE, Experiment, complete_ceiling
+from verify.theories.sf_lsvi.bounds import Enclosure, ball, complete_ceiling, exceeds, rounded_up
+from verify.theories.sf_lsvi.parameters import RadiusRule
+from verify.theories.sf_lsvi.statements import RegretBound
 
 HUGE = 1e300
-
-
-def read_radius(value: object) -> RadiusRule | Fraction:
-    """The name of a rule, or a number."""
-    for rule in RADII:
-        if value == rule:
-            return rule
-    try:
-        return exact(value)
-    except InvalidInput as error:
-        raise InvalidInput(f"a radius is a number, or one of {', '.join(get_args(RadiusRule))}: {error}") from None
-
-
-Radius = Annotated[RadiusRule | Fraction, PlainValidator(read_radius), PlainSerializer(str, return_type=str)]
 
 
 @precision()
@@ -60,7 +34,7 @@ def formula_at(formula: str, task: Task) -> Enclosure:
     return value if value.is_exact() else arb(value.mid(), value.rad() + 1 / HUGE)
 
 
-class Guarantee(Statement):
+class Guarantee(AboutRuns):
     """In every experiment that meets the hypotheses, P(quantity > threshold) <= delta. The binomial rule tests it."""
 
     sure: ClassVar[bool] = False
@@ -92,13 +66,7 @@ class Guarantee(Statement):
 
 
 @record
-class RegretBound(Guarantee, name="regret-bound"):
-    """SF-LSVI obeys a bound. `delta` and `radius` narrow the statement; a rule is rounded up."""
-
-    bound: BoundName
-    delta: Chance | None = None
-    radius: Radius | None = None
-
+class _OnRegret(Guarantee, RegretBound):
     @property
     def quantity(self) -> str:
         return "regret"
@@ -125,11 +93,10 @@ class RegretBound(Guarantee, name="regret-bound"):
     def is_vacuous(self, experiment: Experiment) -> bool:
         return not exceeds(experiment.episodes * policy_gap(experiment.mdp), self.threshold(experiment))
 
-    def __str__(self) -> str:
-        default = "any radius" if self.bound == "printed" else "any valid radius"
-        radius = default if self.radius is None else f"the radius {self.radius}"
-        delta = self.delta or "delta"
-        return f"With {radius}, SF-LSVI's regret obeys the {self.bound} bound with probability at least 1 - {delta}."
+
+def as_guarantee(statement: Statement) -> Guarantee:
+    """A `RegretBound` has an exact rule too, so it is defined in its theory, and knows nothing of trials."""
+    return _OnRegret(**vars(statement)) if type(statement) is RegretBound else about(statement, Guarantee)
 
 
 @record

@@ -3,46 +3,24 @@
 from collections.abc import Iterator
 from dataclasses import field
 from fractions import Fraction
-from numbers import Integral
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, PlainValidator
-
-from verify.kernel.errors import InvalidInput
-from verify.kernel.records import Exact, record
+from verify.kernel.exact import exact
+from verify.kernel.records import record
 from verify.theories.mdps.control.objectives import Objective
 from verify.theories.mdps.model.mdp import MDP, EpisodicMDP, Outcome
+from verify.theories.mdps.model.planning import (
+    optimal,
+)
+from verify.theories.sf_lsvi.parameters import (
+    Chance,
+    integer_range,
+)
 from verify.theories.sketches.notation import read_sketch
 
 MAX_EPISODES = 10**12
-MAX_PARAMETER_DIGITS = 40
 
 
-def integer_range(low: int, high: int) -> PlainValidator:
-    def validate(value: object) -> int:
-        if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-            raise InvalidInput(f"expected a whole number from {low} to {high:,}.")
-        return int(value)
-
-    return PlainValidator(validate)
-
-
-def _non_negative(value: Fraction) -> Fraction:
-    if max(abs(value.numerator), value.denominator) > 10**MAX_PARAMETER_DIGITS:
-        raise InvalidInput(f"the number has more than {MAX_PARAMETER_DIGITS} digits.")
-    if value < 0:
-        raise InvalidInput(f"{value} is negative.")
-    return value
-
-
-def _chance(value: Fraction) -> Fraction:
-    if not 0 < value < 1:
-        raise InvalidInput(f"{value} is not strictly between 0 and 1.")
-    return value
-
-
-NonNegative = Annotated[Exact, AfterValidator(_non_negative)]
-Chance = Annotated[NonNegative, AfterValidator(_chance)]
 Seed = Annotated[int, integer_range(0, 2**64 - 1)]
 
 
@@ -102,3 +80,8 @@ def stray_reward(mdp: MDP) -> str | None:
                 place = f"state {mdp.states[state]!r}, action {mdp.actions[action]!r}"
                 return f"{place} pays {outcome.reward}, but the regret bounds need rewards in [0, 1]"
     return None
+
+
+def policy_gap(mdp: MDP) -> Fraction:
+    """The best policy's value less the worst's: the most regret that an episode can cost on average."""
+    return exact(optimal(mdp).value - optimal(mdp, -1).value)
