@@ -187,6 +187,32 @@ def test_a_loop_that_cannot_be_reached_or_can_be_avoided_does_no_harm():
     assert (found.value, found.policy) == (-5, {"s": "walk"}) and accepted(*certified(found)[0].values())
 
 
+@pytest.mark.parametrize("objective", ["median", "cvar(1/2)"])
+def test_risk_is_planned_beside_a_fatal_loop_that_is_all_but_impossible(objective):
+    jump = [
+        ("s", "jump", "pit", "1e-30", -9),
+        ("s", "jump", "end", 1 - Fraction("1e-30"), -9),
+        ("pit", 0, "pit", 1, -1),
+    ]
+    low, high = plan(model(*jump, ("s", "walk", "end", 1, -5)), objective).bracket
+    assert low <= -5 <= high < low + Fraction(1, 1000)
+
+
+def test_cvar_is_planned_where_a_slow_action_all_but_ties():
+    fine = Fraction(1, 10**13)
+    slow = [("t", 0, "t", "9/10", 0), ("t", 0, "toll", Fraction(1, 10) - fine, 0), ("t", 0, "toll", fine, -3)]
+    toll = [("toll", 0, "toll", "3/4", -3), ("toll", 0, "end", "1/4", -3)]
+    low, high = plan(model(("s", "quick", "toll", 1, 0), ("s", "slow", "t", 1, 0), *slow, *toll), "cvar(9/16)").bracket
+    assert low <= -18 <= high < low + Fraction(1, 10**5)
+
+
+def test_a_huge_reward_that_is_never_met_does_not_widen_a_bracket():
+    toll, huge = [("s", "go", "s", "3/4", -3), ("s", "go", "end", "1/4", -3)], Fraction(-(10**10), 7)
+    avoided = evaluate(model(*toll, ("s", "cheat", "end", 1, huge)), "cvar(9/16)")
+    for low, high in (*avoided.brackets, plan(model(*toll, ("far", 0, "far", 1, huge)), "cvar(9/16)").bracket):
+        assert low <= -18 <= high < low + Fraction(1, 10**5)
+
+
 def test_an_end_too_unlikely_for_floats_is_still_exact():
     rare = Fraction(1, 10**40)
     mdp = model(("a", 0, "b", 1, 1), ("b", 0, "a", 1 - rare, 0), ("b", 0, "end", rare, 0), ("b", 1, "end", 1, 7))

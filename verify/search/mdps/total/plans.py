@@ -10,11 +10,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from flint import fmpz
 
 from verify.answers.policies import write_steps
 from verify.answers.returns.markov import stationary
 from verify.kernel.budget import Budget, OverBudget
-from verify.kernel.errors import InvalidInput, Undecided
+from verify.kernel.errors import InvalidCertificate, InvalidInput, Undecided
 from verify.kernel.exact import exact
 from verify.kernel.real import Real
 from verify.search.mdps.resolution import round_number
@@ -36,6 +37,8 @@ MOST_RULES = 200_000
 """Steps × states of a policy."""
 MOST_ITERATED = 200_000_000
 """Outcomes that the search for one set of heights may visit."""
+DEEPEST = 4096
+"""No height is more than so many largest rewards below the least finite value."""
 
 
 def propose(mdp: MDP, objective: Objective, units: int, width: Fraction | None) -> tuple[UntilTheEnd, Fraction | None]:
@@ -49,7 +52,6 @@ def propose(mdp: MDP, objective: Objective, units: int, width: Fraction | None) 
     if objective.kind != "mean":
         return _RiskPlanner(best, objective.core, min(units * CELLS_PER_UNIT, MAX_VISITED), width).propose()
     policy, summary = _always(best.actions), TotalReward(mdp, stationary(mdp, best.actions), chains.solve)
-    summary.duration  # noqa: B018
     vectors = {"value": best.values, "1": best.means, "potential": best.potential}
     vectors["duration"] = summary.solved["duration"].values
     return UntilTheEnd({name: _written(v) for name, v in vectors.items()}, write_steps(mdp, policy)), None
@@ -66,7 +68,7 @@ def _written(vector: Vector) -> Values:
 class _RiskPlanner:
     def __init__(self, best: MeanOptimum, objective: Objective, cells: int, width: Fraction | None) -> None:
         self.best, self.mdp, self.objective, self.cells, self.width = best, best.mdp, objective, cells, width
-        self.rewards = windows.Rewards(best.mdp)
+        self.rewards = windows.Rewards(best.mdp, best.mdp.table(0).__getitem__)
         self.reference: Pass | None = None
         self.preferred = {best.classes[best.graph.owner[row]]: row for row in best.best[::-1].tolist()}
         # Past the steps that are planned, a policy that has chosen to stay in a loop must go on staying.
@@ -92,13 +94,12 @@ class _RiskPlanner:
         depth = -windows.extent(reference)[0] + self.rewards.largest if self.rises else 0
         peak: Fraction = max(Fraction(0), *self.chernoff.heights)
         highest = peak + 20 * self.chernoff.halving
-        least, most = (
-            min(-math.ceil(highest / grid) - 1, 0),
-            max(math.ceil((max(-low, Fraction(0)) + depth) / grid) + 1, 0),
-        )
+        # At a tiny level the lower end may be far below every return that was seen.
+        lowest = min(max(low, windows.extent(reference)[0] - self.rewards.largest), Fraction(0))
+        least, most = min(-math.ceil(highest / grid) - 1, 0), math.ceil((depth - lowest) / grid) + 1
         if max(-least, most) > MAX_CELLS:
             raise OverBudget("the returns range too widely.")
-        ceiling, budget = Ceiling(mdp, self.objective, self.tails, Window(grid, least, most, 1)), Budget(self.cells)
+        (tails, ceiling), budget = self._ceiling(Window(grid, least, most, 1)), Budget(self.cells)
         sweeps, options = self._settled(ceiling, budget)
         high, work = ceiling.bound()[0], (budget.spent - sweeps * STEP_COST) / self.cells
         if any(ceiling.rounded):  # the policy counts its return so far with rewards rounded down
@@ -115,8 +116,14 @@ class _RiskPlanner:
                     low, witness, work = own, other, max(work, windows.work_of(found))
                 if policy.steps[1:] and any(ceiling.rounded) and len(self.best.members) == len(self.best.graph.states):
                     break  # with no free loop to cross, more steps would not make up for the rounding
-        witness = replace(witness, tails=self.tails, sweeps=replace(ceiling.window, steps=sweeps))
+        witness = replace(witness, tails=tails, sweeps=replace(ceiling.window, steps=sweeps))
         return (witness, aim), float((high - low) / aim), max(work, windows.work_of(reference))
+
+    def _ceiling(self, window: Window) -> tuple[Tails, Ceiling]:
+        if self.objective.kind == "cvar":
+            with suppress(InvalidCertificate):  # the means span too much where a fatal loop is all but impossible
+                return self.near_means, Ceiling(self.mdp, self.objective, self.near_means, window)
+        return self.chernoff, Ceiling(self.mdp, self.objective, self.chernoff, window)
 
     def _attained(self, policy: AdaptivePolicy, found: Pass) -> tuple[Fraction, UntilTheEnd]:
         solutions: dict[str, Values] = {}
@@ -169,25 +176,34 @@ class _RiskPlanner:
         at_first = {s: [a for y, a in own if y <= 0 or y == own[0][0]][-1] for s, own in parts.items()}
         with suppress(InvalidInput):  # it may never end
             if at_first != self.best.actions:
-                TotalReward(self.mdp, stationary(self.mdp, at_first), chains.solve).duration  # noqa: B018
+                TotalReward(self.mdp, stationary(self.mdp, at_first), chains.solve)
                 yield _always(at_first)._replace(grid=window.grid)
         most = min(MAX_HORIZON - 1, max(1, MOST_RULES // len(rule)))
         for steps in sorted({min(factor * sweeps, most) for factor in (1, 4, 16)}):
             yield AdaptivePolicy([*[rule] * steps, *_always(self.later).steps], window.grid)
 
     @cached_property
-    def tails(self) -> Tails:
+    def near_means(self) -> Tails:
         """CVaR needs heights that are all but the means, which a very long halving allows."""
-        if self.objective.kind == "quantile":
-            return self.chernoff
         values, steps = (
             [Fraction(int(x), int(v.unit)) for x in v.numerators] for v in (self.best.values, self.best.potential)
         )
         size = max(self.rewards.largest, *map(abs, values))
-        margin = size / 10**9 / max(steps) if self.best.found.is_exact else size / 10**11
+        margin = min([size / 10**9, *self._losses()]) / max(steps) if self.best.found.is_exact else size / 10**11
         unit = round_number(margin / 1000)
         heights = tuple((value + margin * own) // unit * unit for value, own in zip(values, steps, strict=True))
         return Tails(tuple(self.best.classes), heights, round_number(1000 * size**2 / unit))
+
+    def _losses(self) -> list[Fraction]:
+        """Half of what each action loses that does not shorten the episode. The heights' margin must stay below it."""
+        slacks, unit = self.best.merged.slacks(self.best.values)
+        steps, one = [*self.best.potential.numerators, fmpz(0)], self.best.potential.unit
+        return [
+            Fraction(int(slack.p), 2 * int(slack.q * unit))
+            for s, own in self.best.merged.choices.items()
+            for c, slack in zip(own, slacks[s], strict=True)
+            if slack > 0 and 2 * c.expect(0, steps) > c.unit * (2 * steps[s] - one)
+        ]
 
     @cached_property
     def chernoff(self) -> Tails:
@@ -195,7 +211,9 @@ class _RiskPlanner:
         graph, largest, values = self.best.merged_graph, self.rewards.largest, self.best.values
         top, bottom = largest.as_integer_ratio()
         rewards = np.array([r * bottom / (c.reward_unit * top) for c in graph.choices for r in c.rewards])
-        means = np.array([*(int(x) * bottom / (int(values.unit) * top) for x in values.numerators), 0])
+        # A state that must lose for ever may have any height. Its value, a penalty, may be too low for any grid.
+        floor = min(values.numerators[s] for s in self.best.actions) * bottom - DEEPEST * values.unit * top
+        means = np.array([*(int(max(x * bottom, floor)) / (int(values.unit) * top) for x in values.numerators), 0])
         for power in range(-6, 40, 2):
             for margin in (1e-3, 1e-7):
                 if (found := _heights(graph, rewards, means, 2.0**power, margin)) is not None:

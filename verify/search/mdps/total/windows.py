@@ -15,6 +15,7 @@ from verify.kernel.real import real
 from verify.search.mdps.resolution import round_number
 from verify.theories.mdps.evaluation.windows import MAX_CELLS, STEP_COST, Pass, Window
 from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy
+from verify.theories.mdps.model.graphs import Actions, reachable
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.mdps.model.planning import choices_by_step
 from verify.theories.mdps.model.rounded import ONE
@@ -31,10 +32,12 @@ ROUNDS = 5
 
 
 class Rewards:
-    """The `unit` divides them all, and they lie from `least` to `most`, which take in 0."""
+    """Those that these actions can meet. The `unit` divides them, and they lie from `least` to `most`, as does 0."""
 
-    def __init__(self, mdp: MDP) -> None:
-        choices = [c for own in choices_by_step(mdp)[0].values() for c in own]
+    def __init__(self, mdp: MDP, actions: Actions) -> None:
+        table, built = mdp.table(0), choices_by_step(mdp)[0]
+        met = ((dict(zip(table[s], built[s], strict=True)), actions(s)) for s in reachable(mdp, actions))
+        choices = [offered[a] for offered, taken in met for a in taken]
         self.least = min(Fraction(0), *(Fraction(min(c.rewards), c.reward_unit) for c in choices))
         self.most = max(Fraction(0), *(Fraction(max(c.rewards), c.reward_unit) for c in choices))
         self.largest = max(-self.least, self.most) or Fraction(1)
@@ -116,7 +119,8 @@ def work_of(found: Pass) -> float:
 
 def narrow(question: Question, terms: list[Sketch], width: Fraction | None) -> tuple[Verified, list[str]]:
     """The best window found, and a note on each bracket that stays too wide. With no terms, the laws are the aim."""
-    rewards, policy, passes = Rewards(question.mdp), AdaptivePolicy.of(question.policy), list[Pass]()
+    rewards = Rewards(question.mdp, question.policy[0].__getitem__)
+    policy, passes = AdaptivePolicy.of(question.policy), list[Pass]()
 
     def attempt(grid: Fraction) -> tuple[tuple[Verified, list[str]], float, float]:
         passes.append(found := fitted(question.mdp, policy, grid, rewards, passes[-1] if passes else None))
@@ -138,7 +142,8 @@ def _width(found: Verified, term: Sketch) -> Fraction:
 
 def window_for(mdp: MDP, policy: AdaptivePolicy, width: Fraction | None) -> Window:
     """For a policy that varies by step. One that looks at the return so far has its own grid."""
-    rewards = Rewards(mdp)
+    steps = {id(step): step for step in policy.checked(mdp, policy.grid)}.values()
+    rewards = Rewards(mdp, lambda s: {a for step in steps if s in step for rule in step[s].chances for a in rule})
     if policy.grid:
         return window_of(fitted(mdp, policy, policy.grid, rewards))
 

@@ -21,7 +21,7 @@ from verify.theories.mdps.model.layers import START, Unrolled
 TOP = 2**32
 """Values run from 0 to TOP, so a sum of their products with chances stays below 2^63."""
 NEAR = 64
-"""An action this near the best counts as a tie."""
+"""An action must beat the lower ones by more than this to be chosen."""
 
 
 class Ceiling(NamedTuple):
@@ -64,16 +64,15 @@ def _induce(model: Unrolled, origin: int, utility: Any) -> tuple[Any, list[dict[
         following, values, size, changes = values, {}, spare + most - least, {}
         for s, offered in layer.moves.items():
             model.budget.spend(sum(map(len, offered.values())) * (20 + size / PER_UNIT))
-            options = np.full((len(offered), size), 2**CHANCE_BITS - 1, np.int64)
-            for row, moves in zip(options, offered.values(), strict=True):
+            values[s], chosen = np.zeros(size, np.int64), np.full(size, min(offered), np.int32)
+            for action, moves in offered.items():
+                option = np.full(size, 2**CHANCE_BITS - 1, np.int64)
                 for weight, reward, after in moves:
                     chance = -((-weight << CHANCE_BITS) // layer.scale)
-                    row += chance * following[after][least + reward - next_least :][:size]
-            options >>= CHANCE_BITS
-            values[s] = np.minimum(options.max(axis=0), TOP)
-            chosen, enough = np.zeros(size, np.int32), values[s] - NEAR
-            for action, row in reversed(list(zip(offered, options, strict=True))):
-                chosen[row >= enough] = action
+                    option += chance * following[after][least + reward - next_least :][:size]
+                option >>= CHANCE_BITS
+                chosen[option - NEAR > values[s]] = action
+                np.clip(option, values[s], TOP, out=values[s])
             places = np.flatnonzero(np.diff(chosen, prepend=np.int32(-1)))
             changes[s] = [origin + least + place for place in places.tolist()], chosen[places].tolist()
         switches.append(changes)

@@ -42,7 +42,7 @@ from verify.theories.sketches.notation import read_sketch
 
 @record
 class Tails:
-    """Under any policy, the return from a state passes its height by x with a chance of at most 2^(-x / halving)."""
+    """Under any policy, the return from a class passes its height by x with a chance of at most 2^(-x / halving)."""
 
     classes: tuple[int, ...]
     """For each state, one that stands for its end component. A policy may move freely within a class."""
@@ -54,32 +54,30 @@ class Ceiling:
     """Upper bounds of the best utility, by class and count, from 0 to ONE."""
 
     def __init__(self, mdp: MDP, objective: Objective, tails: Tails, window: Window) -> None:
-        self.mdp, self.objective, self.window, size, grid = mdp, objective, window, len(mdp.states), window.grid
+        self.objective, self.window, size, grid = objective, window, len(mdp.states), window.grid
         require(len(tails.classes) == len(tails.heights) == size, "each state needs a class and a height.")
         require(all(0 <= c < size for c in tails.classes) and min(grid, tails.halving) > 0, "a number is out of range.")
-        self.classes = np.array([*tails.classes, ENDED])
-        heights: list[Fraction] = [*tails.heights, Fraction(0)]
+        classes, heights = np.array([*tails.classes, ENDED]), [*tails.heights, Fraction(0)]
         levels, offered = dict(enumerate(tails.classes)), optimality(mdp).choices
         self.rows = sorted((levels[s], s, n) for s, own in offered.items() for n in range(len(own)))
         choices = [STOP if stays(offered[s][n], s, levels) else offered[s][n] for _, s, n in self.rows]
         with precision(256):
             rate = arb(2).log() / real(tails.halving).enclosure()
-            scaled = [rate * real(heights[c]).enclosure() for c in self.classes.tolist()]
+            scaled = [rate * real(heights[c]).enclosure() for c in classes.tolist()]
             for (_, s, _), c in zip(self.rows, choices, strict=True):
                 outcomes = zip(c.weights, c.rewards, c.after, strict=True)
                 growth = sum(w * (rate * r / c.reward_unit + scaled[t] - scaled[s]).exp() for w, r, t in outcomes)
                 require(growth < c.unit, f"the height of state {mdp.states[s]!r} is too low.")
 
-        self.chances, self.mean_height = (
-            Chances(choices),
-            Fraction(sum(p * heights[levels[s]] for s, p in mdp.start.items())),
-        )
+        self.chances, self.start = Chances(choices), [(levels[s], p) for s, p in mdp.start.items()]
+        self.mean_height = Fraction(sum(p * heights[c] for c, p in self.start))
         parts = [divmod(-r * grid.denominator, c.reward_unit * grid.numerator) for c in choices for r in c.rewards]
-        self.pad, self.rounded = window.padding([shift for shift, _ in parts], size + 1), [bool(x) for _, x in parts]
-        self.places = self.classes[self.chances.after], self.pad - np.array([shift for shift, _ in parts])
+        shifts, self.rounded = [shift for shift, _ in parts], [bool(rest) for _, rest in parts]
+        pad = window.padding(shifts, size + 1)
+        self.places = classes[self.chances.after], pad - np.array(shifts)
         self.owners, self.firsts = np.unique([c for c, _, _ in self.rows], return_index=True)
         require(max(max(heights), -min(heights)) < grid * 2**40, "the heights are too large for the grid.")
-        counts = np.arange(window.least - self.pad, window.most + self.pad + 1)
+        counts = np.arange(window.least - pad, window.most + pad + 1)
         self.slope = ONE // (len(counts) + math.ceil((max(heights) - min(heights)) / grid))
 
         def shortfalls(scale: int) -> Any:
@@ -92,7 +90,7 @@ class Ceiling:
             halvings = min(grid * 2**15 // tails.halving, 2**21)
             self.table = ONE >> np.minimum(shortfalls(1) * halvings >> 15, 60)
             self.table[ENDED] = ONE * (counts >= 0)
-        self.inside = self.table[:, self.pad : len(counts) - self.pad]
+        self.inside = self.table[:, pad : len(counts) - pad]
 
     def sweep(self, budget: Budget) -> Any:
         """Lower the table by one backup, with rewards rounded up. Returns the bound for each of the `rows`."""
@@ -104,12 +102,8 @@ class Ceiling:
 
     def bound(self) -> tuple[Fraction, int]:
         """No policy's objective is higher. The count to start from, which is minus the threshold, comes with it."""
-        level, (grid, least, most) = (
-            exact(self.objective.parameter),
-            (self.window.grid, self.window.least, self.window.most),
-        )
-        starts = self.inside[self.classes[list(self.mdp.start)]].astype(object)
-        best = sum(math.ceil(p * ONE) * row for p, row in zip(self.mdp.start.values(), starts, strict=True))
+        level, grid, least = exact(self.objective.parameter), self.window.grid, self.window.least
+        best = sum(math.ceil(p * ONE) * self.inside[c].astype(object) for c, p in self.start)
         values = list(enumerate(np.minimum(best, ONE**2).tolist(), least))
         spare = any(self.rounded)  # then the best threshold may lie between two counts
         if self.objective.kind == "quantile":
@@ -119,8 +113,9 @@ class Ceiling:
             return (spare - 1 - missed) * grid, missed + 1  # type: ignore[operator]
         top, bottom = (self.slope * ONE * level).as_integer_ratio()
         score, x = max(((value - ONE**2) * bottom - x * top, x) for x, value in values)
+        # A threshold below the window gives no more than itself, and Jensen's inequality bounds one above it.
         beyond = min(self.mean_height, -least * grid + (self.mean_height + least * grid) / level)
-        return max((Fraction(score, top) + spare) * grid, -most * grid, beyond), x
+        return max((Fraction(score, top) + spare) * grid, -self.window.most * grid, beyond), x
 
 
 @record
@@ -158,10 +153,8 @@ class UntilTheEnd(Witness, name="until_the_end"):
         if objective.kind == "mean":
             rules, *later = policy.checked(mdp, None)
             require(not later and not any(own.cuts for own in rules.values()), "the mean needs a stationary policy.")
-            summary = TotalReward(
-                mdp, [[rules[s].chances[0] if s in rules else {} for s in range(len(mdp.states))]], solve
-            )
-            return ends(summary.optimum(solve("value"), solve("potential")))
+            chances = [rules[s].chances[0] if s in rules else {} for s in range(len(mdp.states))]
+            return ends(TotalReward(mdp, [chances], solve).optimum(solve("value"), solve("potential")))
         require(objective.kind in ("cvar", "quantile"), "this rule knows the mean, CVaR and quantiles.")
         if not (self.tails and self.sweeps):
             raise InvalidCertificate("the tails or the sweeps are missing.")

@@ -1,22 +1,23 @@
 """Two laws around a return whose values are too many to list, in 64-bit integers. Rounding only loses mass."""
 
 import math
-from collections import Counter
-from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
+from flint import fmpq
 
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import Undecided
-from verify.kernel.real import Real
+from verify.kernel.real import Rational, Real, real
 from verify.kernel.rules import require
 from verify.theories.mdps.evaluation.enclosures import Between
 from verify.theories.mdps.evaluation.intervals import Interval
+from verify.theories.mdps.evaluation.summaries import Summary
 from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy
 from verify.theories.mdps.model.equations import ENDED
 from verify.theories.mdps.model.layers import START, Unrolled
+from verify.theories.mdps.model.rounded import ONE
 from verify.theories.sketches.statistics import entropic
 
 CHANCE_BITS = 30
@@ -39,12 +40,12 @@ def windows(model: Unrolled) -> list[tuple[int, int]]:
 def block_size(model: Unrolled) -> int:
     """So many counts are taken together. That is small beside what the rounding has lost, or beside the range."""
     least, most = windows(model)[-1]
-    return max(1, math.floor((model.high - model.low) / model.unit / 8), (most - least) // MOST_BLOCKS)
+    return min(max(1, (model.high - model.low) // (8 * model.unit), (most - least) // MOST_BLOCKS), most - least + 1)
 
 
 def around(model: Unrolled, policy: AdaptivePolicy) -> Between:
     """Two laws around the policy's return. The mass that rounding loses goes to the least return, or the greatest."""
-    spans, masses = windows(model), {START: np.array([2**60], np.int64)}
+    spans, masses = windows(model), {START: np.array([ONE], np.int64)}
     for step, (layer, ((least, most), (next_least, next_most))) in enumerate(
         zip(model.layers, pairwise(spans), strict=True)
     ):
@@ -63,23 +64,31 @@ def around(model: Unrolled, policy: AdaptivePolicy) -> Between:
                     following[after][place : place + last - first] += chance * upper + (chance * lower >> CHANCE_BITS)
         masses = following
     (least, most), size, ended = spans[-1], block_size(model), masses.get(ENDED, np.zeros(1, np.int64))
-    blocks = np.add.reduceat(ended, np.arange(0, len(ended), size)).tolist()
-    lost = 2**60 - sum(blocks)
-    below = Counter({least + n * size: mass for n, mass in enumerate(blocks)})
-    above = Counter({min(z + size - 1, most): mass for z, mass in below.items()})
-    laws = (
-        model.law(below + Counter({least: lost})).shift(model.low),
-        model.law(above + Counter({most: lost})).shift(model.high),
-    )
-    return Between(*laws, _Extremes(laws), partial(_entropic, laws))
+    laws = [
+        bounding_law(ended, least, size, real(model.unit), sign, real(edge * model.unit)).shift(rest)
+        for sign, edge, rest in ((-1, least, model.low), (1, most, model.high))
+    ]
+    return between(laws, _Extremes(laws))
 
 
-def _entropic(laws: tuple[Distribution, Distribution], rate: Real) -> Real:
-    return Interval.around(*(entropic(law, rate) for law in laws))
+def bounding_law(masses: Any, first: int, size: int, unit: Real, sign: int, edge: Real) -> Distribution:
+    """Of count × unit, from the masses of the counts from `first` on. The mass that they lack goes to the edge.
+
+    Each block of `size` counts goes to its lowest for the sign -1, and to its highest for 1, but never past the edge.
+    """
+    blocks = np.add.reduceat(masses, np.arange(0, len(masses), size))
+    start, inside = (first, max) if sign < 0 else (first + size - 1, min)
+    atoms = [(inside(unit * (start + n * size), edge), int(blocks[n])) for n in np.flatnonzero(blocks).tolist()]
+    return Distribution.unchecked((z, Rational(fmpq(m, ONE))) for z, m in (*atoms, (edge, ONE - int(blocks.sum()))))
+
+
+def between(laws: list[Distribution], summary: Summary) -> Between:
+    """Entropic risk is monotone too, so that of the lower law and of the upper one bracket it."""
+    return Between(laws[0], laws[1], summary, lambda rate: Interval.around(*(entropic(law, rate) for law in laws)))
 
 
 class _Extremes(NamedTuple):
-    laws: tuple[Distribution, Distribution]
+    laws: list[Distribution]
 
     def moments(self, order: int) -> NoReturn:
         raise Undecided("only two laws around the return are known")

@@ -6,7 +6,7 @@ second vector, a potential that falls on average at every step that matters. It 
 
 from collections.abc import Mapping
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import partial
 
 from flint import fmpq, fmpz
 
@@ -33,34 +33,26 @@ def _drifts(choices: Choices, potential: Vector) -> list[fmpq]:
     return [heights[s] - fmpq(c.expect(0, heights), c.unit) for s, own in choices.items() for c in own]
 
 
-def duration(mdp: MDP, chain: Choices, solve: Solver) -> fmpq:
+def duration(mdp: MDP, chain: Choices, solve: Solver) -> tuple[fmpq, Vector]:
     """No fewer than the expected steps, from any state, until the chain leaves its states (Foster's criterion)."""
     equation = Equation(chain, mdp.discount, mdp.states)
     potential = equation.read(solve("duration", equation))
     least = min(_drifts(chain, potential), default=fmpq(1))
     require(least > 0 and min(potential.numerators) >= 0, "the policy is not shown to end.")
-    return max(potential.numerators) / least
+    return max(potential.numerators) / least, potential
 
 
 class TotalReward(FixedPoints):
     """The summary of a stationary policy's total reward. The policy must end, or come to where it is paid no more."""
 
-    @cached_property
-    def _states(self) -> set[int]:
-        return paying(self.mdp, self.policy[0].__getitem__)
+    def __init__(self, mdp: MDP, policy: Policy, solve: Solver) -> None:
+        super().__init__(mdp, policy, solve)
+        self._states = sorted(paying(mdp, policy[0].__getitem__))
+        self.duration, potential = duration(mdp, self._chain, solve)
+        self.solved["duration"] = Solved(potential, fmpq(0))
 
     def _choices(self, choose: Chooser) -> Choices:
-        return {s: choose(self.mdp.table(0)[s], self.policy[0][s]) for s in sorted(self._states)}
-
-    @cached_property
-    def duration(self) -> fmpq:
-        return duration(self.mdp, self._chain, self.kept)
-
-    def kept(self, name: str, equation: Equation) -> Vector:
-        """A solver that remembers its answers, for the certificate."""
-        if name not in self.solved:
-            self.solved[name] = Solved(equation.read(self._solve(name, equation)), fmpq(0))
-        return self.solved[name].values
+        return {s: choose(self.mdp.table(0)[s], self.policy[0][s]) for s in self._states}
 
     def _steps(self, equation: Equation) -> fmpq:
         return self.duration
@@ -69,7 +61,6 @@ class TotalReward(FixedPoints):
         """A solution is above every path to the end, and a path on which it is tight attains it."""
         name = "max" if sign > 0 else "min"
         if name not in self.solved:
-            self.duration  # noqa: B018
             equation = Equation(self._choices(partial(sure, sign=sign)), self.mdp.discount, self.mdp.states)
             slacks = equation.slacks(values := equation.read(self._solve(name, equation)))[0]
             tight = {

@@ -1,13 +1,12 @@
 """Two laws around a total reward, which may be unbounded. The return so far is pushed forwards within a window."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache
 from itertools import pairwise
-from typing import Annotated, Any, NamedTuple, NoReturn
+from typing import Annotated, Any, NamedTuple, NoReturn, cast
 
 import numpy as np
 from flint import fmpq
@@ -17,24 +16,23 @@ from pydantic import Field
 from verify.kernel.budget import Budget
 from verify.kernel.distribution import Distribution
 from verify.kernel.errors import InvalidInput, Undecided, Undefined
-from verify.kernel.exact import exact
 from verify.kernel.guard import apart, fail
 from verify.kernel.real import Rational, Real, real
 from verify.kernel.records import Exact, record
 from verify.kernel.rules import require
+from verify.theories.mdps.evaluation.array_laws import MOST_BLOCKS, between, bounding_law
 from verify.theories.mdps.evaluation.enclosures import Between
-from verify.theories.mdps.evaluation.grids import largest_reward
 from verify.theories.mdps.evaluation.intervals import Interval
 from verify.theories.mdps.evaluation.moments import Solver
 from verify.theories.mdps.evaluation.summaries import Summary, determined
-from verify.theories.mdps.evaluation.total_rewards import duration
+from verify.theories.mdps.evaluation.total_rewards import TotalReward, duration
 from verify.theories.mdps.model.adaptive_policies import AdaptivePolicy, Pieces
 from verify.theories.mdps.model.equations import ENDED, mixed
 from verify.theories.mdps.model.graphs import paying
 from verify.theories.mdps.model.mdp import MDP
 from verify.theories.mdps.model.planning import Policy
 from verify.theories.mdps.model.rounded import ONE, Chances
-from verify.theories.sketches.statistics import entropic, mean
+from verify.theories.sketches.statistics import mean
 
 MAX_CELLS = 12_000_000
 """Of one step: outcomes × counts."""
@@ -42,7 +40,6 @@ MAX_VISITED = 1_000_000_000
 """Cells of all the steps."""
 STEP_COST = 5000
 NEGLIGIBLE = ONE >> 40
-MOST_ATOMS = 20_000
 
 
 @record
@@ -55,8 +52,11 @@ class Window:
     steps: Annotated[int, Field(ge=1, le=MAX_VISITED // STEP_COST)]
 
     def around(self, mdp: MDP, policy: Policy, summary: Summary, budget: Budget | None = None) -> Between:
-        """For a stationary policy, whose summary is a `TotalReward`."""
-        return Pass(mdp, AdaptivePolicy.of(policy), self, budget).around(summary.kept, summary)  # type: ignore[attr-defined]
+        """For a stationary policy."""
+        found = Pass(mdp, AdaptivePolicy.of(policy), self, budget)
+        with suppress(InvalidInput):  # the return may have no extremes
+            return between([found.law(sign, sign * summary.extreme(sign)) for sign in (-1, 1)], summary)
+        return Clipped(found, lambda: cast("TotalReward", summary).duration, summary)
 
     def padding(self, shifts: list[int], rows: int) -> int:
         """The largest shift of a count. It refuses arrays that would be too large."""
@@ -119,6 +119,7 @@ class Pass:
         require(all(early <= rules.keys() for rules in self.rules), "the policy lacks an action at some step.")
         last = {s: set[int]().union(*own.chances) for s, own in self.rules[-1].items()}
         self.late = paying(mdp, lambda s: last.get(s, ()), early)
+        self.largest = max((abs(o.reward) for s in early for a in used[s] for o in table[s][a]), default=Fraction(0))
 
         masses = np.zeros((len(table) + 1, width), np.int64)
         masses[list(mdp.start), -window.least] = [math.floor(chance * ONE) for chance in mdp.start.values()]
@@ -142,28 +143,20 @@ class Pass:
 
     def law(self, sign: int, edge: Real) -> Distribution:
         """Below the return for the sign -1, and above it for 1, if the lost mass is at the edge."""
-        masses, grid = self.below if sign < 0 else self.above, real(self.window.grid)
-        size, atoms = 1 + int(np.count_nonzero(masses)) // MOST_ATOMS, Counter[int]()
-        for place in np.flatnonzero(masses).tolist():
-            atoms[sign * -(-sign * (self.window.least + place) // size) * size] += int(masses[place])
-        kept = [((max if sign < 0 else min)(grid * count, edge), mass) for count, mass in atoms.items()]
-        return Distribution.unchecked((z, Rational(fmpq(mass, ONE))) for z, mass in (*kept, (edge, self.lost)))
+        masses = self.below if sign < 0 else self.above
+        size = 1 + int(np.count_nonzero(masses)) // MOST_BLOCKS
+        return bounding_law(masses, self.window.least, size, real(self.window.grid), sign, edge)
 
-    def excess(self, solve: Solver) -> Fraction:
-        """Bounds the expected distance of the return from the window: lost mass × largest reward × steps to come."""
+    def around(self, solve: Solver) -> Between:
+        """For a policy that has no summary."""
+        return Clipped(self, cache(lambda: self._last_duration(solve)), None)
+
+    def _last_duration(self, solve: Solver) -> fmpq:
         rules = self.rules[-1]
         if any(rules[s].cuts for s in self.late):
             fail(Undecided("the policy never stops looking at the return so far"))
         chain = {s: mixed(self.mdp.table(0)[s], rules[s].chances[0]) for s in sorted(self.late)}
-        steps = len(self.rules) + exact(Rational(duration(self.mdp, chain, solve)))
-        return Fraction(self.lost, ONE) * largest_reward(self.mdp) * steps
-
-    def around(self, solve: Solver, summary: Summary | None = None) -> Between:
-        with suppress(InvalidInput):  # the return may have no extremes
-            if summary:
-                laws = self.law(-1, -summary.extreme(-1)), self.law(1, summary.extreme(1))
-                return Between(*laws, summary, lambda rate: Interval.around(*(entropic(law, rate) for law in laws)))
-        return Clipped(self, cache(lambda: self.excess(solve)), summary)
+        return duration(self.mdp, chain, solve)[0]
 
 
 def _unbounded(*_: object) -> NoReturn:
@@ -173,13 +166,14 @@ def _unbounded(*_: object) -> NoReturn:
 class Clipped(Between):
     """The two laws are around the return clipped to the window. Quantiles inside it are the same, and means nearly."""
 
-    def __init__(self, found: Pass, excess: Callable[[], Fraction], summary: Summary | None) -> None:
-        self.edges, self.excess = tuple(map(real, found.edges)), excess
-        super().__init__(found.law(-1, self.edges[0]), found.law(1, self.edges[1]), summary or _Mean(self), _unbounded)
-        self.lost = Fraction(found.lost, ONE)
+    def __init__(self, found: Pass, last_duration: Callable[[], fmpq], summary: Summary | None) -> None:
+        self.found, self.last_duration, self.lost = found, last_duration, Fraction(found.lost, ONE)
+        low, high = map(real, found.edges)
+        super().__init__(found.law(-1, low), found.law(1, high), summary or _Mean(self), _unbounded)
 
     def widened(self, low: Real, high: Real, factor: Real) -> Real:
-        error = factor * self.excess()
+        """On average the return is within lost mass × largest reward × steps to come of the window."""
+        error = factor * self.lost * self.found.largest * (len(self.found.rules) + Rational(self.last_duration()))
         return Interval.around(low - error, high + error)
 
     def expect(self, function: Any) -> Real:
