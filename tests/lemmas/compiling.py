@@ -6,8 +6,8 @@ from itertools import count
 _numbers = count()
 
 
-def compiled(text):
-    file, names = f"<program {next(_numbers)}>", {}
+def compiled(text, names=None):
+    file, names = f"<program {next(_numbers)}>", names or {}
     linecache.cache[file] = len(text), None, text.splitlines(keepends=True), file
     exec(compile(text, file, "exec"), names)
     return names

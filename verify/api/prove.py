@@ -1,6 +1,7 @@
 """`prove`, `supremum` and `infimum`: lemmas in one line."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -24,7 +25,9 @@ from verify.kernel.guard import apart, unverified
 from verify.kernel.records import dump
 from verify.kernel.rules import Context, Witness, require
 from verify.kernel.verdicts import Finding, NoTruthValue, Scope, Verdict
+from verify.reading.arguments import as_written
 from verify.reading.functionals import known_functionals
+from verify.reading.source import users_frames
 from verify.search.lemmas.extremes import Extremum, Reached, scaling, settle_inequality
 from verify.theories.lemmas.arguments import encode
 from verify.theories.lemmas.big_o import BigO, Constants, Family, orders_in
@@ -225,9 +228,10 @@ class _Question:
         self.budget, self.seed = options.get("budget"), options.get("seed", 0)
         require_budget(self.budget)
         hypotheses = tuple(map(_tidied, [given] if isinstance(given, str) else given))
-        self.statement = Inequality(
-            text, *_ends(options.get("range")), atoms, hypotheses, _names(options.get("integers"))
-        )
+        _require_distinct_names(text, *hypotheses)
+        caller, ends = next(users_frames(), None), options.get("range")
+        ends = as_written(ends, caller, "range") if caller else ends
+        self.statement = Inequality(text, *_ends(ends), atoms, hypotheses, _names(options.get("integers")))
         self.context = Context(known_functionals(context_of([], as_paths(options.get("load"))).functionals))
         called = {name for each in self.statement.texts for term, _ in parse(each) for name in orders_in(term)}
         ordinary = self.statement
@@ -312,6 +316,14 @@ def _tidied(text: object) -> str:
         if re.search(slip, tidy):
             raise InvalidInput(f"cannot read {tidy!r}. {advice}")
     return tidy
+
+
+def _require_distinct_names(*texts: str) -> None:
+    """Python's parser reads some different letters as one."""
+    spelt: dict[str, str] = {}
+    for name in re.findall(r"\w+", " ".join(texts)):
+        if (other := spelt.setdefault(unicodedata.normalize("NFKC", name), name)) != name:
+            raise InvalidInput(f"{other} and {name} would be read as one name. Use another letter for one of them.")
 
 
 def _names(given: Any) -> tuple[str, ...]:

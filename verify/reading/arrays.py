@@ -3,14 +3,14 @@
 import inspect
 import numbers
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from verify.kernel.errors import Inexact
+from verify.kernel.errors import Inexact, InvalidInput
 from verify.kernel.guard import fail
 from verify.kernel.real import Number, Real, real
 from verify.theories.lemmas.arrays import Array, Shape
@@ -120,6 +120,8 @@ def by_numpy(function: Callable[..., Any], /, *given: Any, **named: Any) -> Any:
 
 def without_overflow(function: Callable[..., Any], /, *given: Any, **named: Any) -> Any:
     """NumPy's integers wrap round in silence. So a call that gives some is made again, with Python's in their place."""
+    if any(isinstance(x, Iterator) for x in given[:1]) and function is not np.fromiter:
+        raise InvalidInput("NumPy takes a generator for one entry, which is true. Write [...] around it.")
     found = function(*given, **named)
     if isinstance(found, np.ndarray | np.generic) and found.dtype.kind in "iu":
         limits, overflows = np.iinfo(found.dtype.name), False

@@ -21,14 +21,17 @@ from verify.kernel.terms.evaluation import Evaluator
 from verify.kernel.terms.printing import printed
 from verify.kernel.terms.term import Term
 from verify.reading import floats, records
+from verify.reading.bindings import Place, assignment, is_steady, value_named
 from verify.reading.citations import cited_formula
-from verify.reading.expressions import Outside, is_partial_generator
+from verify.reading.expressions import Outside, is_partial_generator, may_give_generator
+from verify.reading.floats import Origin
 from verify.reading.source import Source, Unread, definition, enclosed_by, is_users_function
+from verify.reading.sourceless import has_float_arithmetic
 from verify.reading.statements import RESERVED, STEP, Statements
-from verify.reading.vocabulary import word_for
+from verify.reading.vocabulary import rounding, word_for
 from verify.theories.lemmas.arguments import encode
 from verify.theories.lemmas.arrays import Array
-from verify.theories.lemmas.library import FUNCTIONS, LAZY
+from verify.theories.lemmas.library import FUNCTIONS
 from verify.theories.lemmas.predicate import Formula
 from verify.theories.lemmas.spaces import Twins
 from verify.theories.lemmas.tables import Dynamics, Table
@@ -65,6 +68,10 @@ class Definitions:
         """Each comes after the constants that it needs."""
         self.cited: dict[str, tuple[Any, Formula]] = {}
         """The claims that it uses, with their formulas, by their ids."""
+        self.clash = ""
+        """Why it cannot be read if it has distributions or tables: a record's attribute has the name of theirs."""
+        self.early = ""
+        """Why it cannot be read if it asserts in a loop or a helper: a generator is computed before it is used."""
         self._taken, self._names = {*taken, *RESERVED}, dict[tuple[str, int], tuple[str, object]]()
         self._uses: dict[int, Mapping[int | str, float]] = {}
         self._members: dict[str, Any] = {}
@@ -108,11 +115,13 @@ class Definitions:
 
     def name_for(self, outside: Outside, source: Source, node: ast.expr) -> Term:
         name, value = outside
-        if word := word_for(value) or _named_constant(value):
+        if word := word_for(value):
             return word
         if isinstance(strategy := getattr(value, "domain", None), str) and strategy != "twins" and callable(value):
             return "function", strategy
         try:
+            if (word := _named_constant(value)) and self.quoted(value, Origin.of(name, source, node.lineno)) == word:
+                return word
             return self._defined(name, value, source, node.lineno)
         except _NoTerm as reason:
             Statements(self, source).refuse(node, str(reason))
@@ -123,11 +132,13 @@ class Definitions:
         code, enclosed = function.__code__, enclosed_by(function)
         reader = Statements(self, source := source.seeing(enclosed), enclosed)
         given = dict(zip(code.co_varnames[: code.co_argcount][::-1], (function.__defaults__ or ())[::-1], strict=False))
+        names = [each.arg for each in (*node.args.posonlyargs, *node.args.args)]
+        written = dict(zip(names[::-1], node.args.defaults[::-1], strict=False))
+        written |= {x.arg: value for x, value in zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True) if value}
         try:
-            for name, value in (given | (function.__kwdefaults__ or {})).items():
-                self._require_unrounded(name, value, source, node.lineno)
             defaults = {
-                k: self.quoted(v, source, node.args) for k, v in (given | (function.__kwdefaults__ or {})).items()
+                name: self.quoted(value, Origin(source, [Place(source, written.get(name))]))
+                for name, value in (given | (function.__kwdefaults__ or {})).items()
             }
         except _NoTerm as reason:
             reader.refuse(node, f"has a default that {reason}")
@@ -135,36 +146,36 @@ class Definitions:
         self._uses[id(function)] = reader.uses
         return term
 
-    def constant(self, value: object, source: Source, what: str, near: ast.AST | None = None) -> Term:
+    def constant(self, value: object, origin: Origin, what: str) -> Term:
         with explained(what):
-            return self.quoted(value, source, near)
+            return self.quoted(value, origin)
 
-    def quoted(self, value: Any, source: Source, near: ast.AST | None = None) -> Term:
-        """`near` is where its floats were most likely written."""
-
+    def quoted(self, value: Any, origin: Origin) -> Term:
         def each(entries: Iterable[Any]) -> list[Term]:
             if len(listed := list(entries)) > MAX_ENTRIES:
                 raise _NoTerm(f"has more than {MAX_ENTRIES:,} entries")
-            return [self.quoted(entry, source, near) for entry in listed]
+            return [self.quoted(entry, origin) for entry in listed]
 
         def called(head: Term, given: Iterable[Any], named: Mapping[str, Any]) -> Term:
-            return *head, *each(given), *(("=", key, self.quoted(v, source, near)) for key, v in named.items())
+            return *head, *each(given), *(("=", key, self.quoted(v, origin)) for key, v in named.items())
 
         match value:
+            case float():
+                return self._float(value, origin)
             case _ if word := word_for(value) or _named_constant(value):
                 return word
             case None | bool():
                 return value
             case str():
                 return "text", str(value)
-            case float():
-                return self._float(value, source, near)
+            case _ if (near := floats.rounded_from(value)) and (found := _one_meaning(near, origin.giving(near))):
+                return Statements(self, found[0].source).term(found[0].node)
             case numbers.Rational() | Decimal():
                 return number(exact(value))
             case Constant():
                 return value.rebuilt(lambda x: _Recipe(number(exact(x)))).raw
             case _ if isinstance(value, Array) or (floats.is_array(value) and value.size <= MAX_ENTRIES):
-                return "np.array", self.quoted(value.tolist(), source, near)
+                return "np.array", self.quoted(value.tolist(), origin)
             case MDP() | Dynamics() | RandomVariable() | Twins():
                 return "decoded", ("text", json.dumps(encode(value)))
             case Distribution():
@@ -181,14 +192,12 @@ class Definitions:
                 return "set", ("list", *sorted(each(value), key=repr))
             case _ if fields := records.fields_of(type(value)):
                 self._learn(type(value))
-                for name in fields:
-                    self._require_unrounded(f".{name}", getattr(value, name), source, 0)
-                entries = each(getattr(value, name) for name in fields)
-                return records.instance(type(value), dict(zip(fields, entries, strict=True)))
+                entries = {name: self.quoted(getattr(value, name), origin.field(name)) for name in fields}
+                return records.instance(type(value), entries)
             case type() if fields := records.fields_of(value):
                 self._learn(value)
                 parameters = (
-                    x.name if x.default is x.empty else ("=", x.name, *each([x.default]))
+                    x.name if x.default is x.empty else ("=", x.name, self.quoted(x.default, origin.field(x.name)))
                     for x in inspect.signature(value).parameters.values()
                 )
                 return "lambda", tuple(parameters), records.instance(value, {name: name for name in fields})
@@ -203,29 +212,23 @@ class Definitions:
             case _ if isinstance(call := getattr(value, "call", None), Call):
                 return called([call.domain], call.given, call.named)
             case _ if is_users_function(helper := _unwrapped(value)):
-                return self._defined(helper.__name__.strip("<>").replace("lambda", "function"), value, source)
+                return self._defined(helper.__name__.strip("<>").replace("lambda", "function"), value, origin.source)
         raise _NoTerm("is not read as mathematics")
 
     def written_as(self, name: str, value: object, source: Source) -> Term | None:
         """The expression that gave a global its value, if Python may have rounded it. It is read exactly."""
-        if (node := floats.assignment(name, source)) and floats.may_round(node, value, source):
+        place = assignment(name, source) if value_named(name, source.bare) is value else None
+        if place and _may_round(place, value) and is_steady(place):
             with suppress(Unread):
-                Statements(Definitions(), source).term(node)  # it is run again only if it has no side effects
-                if floats.gives(node, source, value):
-                    return Statements(self, source).term(node)
+                Statements(Definitions(), place.source).term(place.node)  # it is run again only without side effects
+                if floats.gives(place.node, place.source, value):
+                    return Statements(self, place.source).term(place.node)
         return None
 
     def named(self, name: str, value: object, source: Source, line: int) -> Term:
         """A constant that the code at this line calls by this name."""
-        if source.names.get(name) is value and (term := self.written_as(name, value, source)) is not None:
-            return term
-        self._require_unrounded(name, value, source, line)
-        return self.quoted(value, source, floats.assignment(name, source))
-
-    def _require_unrounded(self, name: str, value: object, source: Source, line: int) -> None:
-        if node := floats.hidden_sum(name, value, source, line):
-            written = f"`{ast.unparse(node)}`, at {source.place(node.lineno)},"
-            raise _NoTerm(f"is a float that {written} may have rounded. Compute it with Fraction")
+        term = self.written_as(name, value, source)
+        return self.quoted(value, Origin.of(name, source, line)) if term is None else term
 
     def _learn(self, kind: type) -> None:
         for name, member in records.members_of(kind).items():
@@ -241,29 +244,59 @@ class Definitions:
             self._names[name, id(value)] = label, value
             if is_users_function(helper := _unwrapped(value)):
                 term = self.function(helper)
+                if helper is not value and may_give_generator(term, self.terms):
+                    raise _NoTerm("may keep a used-up generator in its cache")
             else:
                 term = self.named(name, value, source, line)
             self.terms[label] = term
         return self._names[name, id(value)][0]
 
-    def _float(self, value: float, source: Source, near: ast.AST | None) -> Term:
+    def _float(self, value: float, origin: Origin) -> Term:
         if math.isnan(value):
             raise _NoTerm("is not a number")
-        for home, nodes in floats.origins(value, source, near):
-            values = {}
-            for node in nodes:
-                with suppress(Unread, ArithmeticError, RecursionError):
-                    values[node] = real(
-                        value_of(lambda alone, node=node, home=home: Statements(alone, home).term(node))
-                    )
-            if values:
-                (node, first), *others = values.items()
-                if other := next((other for other, x in others if differ(x, first)), None):
-                    raise _NoTerm(f"is the float {value}, which may be {ast.unparse(node)} or {ast.unparse(other)}")
-                return Statements(self, home).term(node)
-        if float(f"{value:.14g}") != value:
+        word, is_short = _named_constant(value), floats.is_short(value)
+        found = _one_meaning(value, origin.giving(value))
+        if is_short and (place := origin.hiding(value)):
+            raise _NoTerm(f"is a float that {place} may have rounded. Compute it with Fraction")
+        if word and (not found or isinstance(found[1], Infinite)):
+            return word
+        guess = None if found else _one_meaning(value, origin.elsewhere(value))
+        if guess and is_short and differ(guess[1], real(value)):  # that may be a coincidence
+            raise _NoTerm(f"is a float that {guess[0]} may have rounded. Compute it with Fraction")
+        if found := found or guess:
+            return Statements(self, found[0].source).term(found[0].node)
+        if not is_short:
             raise _NoTerm(f"is the rounded float {value}. Compute it with Fraction, and verify's exp, log and sqrt")
         return number(exact(value))
+
+
+def _may_round(place: Place, value: object) -> bool:
+    """Whether the expression could say more than its value does."""
+    is_function = callable(value) and not hasattr(value, "obstacle")
+    if is_function or isinstance(value, float | Constant) or floats.is_array(value):
+        return True
+    if not isinstance(value, numbers.Rational | Distribution | list | tuple | dict):
+        return False
+    nodes = list(ast.walk(place.node))
+    parts = (node.op if isinstance(node, ast.BinOp) else getattr(node, "value", None) for node in nodes)
+    named = [place.source.names.get(node.id) for node in nodes if isinstance(node, ast.Name)]
+    if any(isinstance(part, ast.Div | ast.Pow | float | ast.Name) for part in (*parts, *named)):
+        return True
+    calls_floats = (has_float_arithmetic(x) if is_users_function(x) else word_for(x) and x in rounding() for x in named)
+    return (isinstance(value, numbers.Rational) or floats.has_floats(value)) and any(calls_floats)
+
+
+def _one_meaning(value: float, places: Iterable[Place]) -> tuple[Place, Real] | None:
+    """The first of the expressions that give a float, and the exact value of them all."""
+    found = []
+    for place in places:
+        with suppress(Unread, ArithmeticError, RecursionError):
+            found.append((place, real(value_of(lambda alone, at=place: Statements(alone, at.source).term(at.node)))))
+    for place, x in found[1:]:
+        first, y = found[0]
+        if type(x) is not type(y) if Infinite in (type(x), type(y)) else differ(x, y):
+            raise _NoTerm(f"is the float {value}, which may be {ast.unparse(first.node)} or {ast.unparse(place.node)}")
+    return found[0] if found else None
 
 
 @contextmanager
@@ -293,16 +326,8 @@ def _named_constant(value: object) -> Term | None:
 
 
 def _unwrapped(value: Any) -> Any:
-    """A cache changes nothing about a function that has no side effects, unless it keeps a used-up generator."""
-    if not (hasattr(value, "cache_info") and is_users_function(helper := value.__wrapped__)):
-        return value
-    returned = (node.value for node in ast.walk(definition(helper)[1]) if isinstance(node, ast.Return))
-    is_lazy = any(isinstance(x, ast.GeneratorExp) or _called(x) in (*LAZY, "iter") for x in returned)
-    return value if is_lazy or inspect.isgeneratorfunction(helper) else helper
-
-
-def _called(node: ast.expr | None) -> str:
-    return ast.unparse(node.func).rpartition(".")[2] if isinstance(node, ast.Call) else ""
+    """A cache changes nothing about a function that has no side effects, unless it keeps a generator."""
+    return value.__wrapped__ if hasattr(value, "cache_info") and is_users_function(value.__wrapped__) else value
 
 
 class _Recipe(NamedTuple):

@@ -8,10 +8,12 @@ from collections.abc import Iterable, Mapping
 from types import MemberDescriptorType, ModuleType
 from typing import Any, NamedTuple, NoReturn, Protocol
 
+from verify.kernel.real import Real
 from verify.kernel.terms.syntax import SYMBOLS, Syntax
-from verify.kernel.terms.term import Term
+from verify.kernel.terms.term import Term, parts_of
 from verify.reading.citations import use
 from verify.reading.lowering.generators import must_be_drained
+from verify.reading.questions import is_hypothesis_assume
 from verify.reading.records import fields_of
 from verify.reading.scopes import KEPT, MEASURED, READ, VIEWED, Scope, Unset, rebound
 from verify.reading.source import Definition, Source, Unread, definition, is_users_function
@@ -29,6 +31,8 @@ _VIEWS = ("keys", "values", "items", "reshape", "transpose")
 _READING = {*_NEW_CONTAINERS, "sum", "prod", "all", "any", "to_tuple", "first", "reduce", "largest_gap"}
 _READING |= {"Table", "Distribution", "Distribution.mixture", "bisect_left", "bisect_right"}
 """The functions that are done with their first argument when they return."""
+_SHARED_FIELDS = {"p": 0, "q": 1, "states": None}
+"""Our attributes of things that also have entries, with the entry that each equals."""
 
 
 class Outside(NamedTuple):
@@ -40,6 +44,8 @@ class Outside(NamedTuple):
 
 class Definitions(Protocol):
     has_arrays: bool
+    clash: str
+    early: str
 
     def name_for(self, outside: Outside, source: Source, node: ast.expr) -> Term: ...
 
@@ -59,8 +65,8 @@ class Expressions(Syntax):
         super().__init__(source.text)
         self.definitions, self.source, self.enclosed = definitions, source, enclosed or {}
         self.scope = Scope(set())
-        self.drained: set[ast.expr] = set()
-        """The names of the generators that are read to their ends."""
+        self.drained: dict[ast.expr, bool] = {}
+        """The names of the generators that are read to their ends, and whether nothing is called between the items."""
 
     @property
     def looped(self) -> float:
@@ -68,8 +74,11 @@ class Expressions(Syntax):
         return VIEWED if self.definitions.has_arrays else READ
 
     def refuse(self, node: Any, why: str = "is not read as mathematics") -> NoReturn:
+        raise Unread(self._told(node, why))
+
+    def _told(self, node: Any, why: str) -> str:
         written = textwrap.shorten(ast.unparse(node).partition("\n")[0].removesuffix(":"), 60, placeholder=" …")
-        raise Unread(f"`{written}`, at {self.source.place(node.lineno)}, {why}")
+        return f"`{written}`, at {self.source.place(node.lineno)}, {why}"
 
     def function(self, node: Definition, lasting: bool) -> Term:
         raise NotImplementedError
@@ -77,8 +86,11 @@ class Expressions(Syntax):
     def term(self, node: ast.expr, layers: float = READ) -> Term:
         """`layers` says how much of the value its use leaves behind. Arithmetic makes a new value."""
         if isinstance(node, ast.Name | ast.Attribute) and (outside := self.outside(node)):
-            if node not in self.drained and is_partial_generator(self.definitions, outside.value):
-                self.refuse(node, "may be undefined past the items that are read. Put list(...) around its call")
+            if is_partial_generator(self.definitions, outside.value):
+                if node not in self.drained:
+                    self.refuse(node, "may be undefined past the items that are read. Put list(...) around its call")
+                if not self.drained[node]:
+                    self.definitions.early = self._told(node, "may be undefined after an `assert` has failed")
             return self.definitions.name_for(outside, self.source, node)
         match node:
             case ast.Constant(bool() | None as value):
@@ -100,7 +112,13 @@ class Expressions(Syntax):
             case ast.Attribute(value, name) if (member := self._member(name)) is not None:
                 if self.definitions.has_arrays and name in _ATTRIBUTES and type(member) is not tuple:
                     self.refuse(node, "may be an array's attribute or a record's")  # no array has a text for a key
-                if not callable(member) and not isinstance(member, property):
+                is_field = not callable(member) and not isinstance(member, property)
+                if name in ATTRIBUTES[Real] and not is_field:
+                    self.refuse(node, "may be a number's attribute or a record's")
+                is_apart = type(member) is tuple or (is_field and _SHARED_FIELDS.get(name, member) == member)
+                if name in _RESERVED and not is_apart:
+                    self.definitions.clash = self._told(node, "may be a record's attribute or one of ours")
+                if is_field:
                     return "item", self.term(value, KEPT), member
                 method = Outside(f"{name}'" if self.scope.home(name) else name, getattr(member, "fget", member))
                 if is_partial_generator(self.definitions, method.value):
@@ -150,6 +168,13 @@ class Expressions(Syntax):
             case ast.Call():
                 return self._call(node, layers)
         return super().term(node)
+
+    def condition(self, node: ast.expr) -> Term:
+        """A hypothesis or a conclusion."""
+        is_text = isinstance(node, ast.Constant) and isinstance(node.value, str)
+        if is_text or _is_table(node) or isinstance(node, ast.List | ast.ListComp | ast.Set | ast.SetComp):
+            self.refuse(node, "is no single condition")
+        return self.term(node, MEASURED)
 
     def outside(self, node: ast.expr) -> Outside | None:
         """A global or enclosed name, or an attribute of a module or of an object that only holds settings."""
@@ -242,8 +267,10 @@ class Expressions(Syntax):
         outside = self.outside(node.func)
         called = outside and outside.value
         match node:
-            case ast.Call(_, [test], []) if called is assume or _is_hypothesis_assume(called):
-                return "assume", self.term(test, MEASURED), None if called is assume else True
+            case ast.Call(_, [test], []) if called is assume or is_hypothesis_assume(called):
+                return "assume", self.condition(test), None if called is assume else True
+            case ast.Call(_, [items], []) if (called is all or called is any) and _is_table(items):
+                self.refuse(node, "looks at the keys of a table")
             case ast.Call(_, [lemma, *given], named) if called is use:
                 keywords = (("=", each.arg or self.refuse(node), self.term(each.value, MEASURED)) for each in named)
                 cited = self.definitions.cite(self.resolve(lemma))
@@ -295,12 +322,33 @@ def is_partial_generator(definitions: Definitions, value: object) -> bool:
     return must_be_drained(node, reader.resolve)
 
 
+def may_give_generator(term: Term, definitions: Mapping[str, Term]) -> bool:
+    """Whether it makes one that is not used up on the spot."""
+    pending, named = [term], set[str]()
+    while pending:
+        match part := pending.pop():
+            case str() if part in definitions and part not in named:
+                named.add(part)
+                pending.append(definitions[part])
+            case ("function", name) | (name, *_) if name in ("each", *LAZY):
+                return True
+            case ("sum" | "prod" | "all" | "any" | "len" | "Distribution", *_):
+                pass
+            case (name, items, *others) if name in (*_READING, "max", "min") and type(items) is tuple:
+                pending += [*others, *(items[1:2] if items[0] == "each" else () if items[0] in LAZY else [items])]
+            case ("fold", _, start, _, _, step):
+                pending += [start, step]
+            case _:
+                pending += parts_of(part)
+    return False
+
+
+def _is_table(node: ast.expr) -> bool:
+    return isinstance(node, ast.Dict | ast.DictComp) or getattr(getattr(node, "func", None), "attr", "") == "map"
+
+
 def _is_real_kind(kind: object) -> bool:
     return kind is object or (isinstance(kind, type) and issubclass(kind, float))
-
-
-def _is_hypothesis_assume(value: object) -> bool:
-    return (getattr(value, "__module__", None), getattr(value, "__name__", None)) == ("hypothesis.control", "assume")
 
 
 def _applied(function: Term, arguments: list[Term], is_spelt: bool) -> Term:

@@ -1,21 +1,88 @@
-"""Where a float from outside a function was written. Python has rounded `1/3` by then, so its source is read."""
+"""What a float from outside a function stands for. Python has rounded `1/3` by then, so its source is read."""
 
 import ast
 import math
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextvars import Context
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property
 from typing import Any
 
 from verify.kernel.distribution import Distribution
-from verify.kernel.real import Constant
-from verify.reading.source import Definition, Source, is_users, own_nodes
+from verify.kernel.real import Rational
+from verify.reading.bindings import Place, index, is_steady, users_modules
+from verify.reading.flow import makers
+from verify.reading.source import Definition, Source
+
+DIGITS = 14
+"""A float with no more digits may mean its decimal."""
+FEW_DIGITS = 8
+"""No product, quotient or root rounds to so few by chance."""
+_SCALING = ("sqrt", "linspace", "arange")
+_RUN_EXACTLY = ("for_all", "exists", "functional")
 
 
-def assignment(name: str, source: Source) -> ast.expr | None:
-    """The one expression that the file assigns to a global."""
-    return _assignments(source.tree).get(name)
+class Origin:
+    """The expressions that may have made the floats in one value. Those in `running` are computed exactly."""
+
+    def __init__(
+        self, source: Source, places: Iterable[Place] = (), path: tuple[str, ...] = (), running: ast.AST | None = None
+    ) -> None:
+        self.source, self._places, self._path, self._running = source, list(places), path, running
+
+    @staticmethod
+    def of(name: str, source: Source, line: int) -> "Origin":
+        """Of a variable or an attribute that the code at this line names."""
+        known, last = index(source), name.rpartition(".")[2]
+        mentions = known.attributes[last] if "." in name else known.variables[name]
+        nodes = [x for x in mentions if isinstance(x, ast.expr) and x.lineno == line]
+        functions = (x for node in nodes for x in known.scopes(node) if isinstance(x, Definition))
+        is_own = "." not in name and name not in source.variables
+        return Origin(source, (Place(source, x) for x in nodes), (), next(functions, None) if is_own else None)
+
+    def field(self, name: str) -> "Origin":
+        return Origin(self.source, self._places, (*self._path, name), self._running)
+
+    def giving(self, value: float) -> list[Place]:
+        """Those that can be computed again, and give this float."""
+        return self._made[0].get(value, [])
+
+    def hiding(self, value: float) -> Place | None:
+        """One that cannot be computed again, and may have rounded to a float that looks exact, as `1 - 0.5**k` does."""
+        # Sums and limits round to whole numbers, so there an expression that gives it is no proof that it did.
+        is_settled = self.giving(value) and not value.is_integer()
+        suspects = (x for x in self._made[1] if isinstance(x.node, ast.AugAssign) or not is_settled)
+        return next((place for place in suspects if _may_round_to(value, place, set())), None)
+
+    def elsewhere(self, value: float) -> list[Place]:
+        """Arithmetic that gives it, with no known way from there: in a module that holds it, or else in this file."""
+        holders = (home for home in users_modules() if any(held is value for held in home.names.values()))
+        for home in (*(each for each in holders if each.names is not self.source.bare.names), self.source):
+            nodes = (node for node in _passed_on(home.tree) if _is_arithmetic(node, home))
+            if found := [Place(home, node) for node in nodes if gives(node, home, value)]:
+                return found
+        return []
+
+    @cached_property
+    def _made(self) -> tuple[dict[float, list[Place]], list[Place]]:
+        known, hidden = defaultdict[float, list[Place]](list), []
+        for place in makers(self._places, self._path):
+            if any(
+                scope is self._running or _is_run_exactly(scope) for scope in index(place.source).scopes(place.node)
+            ):
+                continue
+            can_be_seen = _is_arithmetic(place.node, place.source) and is_steady(place)
+            if isinstance(found := _computed(place.node, place.source) if can_be_seen else None, float):
+                known[found].append(place)
+            elif not isinstance(found, int | Fraction):
+                hidden.append(place)
+        return known, hidden
+
+
+def is_short(value: float, digits: int = DIGITS) -> bool:
+    return float(f"{value:.{digits}g}") == value
 
 
 def is_array(value: Any) -> bool:
@@ -23,118 +90,72 @@ def is_array(value: Any) -> bool:
     return type(value) is getattr(sys.modules.get("numpy"), "ndarray", None) and value.dtype.kind in "ifO"
 
 
-def may_round(node: ast.expr, value: object, source: Source) -> bool:
-    """Whether the expression could say more than its value does."""
-    if isinstance(value, float | Constant) or is_array(value) or (callable(value) and not hasattr(value, "obstacle")):
-        return True
-    parts = (part.op if isinstance(part, ast.BinOp) else getattr(part, "value", None) for part in ast.walk(node))
-    named = (source.names.get(part.id) for part in ast.walk(node) if isinstance(part, ast.Name))
-    is_data = isinstance(value, int | Fraction | Distribution | list | tuple | dict) or hasattr(value, "numerator")
-    return is_data and any(isinstance(part, ast.Div | ast.Pow | float | ast.Name) for part in (*parts, *named))
+def rounded_from(value: object) -> float | None:
+    """The float whose bits or digits a fraction has, if that may not be what was meant."""
+    if not isinstance(value, Fraction | Rational) or not 2**20 < value.denominator < 10**300 > abs(value.numerator):
+        return None
+    near = float(fraction := Fraction(value.numerator, value.denominator))
+    is_decimal = Fraction(repr(near)) == fraction
+    return near if (not is_short(near) if is_decimal else Fraction(near) == fraction) else None
+
+
+def has_floats(value: object, most: int = 10_000) -> bool:
+    """Whether it is plain data of at most so many parts, with a float or a fraction that was one."""
+    parts: list[Any] = [value]
+    for part in parts:
+        if type(part) in (list, tuple, dict, Distribution):
+            parts += part.items() if type(part) is dict else getattr(part, "atoms", part)
+        if not isinstance(part, list | tuple | dict | Distribution | float | int | str | Fraction | Rational | None):
+            return False
+        if len(parts) > most:
+            return False
+    return any(isinstance(part, float) or rounded_from(part) for part in parts)
 
 
 def gives(node: ast.expr, source: Source, value: object) -> bool:
     """Whether the expression, as Python computes it now, has this value. A global may have been changed since."""
-    try:
-        found = eval(compile(ast.Expression(node), source.file, "eval"), source.names)
-    except Exception:
-        return False
+    found = _computed(node, source)
     is_function = callable(found) and getattr(found, "__code__", 0) is getattr(value, "__code__", 1)
     if is_array(found) and is_array(value):  # the text of an array leaves out digits
         found, value = found.tolist(), value.tolist()  # type: ignore[attr-defined]
     return is_function or (type(found) is type(value) and repr(found) == repr(value))
 
 
-def origins(value: float, source: Source, near: ast.AST | None) -> Iterator[tuple[Source, list[ast.expr]]]:
-    """The arithmetic that gives this float: first `near`, then in a module that holds it, then anywhere in the file."""
-
-    def giving(home: Source, region: ast.AST) -> tuple[Source, list[ast.expr]]:
-        return home, [node for node in _passed_on(region) if _is_arithmetic(node, home) and gives(node, home, value)]
-
-    if near:
-        yield giving(source, ast.Tuple([near]) if isinstance(near, ast.expr) else near)
-    for module in list(sys.modules.values()):
-        names = getattr(module, "__dict__", {})
-        is_other = names is not source.names and isinstance(file := names.get("__file__"), str) and is_users(file)
-        if is_other and any(held is value for held in names.values()):
-            yield giving(home := Source.of(file, names), home.tree)  # type: ignore[arg-type]
-    yield giving(source, source.tree)
+def _computed(node: ast.expr, source: Source) -> Any:
+    """Outside any guard, as Python first computed it."""
+    try:
+        return Context().run(eval, compile(ast.Expression(node), source.file, "eval"), source.names)
+    except Exception as error:
+        return error
 
 
-def hidden_sum(name: str, value: object, source: Source, line: int) -> Any:
-    """A sum that may have made this float, and cannot be computed again. `1 - 0.5**k` can round to a plain 1.0."""
-    value = value.ravel().tolist() if is_array(value) else value  # type: ignore[attr-defined]
-    entries = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else [value]
-    if not any(isinstance(entry, float) and math.isfinite(entry) for entry in entries):
-        return None
-    given = list(_given_to(name, source.tree, line))
-    if update := next((node for node in given if isinstance(node, ast.AugAssign)), None):
-        return update
-    if any(_is_arithmetic(node, source) and gives(node, source, value) for node in given):
-        return None
-    parts = (part for node in given for part in ast.walk(node))
-    sums = (node for node in parts if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub))
-    return next((node for node in sums if any(isinstance(part, ast.Name) for part in ast.walk(node))), None)
+def _may_round_to(value: float, place: Place, seen: set[ast.AST]) -> bool:
+    """A product, a power or a root that looks exact is so, unless it has overflowed or underflowed."""
+    source, node = place
+    is_extreme = value == 0 or math.isinf(value)
+    match node:
+        case ast.Constant():
+            return False
+        case ast.BinOp(_, ast.Pow()) | ast.AugAssign(_, ast.Mult() | ast.Div() | ast.Pow()) if is_extreme:
+            return True
+        case ast.BinOp(a, ast.Mult() | ast.Div() | ast.Pow(), b) | ast.AugAssign(a, ast.Mult() | ast.Div(), b):
+            operands = [a, b]
+        case ast.UnaryOp(_, a):
+            operands = [a]
+        case ast.Call(function, operands) if ast.unparse(function).rpartition(".")[2] in _SCALING:
+            pass
+        case _:
+            return isinstance(node, ast.Call) or not math.isinf(value)
+    if not (is_short(value, FEW_DIGITS) or Fraction(value) == Fraction(str(value))):
+        return True
+    seen.add(node)
+    inner = makers(Place(source, each) for each in operands)
+    return any(is_extreme and x.node is node if x.node in seen else _may_round_to(value, x, seen) for x in inner)
 
 
-def _given_to(name: str, tree: ast.Module, line: int) -> Iterator[Any]:
-    """What the file gives to an attribute, or to the variable that this line sees."""
-
-    def assigned(nodes: Iterable[ast.AST], is_target: Callable[[Any], bool]) -> Iterator[ast.AST]:
-        for node in nodes:
-            match node:
-                case ast.AugAssign(target, ast.Add() | ast.Sub()) if is_target(target):
-                    yield node
-                case ast.Assign([target], value) | ast.AnnAssign(target, _, value) | ast.For(target, value):
-                    yield from [value] if value and any(map(is_target, ast.walk(target))) else []
-
-    def passed(callee: str, parameter: str, place: int | None) -> Iterator[ast.AST]:
-        for call in ast.walk(tree):
-            if isinstance(call, ast.Call) and callee == ast.unparse(call.func):
-                yield from (each.value for each in call.keywords if each.arg == parameter)
-                yield from [] if place is None else call.args[place : place + 1]
-
-    if "." in name:
-        field = name.rpartition(".")[2]
-        yield from assigned(ast.walk(tree), lambda target: getattr(target, "attr", None) == field)
-        for kind in (node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)):
-            yield from assigned(kind.body, lambda target: getattr(target, "id", None) == field)
-            if field in (fields := [ast.unparse(x.target) for x in kind.body if isinstance(x, ast.AnnAssign)]):
-                yield from passed(kind.name, field, fields.index(field))
-        return
-    functions = [node for node in ast.walk(tree) if isinstance(node, Definition)]
-    around = [node for node in reversed(functions) if node.lineno <= line <= (node.end_lineno or 0)]
-    for function in around:
-        given, body = function.args, function.body if isinstance(function, ast.FunctionDef) else []
-        places, keywords = ([x.arg for x in each] for each in ([*given.posonlyargs, *given.args], given.kwonlyargs))
-        found = list(assigned((x for each in body for x in own_nodes(each)), lambda x: getattr(x, "id", None) == name))
-        if found or name in (*places, *keywords):
-            defaults = [
-                *zip(places[::-1], given.defaults[::-1], strict=False),
-                *zip(keywords, given.kw_defaults, strict=True),
-            ]
-            yield from (default for parameter, default in defaults if parameter == name and default)
-            if function is not around[0]:  # the innermost runs exactly, and those around it have run as they are
-                yield from found
-                yield from passed(getattr(function, "name", ""), name, places.index(name) if name in places else None)
-            return
-    yield from assigned(own_nodes(tree), lambda target: getattr(target, "id", None) == name)
-
-
-@lru_cache(maxsize=256)
-def _assignments(tree: ast.Module) -> dict[str, ast.expr | None]:
-    found: dict[str, ast.expr | None] = {}
-    for node in own_nodes(tree):
-        match node:
-            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
-                found[name] = None if name in found else value
-            case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values):
-                for name, value in zip(map(ast.unparse, targets), values, strict=True):
-                    found[name] = None if name in found else value
-            case ast.AugAssign(ast.Name(name)):
-                found[name] = None
-    changed = (name for node in ast.walk(tree) if isinstance(node, ast.Global) for name in node.names)
-    return found | dict.fromkeys(changed)
+def _is_run_exactly(scope: ast.AST) -> bool:
+    decorators = (ast.unparse(getattr(each, "func", each)) for each in getattr(scope, "decorator_list", ()))
+    return any(name.rpartition(".")[2] in _RUN_EXACTLY for name in decorators)
 
 
 def _passed_on(region: ast.AST) -> Iterator[ast.expr]:

@@ -3,19 +3,22 @@
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import lru_cache
-from types import FunctionType, ModuleType
+from functools import lru_cache, wraps
+from types import FunctionType
 from typing import Any, TypeAlias
 
 from verify.kernel.distribution import Distribution
-from verify.kernel.errors import InvalidInput
+from verify.kernel.errors import Inexact, InvalidInput
 from verify.kernel.formula import FUNCTIONS
-from verify.kernel.guard import apart
+from verify.kernel.guard import apart, current_guard, fail
 from verify.kernel.real import Number, Real, differ
 from verify.kernel.terms.term import Term, from_json
+from verify.reading.bindings import source_of
 from verify.reading.definitions import Definitions
+from verify.reading.floats import Origin
 from verify.reading.rewriting import exact_version
-from verify.reading.source import Source, Unread, is_users, users_frames
+from verify.reading.source import Source, Unread, is_users_function, users_frames
+from verify.theories.lemmas.inequality import FROM_LIBRARY, VARIABLE
 from verify.theories.lemmas.library import defined_functional
 from verify.theories.sketches.functional import Functional
 from verify.theories.sketches.notation import Functionals, Sketch, read_sketch
@@ -75,33 +78,64 @@ def read_functional(given: Callable[..., Any], name: str) -> Functional:
         if isinstance(function, FunctionType):
             term = definitions.function(function)
         else:
-            term = definitions.constant(function, Source("", "", {}), name)
+            term = definitions.constant(function, Origin(Source("", "", {})), name)
+        if definitions.clash:
+            raise Unread(definitions.clash)
         return _agreed(function, name, from_json(definitions.closed(term)))
     except (Unread, InvalidInput, RecursionError) as reason:
-        code = Functional(exact_version(function), obstacle=str(reason).rstrip("."))
+        code = Functional(_vouched_for(exact_version(function)), obstacle=str(reason).rstrip("."))
         code.name = name
         return code
 
 
+def _vouched_for(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A value that may rest on a float, or on an answer that was not checked, is an error."""
+
+    @wraps(function)
+    def called(*given: Any) -> Any:
+        known = len(doubts := current_guard().unverified)
+        value = function(*given)
+        return fail(Inexact(f"its value rests on {doubts[known]}.")) if doubts[known:] else value
+
+    return called
+
+
 def known_functionals(loaded: Functionals | None = None) -> ReadOnUse:
-    """A name in the notation is a loaded functional, else a built-in one, else one that the calling code can see."""
-    seen: dict[str, Callable[..., Any]] = {}
-    for frame in users_frames():
+    """A name in the notation is a loaded functional, or else one that the calling code can see.
+
+    What the caller itself names goes before a built-in name. What is only in a module that it imports, or in a file
+    that called it, takes no name that has another meaning.
+    """
+    seen: dict[str, Any] = {}
+    for depth, frame in enumerate(users_frames()):
         names = {**frame.f_globals, **frame.f_locals}
-        modules = [
-            x for x in names.values() if isinstance(x, ModuleType) and is_users(vars(x).get("__file__") or "<frozen")
-        ]
-        for visible in (names, *map(vars, modules)):
-            own = {name: value for name, value in visible.items() if isinstance(value, Functional) and value.obstacle}
-            seen = {value.name: value for value in own.values()} | own | seen
+        own = _functionals_in(names)
+        near = {name: x for name, x in own.items() if name in names} if not depth else {}
+        far: dict[str, Any] = {}
+        for module in filter(None, map(source_of, names.values())):
+            for name, value in _functionals_in(module.names).items():
+                far[name] = value if far.get(name, value) is value else None  # two modules differ on it
+        far |= {name: None for name, value in names.items() if is_users_function(value)} | own
+        seen = {name: value for name, value in far.items() if not _has_a_meaning(name)} | near | seen
     given = loaded.given if isinstance(loaded, ReadOnUse) else loaded or {}
-    return ReadOnUse({**{name: value for name, value in seen.items() if name not in BUILT_IN}, **given})
+    return ReadOnUse({**{name: value for name, value in seen.items() if value}, **given})
+
+
+def _functionals_in(names: Mapping[str, Any]) -> dict[str, Functional]:
+    """Under the names of their variables, and under their own."""
+    own = {name: value for name, value in names.items() if isinstance(value, Functional) and value.obstacle}
+    free = (x for x in own.values() if not callable(other := names.get(x.name)) or other is x.function)
+    return {value.name: value for value in free} | own
+
+
+def _has_a_meaning(name: str) -> bool:
+    return name in (*BUILT_IN, *FUNCTIONS, *FROM_LIBRARY) or bool(VARIABLE.fullmatch(name))
 
 
 def in_notation(sketch: SketchLike, loaded: Functionals | None = None) -> tuple[str, ReadOnUse]:
     built_in = {function: name for name, function in BUILT_IN.items()}
     given: dict[str, Callable[..., Any]] = {}
-    parts = []
+    parts, known = [], dict(known_functionals(loaded).given)
     for part in sketch if isinstance(sketch, list | tuple) else [sketch]:
         if isinstance(part, str):
             parts.append(part)
@@ -109,12 +143,13 @@ def in_notation(sketch: SketchLike, loaded: Functionals | None = None) -> tuple[
             raise InvalidInput(f"{part!r} is neither sketch notation nor a functional.")
         elif part in built_in:
             parts.append(built_in[part])
+            known.pop(parts[-1], None)
         else:
             name = getattr(part, "__name__", "functional")
             free = name.isidentifier() and name not in {*given, *BUILT_IN, *FUNCTIONS, "E", "z"}
             parts.append(name if free else f"functional_{len(parts) + 1}")
             given[parts[-1]] = part
-    return ", ".join(parts), ReadOnUse({**known_functionals(loaded).given, **given})
+    return ", ".join(parts), ReadOnUse(known | given)
 
 
 def as_sketch(sketch: SketchLike, loaded: Functionals | None = None) -> Sketch:

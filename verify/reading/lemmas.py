@@ -4,6 +4,7 @@ import ast
 import copy
 import inspect
 import json
+import re
 import traceback
 from collections.abc import Callable, Mapping
 from functools import cached_property, update_wrapper
@@ -14,10 +15,15 @@ from verify.kernel.errors import Failed, Inexact, InvalidInput, Undefined, Unmet
 from verify.kernel.guard import Guard, exactly
 from verify.kernel.terms.term import Term, subterms
 from verify.reading.definitions import Asserts, Call, Definitions
+from verify.reading.floats import Origin
+from verify.reading.lowering.generators import YIELDED
+from verify.reading.masks import require_no_sum_of_truths
+from verify.reading.memory import may_remember
 from verify.reading.rewriting import as_writable, asserted, exact_version, users_line
 from verify.reading.source import Source, Unread, definition, is_users, is_users_function, own_nodes
 from verify.theories.lemmas.arguments import encode
 from verify.theories.lemmas.arrays import Array
+from verify.theories.lemmas.domains import DOMAINS
 from verify.theories.lemmas.lemma import EXACT_BITS, Dependent, Ending, Lemma
 from verify.theories.lemmas.predicate import Exists, Formula, Predicate, quantified
 from verify.theories.lemmas.tree import Dice
@@ -26,6 +32,10 @@ AGREEMENTS = 8
 """The seeded cases on which a formula must agree with its function."""
 PATIENCE = 20_000
 """The most items that the ranges and loops of such a case may have."""
+_OF_OUR_OBJECTS = DOMAINS.keys() - {"rationals", "integers", "levels", "discounts", "grids", "lists", "tuples"}
+_OF_OUR_OBJECTS -= {"functions", "vectors", "matrices"}
+_OF_OUR_OBJECTS |= {"Distribution", "Distribution.point", "Table", "RandomVariable", "law", "decoded"}
+"""The functions that bring distributions, tables and their like into a formula."""
 
 
 def for_all(*unnamed: NoReturn, **strategies: Any) -> Callable[[Callable[..., object]], "Written"]:
@@ -150,9 +160,16 @@ class Written:
             body = self._body(definitions)
             self.cited = {name: claim for name, (claim, _) in definitions.cited.items()}
             cited = tuple((name, formula) for name, (_, formula) in definitions.cited.items())
-            return Formula(variables, body, tuple(definitions.terms.items()), cited)
+            formula = Formula(variables, body, tuple(definitions.terms.items()), cited)
         except (InvalidInput, RecursionError) as error:
             raise Unread(f"its formula is refused: {str(error).rstrip('.')}") from None
+        if has_arrays:
+            require_no_sum_of_truths(formula.body, formula.definitions)
+        if definitions.clash and _OF_OUR_OBJECTS & {*formula.printer.functions}:
+            raise Unread(definitions.clash)
+        if definitions.early and _concludes_in_a_call(formula):
+            raise Unread(definitions.early)
+        return formula
 
     def _domain(self, name: str, definitions: Definitions) -> Term:
         strategy = self.strategies[name]
@@ -160,11 +177,11 @@ class Written:
             return definitions.function(strategy)
         if not isinstance(getattr(strategy, "call", None), Call):
             raise Unread(f"the strategy of {name} cannot say what it admits")
-        return definitions.constant(strategy, self.source, f"the strategy of {name}")
+        return definitions.constant(strategy, Origin(self.source), f"the strategy of {name}")
 
     def _body(self, definitions: Definitions) -> Term:
         if not isinstance(self.function, FunctionType):
-            function = definitions.constant(self.function, self.source, self.name)
+            function = definitions.constant(self.function, Origin(self.source), self.name)
             return "apply", function, *(("=", name, name) for name in self.strategies)
         is_test = isinstance(self.node, ast.FunctionDef) and not self.has(ast.Return)
         _, parameters, body = definitions.function(self.function, otherwise=is_test or None, owned=self.strategies)
@@ -200,6 +217,10 @@ class Code(Lemma):
     @property
     def exact_function(self) -> Any:
         return exact_version(self.written.function)
+
+    @cached_property
+    def may_remember(self) -> bool:
+        return may_remember(self.written.function)
 
     def watched(self, name: str, earlier: Mapping[str, Any]) -> Any:
         """The strategy for a search to draw from. One without a space admits only what it is seen to draw."""
@@ -243,7 +264,7 @@ class Code(Lemma):
 
     def _understood(self, error: Exception) -> Exception:
         place, line = users_line(error)
-        if isinstance(error, AssertionError) and line.startswith(("assert", "raise")):
+        if isinstance(error, AssertionError) and re.search(r"\b(assert|raise)\b", line):
             *_, (frame, _) = traceback.walk_tb(error.__traceback__)
             return Failed() if is_users(frame.f_code.co_filename) else error  # a library's own is no conclusion
         if type(error).__name__ == "UnsatisfiedAssumption":  # Hypothesis's own `assume`
@@ -271,6 +292,14 @@ class Read(Lemma):
             self.code.at(arguments)  # its traceback has the user's line
             raise
 
+    def objection(self, arguments: Mapping[str, Any]) -> str:
+        """Why its code is not true where the formula is. The seeded cases may all have missed a rare hypothesis."""
+        try:
+            is_false = self.code.at(arguments, Guard(max_items=PATIENCE))[0] == Ending.FALSE
+        except InvalidInput as error:
+            return f"its code fails at {_listed(arguments)}: {str(error).rstrip('.')}"
+        return f"its formula and its code disagree at {_listed(arguments)}" if is_false else ""
+
     def confirm(self, arguments: Mapping[str, Any]) -> None:
         if self.code.at(arguments)[0] != Ending.FALSE:
             raise InvalidInput(f"the formula and the code of {self.name} disagree at {_listed(arguments)}.")
@@ -279,6 +308,14 @@ class Read(Lemma):
 def _has_arrays(formula: Formula) -> bool:
     names = (name for name in formula.printer.functions if isinstance(name, str))
     return any(name.startswith("np.") or name in ("vectors", "matrices") for name in names)
+
+
+def _concludes_in_a_call(formula: Formula) -> bool:
+    """Whether it cites a lemma, or has a helper that asserts and is no generator."""
+    parts = [x for term in (formula.body, *dict(formula.definitions).values()) for x in subterms(term)]
+    helpers = ([*subterms(x)] for x in parts if type(x) is tuple and x[0] == "lambda")
+    inside = (x for helper in helpers if YIELDED not in helper for x in helper)
+    return bool(formula.cited) or any(type(x) is tuple and x[0] == "assert" for x in inside)
 
 
 def _dependent(function: Callable[..., Any]) -> Dependent:

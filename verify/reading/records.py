@@ -9,7 +9,7 @@ from verify.reading.source import is_users_function
 
 _HARMLESS = ("__repr__", "__str__", "__annotate__", "__annotate_func__")
 _OF_CONTAINERS = ("copy", "count", "index", "get", "keys", "values", "items")
-"""A formula could not tell a record's method with such a name from that of a list or a dict."""
+"""A formula could not tell a record's method or constant with such a name from that of a list or a dict."""
 
 
 def fields_of(kind: Any) -> tuple[str, ...] | None:
@@ -28,7 +28,8 @@ def fields_of(kind: Any) -> tuple[str, ...] | None:
     members = [(name, getattr(x, "__func__", x)) for base in kind.__mro__ for name, x in vars(base).items()]
     if any(name.startswith("__") and name not in _HARMLESS and _is_written(x, name) for name, x in members):
         return None
-    if any(name in _OF_CONTAINERS and is_users_function(getattr(x, "fget", x)) for name, x in members):
+    own = {name for base in kind.__mro__ if base is not tuple for name in vars(base)}
+    if own.intersection(_OF_CONTAINERS) - {*names}:
         return None
     is_stored = not any(isinstance(inspect.getattr_static(kind, name, None), property) for name in names)
     return names if is_stored and tuple(inspect.signature(kind).parameters) == names else None

@@ -3,19 +3,19 @@
 So `1/n`, `0.1` and `math.sqrt(2)` are exact here too. Any other float is an error that names its line.
 """
 
-import ast
-import copy
 import functools
 import importlib
+import io
+import itertools
 import math
 import operator
 import sys
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextvars import ContextVar
 from decimal import Decimal
 from fractions import Fraction
 from traceback import walk_tb
-from types import CellType, CodeType, FunctionType, MethodType
+from types import CellType, FunctionType, MethodType
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -23,21 +23,20 @@ from verify.kernel.distribution import Distribution
 from verify.kernel.errors import Inexact, InvalidInput
 from verify.kernel.guard import count_items, current_guard, fail, unverified
 from verify.kernel.real import Real, real
-from verify.kernel.terms.arithmetic import OPERATORS, extreme, truth
+from verify.kernel.terms.arithmetic import OPERATORS, extreme
 from verify.kernel.terms.evaluation import Evaluator
-from verify.kernel.terms.syntax import SYMBOLS, Syntax
+from verify.reading.bindings import value_named
 from verify.reading.definitions import MAX_ENTRIES, explained, value_of
-from verify.reading.floats import is_array
-from verify.reading.scopes import root
-from verify.reading.source import Definition, Source, Unread, definition, enclosed_by, is_users, is_users_function
-from verify.reading.sourceless import has_float_arithmetic, may_round
+from verify.reading.floats import has_floats, is_array
+from verify.reading.hooks import RUNTIME, with_hooks
+from verify.reading.questions import condition, stand_in, truth, typed
+from verify.reading.source import Source, Unread, definition, enclosed_by, is_users, is_users_function
+from verify.reading.sourceless import has_float_arithmetic, may_round, may_round_on
 from verify.reading.vocabulary import is_on_arrays, rounding
 from verify.theories.lemmas.arrays import Array, as_array
 from verify.theories.lemmas.library import FUNCTIONS
-from verify.theories.mdps.infinity import INFINITY
 from verify.theories.sketches.functional import Functional
 
-RUNTIME = "_exact_"
 asserted: ContextVar[bool] = ContextVar("asserted", default=False)
 """Set whenever an `assert` has run."""
 compared: ContextVar[list[tuple[tuple[str, ...], int, Any]] | None] = ContextVar("compared", default=None)
@@ -61,6 +60,9 @@ _REPLACED |= {
 _REPLACED |= {getattr(math, name): FUNCTIONS[name] for name in ("comb", "perm", "factorial")}
 _MEASURING = ("random", "_random", "time", "numpy.random")
 """Their floats are data, and no rounding of anything."""
+_APPLYING = (map, filter, itertools.starmap, functools.reduce)
+_THROUGH_ITEMS = (*_APPLYING, sum, math.prod, itertools.accumulate, zip, list, tuple)
+_NOT_USED_UP = (io.IOBase, itertools.count, itertools.cycle, itertools.repeat)
 _NOT_UNSEEN = ("__init__", "__post_init__", "__call__", "__repr__", "__str__", "__format__")
 """These are run exactly, or only store numbers or show them."""
 _LARGE = 2**56
@@ -73,7 +75,7 @@ def exact_version(value: Any) -> Any:
     if isinstance(value, MethodType) and is_users_function(value.__func__):
         return MethodType(exact_version(value.__func__), value.__self__)
     if isinstance(value, functools.partial):
-        return functools.partial(exact_version(value.func), *value.args, **value.keywords)
+        return functools.partial(exact_version(value.func), *map(exact_version, value.args), **value.keywords)
     is_cached = hasattr(value, "cache_info") and is_users_function(value.__wrapped__)
     if is_cached or is_users_function(value) or (isinstance(value, Functional) and is_users_function(value.function)):
         if value not in _rewritten:
@@ -126,12 +128,14 @@ def _recompiled(function: FunctionType) -> Callable[..., Any]:
     try:
         source, node = definition(function)
     except Unread as reason:
-        if not may_round(function):
-            return function
-        return functools.wraps(function)(functools.partial(_as_it_is, function, f"floats, as {reason}"))
-    code = _compiled(node, function.__code__.co_freevars, source.text, source.file)
+        doubt = f"floats, as {reason}"
+        return functools.wraps(function)(functools.partial(_as_it_is, function, may_round(function), doubt))
+    code = with_hooks(node, function.__code__.co_freevars, source.text, source.file)
     runtime = _runtime(source.file, id(source.names), function if function.__closure__ else None)
     runtime.source = source.seeing(enclosed_by(function))
+    runtime.defaults.update(
+        (id(x), x) for x in (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
+    )
     cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)) | {
         RUNTIME: CellType(runtime)
     }
@@ -141,101 +145,10 @@ def _recompiled(function: FunctionType) -> Callable[..., Any]:
     return made
 
 
-def _as_it_is(function: FunctionType, what: str, *given: Any, **named: Any) -> Any:
-    unverified(what)
+def _as_it_is(function: FunctionType, rounds: bool, doubt: str, /, *given: Any, **named: Any) -> Any:
+    if rounds or may_round_on(function, [*given, *named.values()]):
+        unverified(doubt)
     return function(*given, **named)
-
-
-@functools.lru_cache(maxsize=4096)
-def _compiled(node: Definition, enclosed: tuple[str, ...], text: str, file: str) -> CodeType:
-    """Inside a function whose parameters are the names that it encloses, so that it can share the original's cells."""
-    inner: Any = copy.deepcopy(node)
-    inner.args.defaults, inner.args.kw_defaults = [], [None] * len(inner.args.kwonlyargs)
-    if isinstance(inner, ast.FunctionDef):
-        inner.decorator_list, inner.returns = [], None
-    outer: Any = ast.parse(f"def outer({', '.join((*enclosed, RUNTIME))}): pass")
-    body = _Rewriter(text).visit(inner)
-    named = [ast.Global([body.name])] if isinstance(body, ast.FunctionDef) and body.name not in enclosed else []
-    outer.body[0].body = [*named, body if isinstance(body, ast.stmt) else ast.Expr(body)]
-    code = compile(ast.fix_missing_locations(outer), file, "exec", dont_inherit=True, optimize=0)
-    for name in ("outer", getattr(node, "name", "<lambda>")):
-        code = next(each for each in code.co_consts if isinstance(each, CodeType) and each.co_name == name)
-    return code
-
-
-class _Rewriter(ast.NodeTransformer):
-    def __init__(self, text: str) -> None:
-        self.syntax = Syntax(text)
-
-    def visit(self, node: Any) -> Any:
-        if isinstance(node, ast.pattern):
-            return node
-        if isinstance(node, ast.arg):
-            return ast.copy_location(ast.arg(node.arg), node)
-        if isinstance(node, ast.Constant) and isinstance(node.value, float):
-            return _hook(node, "number", self.syntax.term(node)[1])
-        if isinstance(node, ast.AugAssign) and isinstance(node.op, ast.Div | ast.Pow | ast.Mult):
-            return self._update(node)
-        text = ast.unparse(node) if isinstance(node, ast.Call | ast.Expr | ast.BinOp | ast.Attribute) else ""
-        container = ast.unparse(root(node)) if isinstance(node, ast.Subscript) else ""
-        is_ignored = isinstance(node, ast.Expr) and isinstance(node.value, ast.Compare)
-        sides = _in_words(node) if isinstance(node, ast.Compare) else []
-        match self.generic_visit(node):
-            case ast.Expr() if is_ignored:
-                node.value = _hook(node, "ignored", text, node.lineno)
-            case ast.Name(name, ast.Load()):
-                return _hook(node, "seen", node, node.lineno, name)
-            case ast.Attribute(value, name, ast.Load()) if not name.startswith("__"):
-                return _hook(node, "attribute", value, name, node.lineno, text)
-            case ast.Subscript(_, _, ast.Load()):
-                return _hook(node, "seen", node, node.lineno, container)
-            case ast.Call(function):
-                node.func = _hook(node, "callable", function)
-                return _hook(node, "result", node, text, node.lineno)
-            case ast.BinOp(left, operation, right) if SYMBOLS.get(type(operation)) in _NATIVE:
-                return _hook(
-                    node, "result", _hook(node, "operate", SYMBOLS[type(operation)], left, right), text, node.lineno
-                )
-            case ast.Compare(left, _, rest):
-                node.left, *node.comparators = (
-                    _hook(side, "side", side, tuple(sides), place) for place, side in enumerate((left, *rest))
-                )
-            case ast.UnaryOp(ast.Not(), operand):
-                node.operand = _hook(operand, "truth", operand)
-            case ast.BoolOp(_, parts):
-                parts[:-1] = (_hook(part, "tested", part) for part in parts[:-1])
-            case ast.comprehension(_, _, tests):
-                node.ifs = [_hook(test, "truth", test) for test in tests]
-            case ast.Assert(test) | ast.If(test) | ast.While(test) | ast.IfExp(test):
-                node.test = _hook(test, "conclusion" if isinstance(node, ast.Assert) else "truth", test)
-        return node
-
-    def _update(self, node: Any) -> list[ast.stmt]:
-        """`xs[k] /= b` as an assignment. As in Python, `xs` and `k` are computed once."""
-        before, after, target = list[ast.stmt](), list[ast.stmt](), node.target
-        for field in ("value", "slice"):
-            if part := getattr(target, field, None):
-                before.append(ast.Assign([ast.Name(RUNTIME + field, ast.Store())], self.visit(part)))
-                after.append(ast.Delete([ast.Name(RUNTIME + field, ast.Del())]))
-                setattr(target, field, ast.copy_location(ast.Name(RUNTIME + field, ast.Load()), node))
-        loaded = copy.copy(target)
-        loaded.ctx = ast.Load()
-        update = _hook(node, "update", SYMBOLS[type(node.op)], self.visit(loaded), self.visit(node.value))
-        return [ast.copy_location(step, node) for step in (*before, ast.Assign([target], update), *after)]
-
-
-def _in_words(comparison: ast.Compare) -> list[str]:
-    """Its sides, with the relations between them."""
-    words, blank = [ast.unparse(comparison.left)], ast.Name("")
-    for relation, side in zip(comparison.ops, comparison.comparators, strict=True):
-        words += [ast.unparse(ast.Compare(blank, [relation], [blank])).strip(), ast.unparse(side)]
-    return words
-
-
-def _hook(place: ast.AST, name: str, *arguments: Any) -> ast.expr:
-    function = ast.Attribute(ast.Name(RUNTIME, ast.Load()), name, ast.Load())
-    given = [each if isinstance(each, ast.expr) else ast.Constant(each) for each in arguments]
-    return ast.fix_missing_locations(ast.copy_location(ast.Call(function, given, []), place))
 
 
 @functools.lru_cache(maxsize=1024)
@@ -248,8 +161,10 @@ class _Runtime:
 
     source: Source
     number, truth = staticmethod(functools.lru_cache(maxsize=4096)(real)), staticmethod(truth)
+    typed = staticmethod(typed)
 
     def __init__(self) -> None:
+        self.defaults: dict[int, Any] = {}
         self._exact: dict[tuple[str, Any], tuple[Any, Any]] = {}
 
     def seen(self, value: Any, line: int, name: str = "") -> Any:
@@ -263,33 +178,63 @@ class _Runtime:
             return self.result(value, name, line)
         if isinstance(value, Decimal):
             return real(Fraction(value))
-        if _kind(value) == "i" and not value.shape:
-            return value.item()
-        if _kind(value) == "i" and value.size and max(int(value.max()), -int(value.min())) > _LARGE:
-            fail(Inexact(f"`{name}`, at {self.source.place(line)}, may overflow NumPy's integers."))
-        if isinstance(value, int) and self.source.names.get(name) is value and self._meant(value, line, name) != value:
-            fail(Inexact(f"`{name}`, at {self.source.place(line)}, was rounded by floats. Compute it with Fraction."))
+        if _kind(value) in ("i", "u"):
+            return self._whole(value, name, line) if value.shape else value.item()
         if method := _rounding_method(value if isinstance(value, type) else type(value)):
             unverified(f"floats, as {method} is run as it is")
-        if is_array(value) and value.size <= MAX_ENTRIES and self.source.names.get(name) is value:
+        if not self._is_from_outside(value, name):
+            return self._called(value) if callable(value) else value
+        if isinstance(value, int) and self._meant(value, line, name) != value:
+            fail(Inexact(f"`{name}`, at {self.source.place(line)}, was rounded by floats. Compute it with Fraction."))
+        if isinstance(value, Iterator) and not isinstance(value, _NOT_USED_UP):
+            fail(InvalidInput(f"`{name}`, at {self.source.place(line)}, is used up by one case. Make it a list."))
+        is_small = is_array(value) and value.size <= MAX_ENTRIES
+        if is_small or isinstance(value, Real | Fraction | Distribution) or has_floats(value):
             return self._meant(value, line, name)
-        if self.source.names.get(name) is value and (
-            isinstance(value, Real | Fraction | Distribution) or _has_floats(value)
-        ):
-            return self._meant(value, line, name)
-        return exact_version(value) if callable(value) else value
+        return self._called(value) if callable(value) else value
+
+    def _is_from_outside(self, value: Any, name: str) -> bool:
+        source = self.source
+        known = value_named(name, source) if "." in name else source.variables.get(name, source.names.get(name))
+        return known is value or (bool(name) and id(value) in self.defaults)
+
+    def _whole(self, array: Any, name: str, line: int) -> Any:
+        """An array of NumPy's integers, whose sums wrap round in silence."""
+        if array.dtype.name != "int64":
+            unverified(f"NumPy's {array.dtype.name}, which may wrap round")
+        if array.size and max(int(array.max()), -int(array.min())) > _LARGE:
+            fail(Inexact(f"`{name}`, at {self.source.place(line)}, may overflow NumPy's integers."))
+        is_global = self._is_from_outside(array, name) and is_array(array) and array.size <= MAX_ENTRIES
+        return self._meant(array, line, name) if is_global else array
+
+    def _called(self, function: Any) -> Any:
+        """A library's decorator, such as `np.vectorize`, calls the function as it was given, with its floats."""
+        inner: Any = getattr(function, "__wrapped__", None) or getattr(function, "pyfunc", None)
+        is_hidden = bool(is_users_function(inner)) and RUNTIME not in inner.__code__.co_freevars
+        is_ours = type(function).__module__.startswith("verify") or isinstance(function, functools.partial)
+        if (exact := exact_version(function)) is function and is_hidden and not (is_ours or is_users_function(exact)):
+            unverified(f"floats, as {inner.__name__} is run as it is")
+        return exact
 
     def attribute(self, owner: Any, name: str, line: int, text: str) -> Any:
         declared = getattr(type(owner), name, None)
         if isinstance(declared, property) and is_users_function(declared.fget):
             return exact_version(declared.fget)(owner)
+        if isinstance(declared, functools.cached_property) and name not in vars(owner):
+            vars(owner)[name] = exact_version(declared.func)(owner)
         return self.seen(getattr(owner, name), line, text)
 
-    def callable(self, function: Any) -> Any:
+    def callable(self, function: Any, text: str, line: int) -> Any:
         module = getattr(function, "__module__", None) or type(getattr(function, "__self__", None)).__module__
         tolerant = (getattr(sys.modules.get("numpy"), name, self) for name in ("isclose", "allclose"))
         if any(function is each for each in (math.isclose, *tolerant)):
             return lambda *given, **named: math.nan
+        if asking := stand_in(function):
+            return asking
+        if any(function is each for each in _THROUGH_ITEMS):
+            return functools.partial(self._through_items, function, text, line)
+        if function is eval or function is exec or module.startswith("numpy.linalg"):
+            unverified(f"floats, as {function.__name__} is run as it is")
         if is_users_function(method := getattr(type(function), "__call__", None)):  # noqa: B004
             return exact_version(MethodType(method, function))
         if _is_plain_class(function):
@@ -307,6 +252,13 @@ class _Runtime:
 
         return measured
 
+    def _through_items(self, function: Any, text: str, line: int, /, *given: Any, **named: Any) -> Any:
+        """It does arithmetic, or makes calls, that would not be seen."""
+        arguments = [x.astype(object) if _kind(x) in ("i", "u") else x for x in given]
+        if any(function is each for each in _APPLYING) and callable(applied := given[0]):
+            arguments[0] = lambda *items: self.result(self.callable(applied, text, line)(*items), text, line)
+        return function(*arguments, **named)
+
     def result(self, value: Any, text: str, line: int) -> Any:
         if isinstance(value, range):
             count_items(max((value.stop - value.start) // value.step, 0))
@@ -315,7 +267,11 @@ class _Runtime:
         elif isinstance(value, float) or (_is_rounded(value) and not current_guard().unverified):
             advice = "Compute with Fraction, and verify's exp, log and sqrt."
             fail(Inexact(f"`{text}`, at {self.source.place(line)}, rounds through a float. {advice}"))
-        return value.item() if _kind(value) in ("b", "i") and not value.shape else as_writable(value)
+        elif isinstance(value, FunctionType | MethodType | functools.partial):
+            return self._called(value)
+        elif _kind(value) in ("i", "u") and value.shape:
+            return self._whole(value, text, line)
+        return value.item() if _kind(value) in ("b", "i", "u") and not value.shape else as_writable(value)
 
     def operate(self, symbol: str, a: Any, b: Any) -> Any:
         if isinstance(a, Array) or isinstance(b, Array) or (isinstance(a, Real) and _kind(b) and b.shape):
@@ -352,25 +308,29 @@ class _Runtime:
 
     def tested(self, value: Any) -> Any:
         """An operand of `and` or `or`, which may be a function or a list that stands for itself."""
-        return truth(value) if isinstance(value, Iterator) else value
+        if isinstance(value, Iterator | list | tuple | set | Mapping):
+            truth(value)  # which refuses several conditions
+        return value
+
+    def inverted(self, value: Any) -> Any:
+        """NumPy's truth values become Python's, for which `~True` is -2."""
+        return not value if isinstance(value, bool) else ~value
 
     def conclusion(self, value: Any) -> bool:
         asserted.set(True)
-        return truth(value)
+        return condition(value)
 
     def ignored(self, text: str, line: int) -> None:
         raise InvalidInput(f"nothing is done with `{text}`, at {self.source.place(line)}. Assert, assume or return it.")
 
     def _meant(self, value: Any, line: int, name: str) -> Any:
         """A value from outside, as its source has it."""
-        if isinstance(value, float) and math.isinf(value):
-            return INFINITY if value > 0 else -INFINITY
         state = repr(value) if isinstance(value, float | list | tuple | dict) else id(value)
         key, source = (name, (state, value.shape, value.tobytes()) if is_array(value) else state), self.source
         if key not in self._exact:
 
             def read(definitions: Any) -> Any:
-                if not isinstance(value, float) and not is_array(value):
+                if not (has_floats(value) or is_array(value)):
                     return definitions.written_as(name, value, source)
                 with explained(f"`{name or value}`, at {source.place(line)},"):
                     return definitions.named(name, value, source, line)
@@ -378,7 +338,7 @@ class _Runtime:
             try:
                 found = value_of(read)
             except Unread as reason:
-                found = None if is_array(value) else fail(Inexact(f"{reason}."))
+                found = fail(Inexact(f"{reason}.")) if isinstance(value, float) else None  # entries are seen in turn
             self._exact[key] = value, value if found is None else as_writable(found)
         return self._exact[key][1]
 
@@ -392,25 +352,21 @@ def _rounding_method(kind: type) -> str:
 
 
 def _is_plain_class(kind: Any) -> bool:
-    is_class = kind.__class__ is type
+    is_class = isinstance(kind, type) and type(kind).__call__ is type.__call__
     return is_class and kind.__new__ is object.__new__ and is_users_function(kind.__init__)
 
 
 def _constructed(kind: Any, /, *given: Any, **named: Any) -> Any:
     """An instance whose `__init__` has run exactly. That of a dataclass has no source, and no arithmetic."""
     made, start = object.__new__(kind), kind.__init__
-    (start if start.__code__.co_filename == "<string>" else exact_version(start))(made, *given, **named)
+    is_made, after = start.__code__.co_filename == "<string>", getattr(made, "__post_init__", None)
+    if after and not hasattr(made, "__dict__") and has_float_arithmetic(after.__func__):
+        unverified(f"floats, as {after.__qualname__} is run as it is")
+    own = getattr(made, "__dict__", {}) if after else {}
+    own["__post_init__"] = exact_version(after)
+    (start if is_made else exact_version(start))(made, *given, **named)
+    del own["__post_init__"]
     return made
-
-
-def _has_floats(value: object) -> bool:
-    """Whether it is a small table of plain numbers and texts, with a float among them."""
-    parts: list[Any] = [value]
-    for part in parts:
-        if type(part) not in (list, tuple, dict, float, int, str, Fraction) or len(parts) > MAX_ENTRIES:
-            return False
-        parts += part.items() if type(part) is dict else part if type(part) in (list, tuple) else ()
-    return float in map(type, parts)
 
 
 def _is_data(value: float) -> bool:

@@ -8,7 +8,7 @@ import sysconfig
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache, lru_cache
 from pathlib import Path
@@ -52,6 +52,9 @@ class Source:
     file: str
     text: str
     names: dict[str, Any]
+    variables: Mapping[str, Any] = field(default_factory=dict)
+    """Those of the functions around the code."""
+    outer: "Source | None" = None
 
     @staticmethod
     def of(file: str, names: dict[str, Any], anew: bool = False) -> "Source":
@@ -66,7 +69,13 @@ class Source:
     def seeing(self, variables: Mapping[str, Any]) -> "Source":
         """With the numbers among a function's variables, which the arithmetic behind a float may name."""
         numbers = {name: x for name, x in variables.items() if isinstance(x, int | float | Fraction)}
-        return Source(self.file, self.text, self.names | numbers) if numbers else self
+        names = self.names | numbers if numbers else self.names
+        return Source(self.file, self.text, names, variables, self.bare) if variables else self
+
+    @property
+    def bare(self) -> "Source":
+        """As code outside any function sees it."""
+        return self.outer or self
 
     @property
     def tree(self) -> ast.Module:

@@ -4,7 +4,7 @@ refuted only if it has no way to compute a float.
 
 import dis
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import pairwise
 from types import CodeType, FunctionType, ModuleType
@@ -12,6 +12,7 @@ from typing import Any, cast
 
 from verify.kernel.distribution import Distribution
 from verify.kernel.real import Real
+from verify.reading.floats import has_floats
 from verify.reading.source import enclosed_by
 from verify.reading.vocabulary import rounding, word_for
 from verify.theories.lemmas.lemma import assume
@@ -26,7 +27,7 @@ _COUNTING = ("numerator", "denominator", "count", "index", "shape", "horizon", "
 
 def may_round(function: FunctionType) -> bool:
     """It may if it holds a float, names unknown code, or both divides and has whole numbers to divide."""
-    steps, values = list(_instructions(function.__code__)), _named_by(function)
+    steps, values = list(instructions(function.__code__)), named_by(function)
     constants = [step.argval for step in steps if step.opname in _CONSTANT]
     if not all(map(_is_exact, values)) or any(map(_has_float, constants)) or "IMPORT_NAME" in {x.opname for x in steps}:
         return True
@@ -35,23 +36,38 @@ def may_round(function: FunctionType) -> bool:
     keeps = any(
         (_is_whole(before) and (step.is_jump_target or step.opname.startswith(("STORE", "BUILD", "JUMP", "COPY"))))
         or (_is_whole(before) and passes_on and step.opname not in ("BINARY_OP", "COMPARE_OP"))
+        or (_is_whole(before) and _is_whole(step))  # Python leaves a large power, as in 1/2**2000, until it runs
         or (before.opname in _TESTS and not step.opname.startswith(_TESTED))
         or (step.opname in ("LOAD_ATTR", "LOAD_METHOD") and step.argval in _COUNTING)
         for before, step in pairwise(steps)
     )
+    has_fractions = any(x is Fraction or isinstance(x, Fraction) for x in values)
+    if has_fractions and _divides(steps, ("**",)):  # a root of one is a float
+        return True
     return _divides(steps) and (keeps or tuple in map(type, constants) or any(map(_counts, values)))
+
+
+def may_round_on(function: FunctionType, arguments: Iterable[Any]) -> bool:
+    """Whether it divides, and is given Python's own numbers. A lemma's arguments are exact ones."""
+    return not all(map(_is_lifted, arguments)) and _divides(list(instructions(function.__code__)))
+
+
+def _is_lifted(value: object) -> bool:
+    if isinstance(value, list | tuple | dict):
+        return all(map(_is_lifted, value.values() if isinstance(value, dict) else value))
+    return not isinstance(value, int | float | Fraction | range)
 
 
 def has_float_arithmetic(function: FunctionType) -> bool:
     """Whether it divides, or names a float or something that may give one."""
-    steps, values = list(_instructions(function.__code__)), _named_by(function)
+    steps, values = list(instructions(function.__code__)), named_by(function)
     gives_floats = (isinstance(x, float | ModuleType | FunctionType) or word_for(x) for x in values if not _is_exact(x))
     return _divides(steps) or any(_has_float(x.argval) for x in steps if x.opname in _CONSTANT) or any(gives_floats)
 
 
-def _named_by(function: FunctionType) -> list[Any]:
+def named_by(function: FunctionType) -> list[Any]:
     builtins = cast(Any, function).__builtins__
-    names = {step.argval for step in _instructions(function.__code__) if step.opname == "LOAD_GLOBAL"}
+    names = {step.argval for step in instructions(function.__code__) if step.opname == "LOAD_GLOBAL"}
     return [
         *(function.__globals__.get(name, builtins.get(name)) for name in names),
         *enclosed_by(function).values(),
@@ -60,12 +76,11 @@ def _named_by(function: FunctionType) -> list[Any]:
     ]
 
 
-def _divides(steps: list[dis.Instruction]) -> bool:
+def _divides(steps: list[dis.Instruction], symbols: tuple[str, ...] = ("/", "**")) -> bool:
     return any(
-        step.argrepr in ("/", "/=")
-        or (step.argrepr in ("**", "**=") and not (_is_whole(before) and before.argval >= 0))
+        step.argrepr[0] == "/" or not (_is_whole(before) and before.argval >= 0)
         for before, step in pairwise(steps)
-        if step.opname == "BINARY_OP"
+        if step.opname == "BINARY_OP" and step.argrepr.removesuffix("=") in symbols
     )
 
 
@@ -73,10 +88,10 @@ def _is_whole(step: dis.Instruction) -> bool:
     return step.opname in _CONSTANT and isinstance(step.argval, int)
 
 
-def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
+def instructions(code: CodeType) -> Iterator[dis.Instruction]:
     yield from dis.get_instructions(code)
     for inner in code.co_consts:
-        yield from _instructions(inner) if isinstance(inner, CodeType) else ()
+        yield from instructions(inner) if isinstance(inner, CodeType) else ()
 
 
 def _has_float(constant: object) -> bool:
@@ -89,7 +104,7 @@ def _is_exact(value: object) -> bool:
     if isinstance(value, ModuleType):
         return value.__name__.partition(".")[0] == "verify"
     if isinstance(value, Real | Fraction | Distribution | int | str | None) or value is assume:
-        return True
+        return not has_floats(value)
     divides = (("function", "/"), ("function", "**"), word_for(pow))
     return word_for(value) not in (None, *divides) and value not in rounding()
 

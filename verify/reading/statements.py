@@ -114,7 +114,7 @@ class Statements(Expressions):
             case ast.Continue() if self.exits.continued:
                 return self.exits.continued()
             case ast.Assert(test):
-                return "assert", self.definitions.conclusion(self.term(test, MEASURED), self.source, node), rest()
+                return "assert", self.definitions.conclusion(self.condition(test), self.source, node), rest()
             case ast.Raise(ast.Name(name) | ast.Call(ast.Name(name))):
                 return ("assert", False, None) if name == "AssertionError" else ("error", ("text", name))
             case ast.Expr(ast.Call(ast.Attribute(place, method)) as call) if method in EDITS:
@@ -231,6 +231,8 @@ class Statements(Expressions):
                 term = "with_item", now, ("slice", at, at), ("list", self.term(entry, KEPT))
             case "sort", [], options if all(each.arg for each in options):
                 term = "sorted", now, *(("=", each.arg, taken(each.value)) for each in options)
+                if self.definitions.has_arrays:  # an array stays one
+                    term = "with_item", now, ("slice", None, None, None), term
             case "pop", [index], []:
                 at = self.term(index)
                 after = "item", ("item", now, ("slice", at, None, None)), ("slice", 1, None, None)
@@ -360,9 +362,8 @@ def _leaves(node: ast.AST, in_loop: bool = False) -> bool:
 
 def _only_shows(call: ast.Call) -> bool:
     """Whether its arguments neither call anything nor use up a generator."""
-    return not any(
-        isinstance(part, ast.Call | ast.Starred | ast.NamedExpr) for part in ast.walk(call) if part is not call
-    )
+    acting = ast.Call | ast.Starred | ast.NamedExpr | ast.comprehension | ast.In | ast.NotIn
+    return not any(isinstance(part, acting) for part in ast.walk(call) if part is not call)
 
 
 def _count_names(target: ast.expr) -> int:

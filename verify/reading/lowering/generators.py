@@ -4,13 +4,14 @@ is asked for, or if the rest could not have been undefined.
 
 import ast
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from verify.reading.lowering.trees import Resolver, code, replace
 from verify.reading.source import Definition, own_nodes
 
 YIELDED = "yielded'"
 _DRAINING = (sum, list, tuple, sorted, max, min, dict, set, math.prod, math.fsum)
+_LEAVING = ast.Break | ast.Return | ast.Assert | ast.Raise
 _TOTAL = (range, len, sum, abs, zip, enumerate, reversed, sorted, list, tuple)
 
 
@@ -52,22 +53,21 @@ def must_be_drained(function: Definition, resolve: Resolver) -> bool:
     return is_generator(body) and not all(map(is_total, ast.walk(body)))
 
 
-def drained(body: list[ast.stmt], resolve: Resolver) -> Iterator[ast.expr]:
-    """The names of the functions whose results are read to their ends."""
+def drained(body: list[ast.stmt], resolve: Resolver) -> Iterator[tuple[ast.expr, bool]]:
+    """The names of the functions whose results are read to their ends, and whether no call comes between two items."""
 
-    def sources(items: ast.expr) -> Iterator[ast.expr]:
+    def sources(items: ast.expr, between: Sequence[ast.AST]) -> Iterator[tuple[ast.expr, bool]]:
         if isinstance(items, ast.Call):
-            yield items.func
+            yield items.func, not any(isinstance(node, ast.Call) for each in between for node in ast.walk(each))
         elif isinstance(items, ast.GeneratorExp):
-            yield from sources(items.generators[0].iter)
+            first, *others = items.generators
+            yield from sources(first.iter, [*between, items.elt, *first.ifs, *others])
 
     for node in (inner for statement in body for inner in ast.walk(statement)):
         match node:
-            case ast.Call(function, [items]) if any(resolve(function) is each for each in _DRAINING):
-                yield from sources(items)
-            case ast.ListComp(_, [first, *_]):
-                yield from sources(first.iter)
-            case ast.For(_, items) if not any(
-                isinstance(x, ast.Break | ast.Return | ast.Assert) for x in ast.walk(node)
-            ):
-                yield from sources(items)
+            case ast.Call(function, [items], options) if any(resolve(function) is each for each in _DRAINING):
+                yield from sources(items, [node] if options else [])
+            case ast.ListComp(element, clauses):
+                yield from sources(ast.GeneratorExp(element, clauses), [])
+            case ast.For(_, items) if not any(isinstance(x, _LEAVING) for x in ast.walk(node)):
+                yield from sources(items, node.body)

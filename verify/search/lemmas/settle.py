@@ -116,7 +116,11 @@ class _Inquiry:
     def prove(self, work: float) -> None:
         if not self.counterexample and self.proving == Proving() and self.example is not None:
             discarded = {reason for each in (self.sampled, *self.hunts) for reason in each.discarded}
-            self.proving = prove(self.lemma, self.example, work, self.progress, discarded)
+            example = Counterexample(self.example).decoded()
+            if isinstance(self.lemma, Read) and (objection := self.lemma.objection(example)):
+                self.proving = Proving(reason=objection)
+            else:
+                self.proving = prove(self.lemma, self.example, work, self.progress, discarded)
 
 
 def settle_lemma(

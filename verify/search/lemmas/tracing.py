@@ -64,14 +64,16 @@ class Comparison(NamedTuple):
 class Tracer:
     """Traces one run, and gives the answers of `route`.
 
-    A helper that is run as code might remember a false answer, and repeat it to the checker. So such a helper is
-    steered only in a descent, and only where it compares the descent's long numbers, which no witness has.
+    Code that is run might remember a false answer, and repeat it to the checker. So a lemma that may remember anything
+    is not steered. Other helpers are steered only in a descent, and only where they compare the descent's long
+    numbers, which no witness has.
     """
 
     def __init__(
         self, lemma: Lemma, route: Route | None = None, descending: bool = False, patient: bool = True
     ) -> None:
-        self.route, self.descending, self.patient = route or {}, descending, patient
+        self.route = {} if isinstance(lemma, Code) and lemma.may_remember else route or {}
+        self.descending, self.patient = descending, patient
         self.comparisons: dict[Turn, Comparison] = {}
         self.steered = self.tied = False
         self.guard = Guard(max_items=PATIENCE)

@@ -24,7 +24,7 @@ BRIEF = 1500
 """The most items of a run at a large whole number, until the sweeps."""
 TIES = 6
 """The runs in which SymPy may be asked whether two irrational numbers are equal."""
-_INTERPRETING = ("evaluation.py", "arithmetic.py", "rewriting.py")
+_INTERPRETING = ("evaluation.py", "arithmetic.py", "rewriting.py", "questions.py")
 """Calls in these files are quick, and are not counted."""
 
 

@@ -1,0 +1,91 @@
+"""Whether a value is true, and what type it has, in code that is run. Python's own answers would mislead."""
+
+import numbers
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from fractions import Fraction
+from typing import Any
+
+from verify.kernel.errors import InvalidInput
+from verify.kernel.guard import unverified
+from verify.kernel.real import Constant, Rational
+from verify.kernel.terms import arithmetic
+from verify.theories.lemmas.arrays import Array
+from verify.theories.lemmas.lemma import assume
+
+TYPE_TEST = "the type of a number, which exact arithmetic does not keep"
+_COLLECTIONS = (list, tuple, set, frozenset, Mapping)
+
+
+def condition(value: object) -> bool:
+    """A hypothesis or a conclusion. Python would take any text, and any collection of conditions, for true."""
+    if isinstance(value, str):
+        raise InvalidInput(f"the text {value!r} stands where a condition is needed. Write it without the quotes.")
+    return truth(list(value.values()) if isinstance(value, dict) and _has_conditions(value) else value)
+
+
+def truth(value: object) -> bool:
+    """Any other test, which may ask whether a text or a dict is empty."""
+    is_several = isinstance(value, _COLLECTIONS) and not isinstance(value, dict) and _has_conditions(value)
+    return arithmetic.truth([True] if is_several else value)
+
+
+def stand_in(function: object) -> Callable[..., Any] | None:
+    """What to call in place of a function that asks one of these questions."""
+    if function is all or function is any:
+        return lambda items: function(map(truth, _conditions_in(items)))
+    if function is assume or is_hypothesis_assume(function):
+        return lambda test: function(condition(test))  # type: ignore[operator]
+    if function is getattr(sys.modules.get("numpy"), "isscalar", NotImplemented):
+        return lambda value: _is_exact_number(value) or function(value)  # type: ignore[operator]
+    return (
+        truth if function is bool else _is_instance if function is isinstance else _type if function is type else None
+    )
+
+
+def is_hypothesis_assume(value: object) -> bool:
+    return (getattr(value, "__module__", None), getattr(value, "__name__", None)) == ("hypothesis.control", "assume")
+
+
+def typed(value: object) -> object:
+    """The value, whose type is about to be looked at."""
+    if _is_exact_number(value) or isinstance(value, Array):
+        unverified(TYPE_TEST)
+    return value
+
+
+def _type(*given: Any) -> Any:
+    return type(*map(typed, given))
+
+
+def _is_instance(value: Any, kinds: Any) -> bool:
+    """An exact number stands for whichever of an int, a `Fraction` and a float Python would have had."""
+    if isinstance(value, kinds):
+        return True
+    if isinstance(value, Array):
+        return "numpy" in sys.modules and issubclass(sys.modules["numpy"].ndarray, kinds)
+    if not _is_exact_number(value):
+        return False
+    surest = Fraction if isinstance(value, numbers.Rational) else float
+    if issubclass(surest, kinds) or (issubclass(int, kinds) and issubclass(float, kinds)):
+        return True
+    may_be = issubclass(float, kinds) or (issubclass(int, kinds) and surest is Fraction and value.denominator == 1)
+    if may_be:
+        unverified(TYPE_TEST)
+    return may_be
+
+
+def _is_exact_number(value: object) -> bool:
+    return isinstance(value, Rational | Constant)
+
+
+def _conditions_in(items: Iterable[Any]) -> Iterable[Any]:
+    if isinstance(items, Mapping) and _has_conditions(items):
+        raise InvalidInput("`all` and `any` of a table look at its keys. Give them its `.values()`.")
+    return items
+
+
+def _has_conditions(value: Any) -> bool:
+    if isinstance(value, _COLLECTIONS):
+        return any(map(_has_conditions, value.values() if isinstance(value, Mapping) else value))
+    return isinstance(value, bool) or getattr(getattr(value, "dtype", None), "kind", "") == "b"
