@@ -72,8 +72,10 @@ class _Rewriter(ast.NodeTransformer):
                 node.operand = _hook(operand, "truth", operand)
             case ast.UnaryOp(ast.Invert(), operand):
                 return _hook(node, "inverted", operand)
-            case ast.Match(subject, cases) if any(isinstance(x, ast.MatchClass) for c in cases for x in ast.walk(c)):
-                node.subject = _hook(subject, "typed", subject)
+            case ast.Match(subject, cases):
+                patterns = (part for each in cases for part in ast.walk(each.pattern))
+                kinds = (copy.deepcopy(part.cls) for part in patterns if isinstance(part, ast.MatchClass))
+                node.subject = _hook(subject, "matched", subject, *kinds)
             case ast.BoolOp(_, parts):
                 parts[:-1] = (_hook(part, "tested", part) for part in parts[:-1])
             case ast.comprehension(_, _, tests):

@@ -74,6 +74,7 @@ class Written:
         self.code = Code(self)
         self.cited: dict[str, Any] = {}
         """The claims that it used when it was last read, by their ids."""
+        self.last_read: Formula | None = None
         self._as_cited: Formula | None = None
         self._is_being_read = False
 
@@ -96,6 +97,7 @@ class Written:
             return None
         finally:
             self._is_being_read = False
+        self.last_read = formula
         return formula
 
     def citable(self, claim: str, anew: bool) -> Formula:
@@ -284,6 +286,8 @@ class Read(Lemma):
         lemma = formula.lemma(code.negated)
         super().__init__(lemma.function, lemma.strategies, code.negated)
         self.name, self.code, self.formula = code.name, code, formula.expanded()
+        self._is_whole = formula == code.written.last_read
+        """Whether it stands for all of the code, and not for one of its steps."""
 
     def at(self, arguments: Mapping[str, Any], guard: Guard | None = None) -> tuple[Ending, str]:
         try:
@@ -295,7 +299,7 @@ class Read(Lemma):
     def objection(self, arguments: Mapping[str, Any]) -> str:
         """Why its code is not true where the formula is. The seeded cases may all have missed a rare hypothesis."""
         try:
-            is_false = self.code.at(arguments, Guard(max_items=PATIENCE))[0] == Ending.FALSE
+            is_false = self._is_whole and self.code.at(arguments, Guard(max_items=PATIENCE))[0] == Ending.FALSE
         except InvalidInput as error:
             return f"its code fails at {_listed(arguments)}: {str(error).rstrip('.')}"
         return f"its formula and its code disagree at {_listed(arguments)}" if is_false else ""

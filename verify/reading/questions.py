@@ -18,8 +18,8 @@ _COLLECTIONS = (list, tuple, set, frozenset, Mapping)
 
 
 def condition(value: object) -> bool:
-    """A hypothesis or a conclusion. Python would take any text, and any collection of conditions, for true."""
-    if isinstance(value, str):
+    """A hypothesis or a conclusion. Python would take a comparison in quotes, or several conditions, for true."""
+    if isinstance(value, str) and {*value} & {*"<=>"}:
         raise InvalidInput(f"the text {value!r} stands where a condition is needed. Write it without the quotes.")
     return truth(list(value.values()) if isinstance(value, dict) and _has_conditions(value) else value)
 
@@ -47,15 +47,17 @@ def is_hypothesis_assume(value: object) -> bool:
     return (getattr(value, "__module__", None), getattr(value, "__name__", None)) == ("hypothesis.control", "assume")
 
 
-def typed(value: object) -> object:
-    """The value, whose type is about to be looked at."""
-    if _is_exact_number(value) or isinstance(value, Array):
+def matched(subject: object, *kinds: Any) -> object:
+    """The subject of a `match` whose patterns name these classes."""
+    if any(_is_instance(subject, kind) != isinstance(subject, kind) for kind in kinds):
         unverified(TYPE_TEST)
-    return value
+    return subject
 
 
 def _type(*given: Any) -> Any:
-    return type(*map(typed, given))
+    if _is_exact_number(given[0]) or isinstance(given[0], Array):
+        unverified(TYPE_TEST)
+    return type(*given)
 
 
 def _is_instance(value: Any, kinds: Any) -> bool:

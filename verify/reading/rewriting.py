@@ -29,7 +29,7 @@ from verify.reading.bindings import value_named
 from verify.reading.definitions import MAX_ENTRIES, explained, value_of
 from verify.reading.floats import has_floats, is_array
 from verify.reading.hooks import RUNTIME, with_hooks
-from verify.reading.questions import condition, stand_in, truth, typed
+from verify.reading.questions import TYPE_TEST, condition, matched, stand_in, truth
 from verify.reading.source import Source, Unread, definition, enclosed_by, is_users, is_users_function
 from verify.reading.sourceless import has_float_arithmetic, may_round, may_round_on
 from verify.reading.vocabulary import is_on_arrays, rounding
@@ -161,7 +161,7 @@ class _Runtime:
 
     source: Source
     number, truth = staticmethod(functools.lru_cache(maxsize=4096)(real)), staticmethod(truth)
-    typed = staticmethod(typed)
+    matched = staticmethod(matched)
 
     def __init__(self) -> None:
         self.defaults: dict[int, Any] = {}
@@ -183,7 +183,7 @@ class _Runtime:
         if method := _rounding_method(value if isinstance(value, type) else type(value)):
             unverified(f"floats, as {method} is run as it is")
         if not self._is_from_outside(value, name):
-            return self._called(value) if callable(value) else value
+            return _exact_or_doubted(value) if callable(value) else value
         if isinstance(value, int) and self._meant(value, line, name) != value:
             fail(Inexact(f"`{name}`, at {self.source.place(line)}, was rounded by floats. Compute it with Fraction."))
         if isinstance(value, Iterator) and not isinstance(value, _NOT_USED_UP):
@@ -191,7 +191,7 @@ class _Runtime:
         is_small = is_array(value) and value.size <= MAX_ENTRIES
         if is_small or isinstance(value, Real | Fraction | Distribution) or has_floats(value):
             return self._meant(value, line, name)
-        return self._called(value) if callable(value) else value
+        return _exact_or_doubted(value) if callable(value) else value
 
     def _is_from_outside(self, value: Any, name: str) -> bool:
         source = self.source
@@ -206,15 +206,6 @@ class _Runtime:
             fail(Inexact(f"`{name}`, at {self.source.place(line)}, may overflow NumPy's integers."))
         is_global = self._is_from_outside(array, name) and is_array(array) and array.size <= MAX_ENTRIES
         return self._meant(array, line, name) if is_global else array
-
-    def _called(self, function: Any) -> Any:
-        """A library's decorator, such as `np.vectorize`, calls the function as it was given, with its floats."""
-        inner: Any = getattr(function, "__wrapped__", None) or getattr(function, "pyfunc", None)
-        is_hidden = bool(is_users_function(inner)) and RUNTIME not in inner.__code__.co_freevars
-        is_ours = type(function).__module__.startswith("verify") or isinstance(function, functools.partial)
-        if (exact := exact_version(function)) is function and is_hidden and not (is_ours or is_users_function(exact)):
-            unverified(f"floats, as {inner.__name__} is run as it is")
-        return exact
 
     def attribute(self, owner: Any, name: str, line: int, text: str) -> Any:
         declared = getattr(type(owner), name, None)
@@ -268,7 +259,7 @@ class _Runtime:
             advice = "Compute with Fraction, and verify's exp, log and sqrt."
             fail(Inexact(f"`{text}`, at {self.source.place(line)}, rounds through a float. {advice}"))
         elif isinstance(value, FunctionType | MethodType | functools.partial):
-            return self._called(value)
+            return _exact_or_doubted(value)
         elif _kind(value) in ("i", "u") and value.shape:
             return self._whole(value, text, line)
         return value.item() if _kind(value) in ("b", "i", "u") and not value.shape else as_writable(value)
@@ -349,6 +340,20 @@ def _rounding_method(kind: type) -> str:
     members = (item for base in kind.__mro__ for item in vars(base).items())
     special = (x for name, x in members if name.startswith("__") and name not in _NOT_UNSEEN and is_users_function(x))
     return next((method.__qualname__ for method in special if has_float_arithmetic(method)), "")
+
+
+def _exact_or_doubted(function: Any) -> Any:
+    """A library's decorator, such as `np.vectorize`, calls the function as it was given, with its floats."""
+    exact, inner = exact_version(function), getattr(function, "__wrapped__", getattr(function, "pyfunc", None))
+    is_ours = type(function).__module__.startswith("verify") or isinstance(function, functools.partial)
+    if exact is function and is_users_function(inner) and not (is_ours or is_users_function(function)):
+        by_type = getattr(function, "registry", {})  # of `singledispatch`
+        written = (x for x in (inner, *by_type.values()) if is_users_function(x))
+        if any(RUNTIME not in x.__code__.co_freevars and has_float_arithmetic(x) for x in written):
+            unverified(f"floats, as {inner.__name__} is run as it is")
+        if by_type.keys() & {int, float, Fraction}:
+            unverified(TYPE_TEST)
+    return exact
 
 
 def _is_plain_class(kind: Any) -> bool:
