@@ -12,7 +12,7 @@ from verify.kernel.distribution import Distribution
 from verify.kernel.errors import Inexact, InvalidInput
 from verify.kernel.real import Rational
 from verify.reading.bindings import Place
-from verify.reading.definitions import Definitions, value_of
+from verify.reading.definitions import Definitions, may_hide_floats, value_of
 from verify.reading.floats import Origin, gives, has_floats
 from verify.reading.hooks import RUNTIME
 from verify.reading.source import Source, Unread, is_users, spans
@@ -29,7 +29,7 @@ def as_written(value: Any, caller: FrameType, place: int | str) -> Any:
     call = _call_at(source.tree, caller.f_code, caller.f_lasti)
     nodes = dict[object, ast.expr]([*enumerate(call.args), *((x.arg, x.value) for x in call.keywords)] if call else [])
     is_known = place in nodes and not any(isinstance(node, ast.Starred) for node in nodes.values())
-    if is_known and not is_exact:
+    if is_known and not is_exact and _is_suspect(Place(source, nodes[place]), value):
         with suppress(Unread, InvalidInput, ArithmeticError):
             Statements(Definitions(), source, variables).term(node := nodes[place])  # so it has no side effects
             if gives(node, Source(source.file, source.text, source.names | variables), value):
@@ -37,6 +37,10 @@ def as_written(value: Any, caller: FrameType, place: int | str) -> Any:
                 return found if has_floats(value) or found != value else value
     origin = Origin(source, (Place(source, node) for node in ([nodes[place]] if is_known else nodes.values())))
     return _entrywise(value, origin, f"the bound at {source.place(caller.f_lineno)}")
+
+
+def _is_suspect(place: Place, value: object) -> bool:
+    return has_floats(value) or isinstance(place.node, ast.Name) or may_hide_floats(place, value)
 
 
 def _entrywise(value: Any, origin: Origin, what: str) -> Any:

@@ -218,7 +218,7 @@ class Definitions:
     def written_as(self, name: str, value: object, source: Source) -> Term | None:
         """The expression that gave a global its value, if Python may have rounded it. It is read exactly."""
         place = assignment(name, source) if value_named(name, source.bare) is value else None
-        if place and _may_round(place, value) and is_steady(place):
+        if place and may_hide_floats(place, value) and is_steady(place):
             with suppress(Unread):
                 Statements(Definitions(), place.source).term(place.node)  # it is run again only without side effects
                 if floats.gives(place.node, place.source, value):
@@ -270,7 +270,7 @@ class Definitions:
         return number(exact(value))
 
 
-def _may_round(place: Place, value: object) -> bool:
+def may_hide_floats(place: Place, value: object) -> bool:
     """Whether the expression could say more than its value does."""
     is_function = callable(value) and not hasattr(value, "obstacle")
     if is_function or isinstance(value, float | Constant) or floats.is_array(value):
