@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
@@ -14,6 +15,7 @@ from verify.learning.sf_lsvi.design import design
 from verify.learning.sf_lsvi.instances import random_mdp
 from verify.migrations.certificates import read_certificate
 from verify.studies.binomial import Binomial
+from verify.theories.lemmas.counterexample import Counterexample
 from verify.theories.sf_lsvi.statements import RegretBound
 from verify.theories.sketches.span import Inspection
 from verify.theories.sketches.statements import SpansBlocks
@@ -39,6 +41,16 @@ def test_an_endless_check_is_stopped_even_if_its_code_catches_everything(monkeyp
     certificate = Certificate(2, None, SpansBlocks("endless", "zero"), "proved", Inspection(), ("endless",))
     with pytest.raises(InvalidCertificate, match=r"limit of 0\.05 s"):
         stopwatch.check_in_time(certificate, Context({"endless": endless}))
+
+
+@pytest.mark.parametrize(("length", "seconds"), [(0, 60), (200_000, 260), (10**6, 900)])
+def test_a_long_witness_has_more_time(monkeypatch, length, seconds):
+    limits = []
+    monkeypatch.setattr(stopwatch, "limited", lambda limit: nullcontext(limits.append(limit)))
+    witness = Counterexample({"x": "1" * length})
+    with pytest.raises(InvalidCertificate, match="does not decide"):
+        stopwatch.check_in_time(Certificate(2, None, SpansBlocks("mean", "zero"), "refuted", witness), Context())
+    assert limits == [seconds]
 
 
 def test_a_replay_does_not_count_against_the_limit(monkeypatch):

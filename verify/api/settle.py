@@ -47,7 +47,13 @@ def settle(run: Run, cases: Iterable[Any] | None = None, count: int | None = Non
             if counterexample := run.kept(Verdict.REFUTED):
                 return [counterexample]
             return settle_inequality(
-                statement, run.context, run.profile, run.seed, run.budget, run.kept(Verdict.PROVED)
+                statement,
+                run.context,
+                run.profile,
+                run.seed,
+                run.budget,
+                run.kept(Verdict.PROVED),
+                run.accepted_figures,
             )
         case AboutRuns():
             from verify.api.experiments import try_experiments

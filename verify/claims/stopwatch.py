@@ -1,5 +1,6 @@
 """A last resort against endless checks. Each rule limits its sizes, but no size bounds the time that SymPy takes."""
 
+import json
 import signal
 import threading
 from collections.abc import Iterator
@@ -12,11 +13,15 @@ from verify.kernel.rules import Context
 from verify.kernel.verdicts import Finding
 
 MAX_SECONDS = 60
+SECONDS_A_KILOBYTE = 1
+MOST_ADDED = 840
+"""A long proof is slow to check without being endless, so its length adds to the limit."""
 
 
 def check_in_time(certificate: Certificate, context: Context) -> Finding:
     replay = _paused()(context.replay) if context.replay else None
-    with limited(MAX_SECONDS):
+    kilobytes = len(json.dumps(certificate.witness.to_json())) // 1000
+    with limited(MAX_SECONDS + min(SECONDS_A_KILOBYTE * kilobytes, MOST_ADDED)):
         return check(certificate, replace(context, replay=replay))
 
 

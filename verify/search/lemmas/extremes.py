@@ -1,6 +1,6 @@
 """Evidence for an inequality, and for the best constant in one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import count
@@ -46,13 +46,14 @@ def settle_inequality(
     seed: int = 0,
     budget: int | None = None,
     kept_proof: Witness | None = None,
+    accepted: Sequence[Figure] = (),
 ) -> Iterator[Witness | Searched | GaveUp | Figure | Exhibit]:
     if isinstance(statement, BigO):
         from verify.search.lemmas.orders.settle import settle_big_o
 
         return iter([kept_proof]) if kept_proof else settle_big_o(statement, context, seed, budget)
     lemma = statement.lemma(context)
-    return settle_lemma(lemma, profile, seed, budget, kept_proof=kept_proof, formula=formula_of(statement, lemma))
+    return settle_lemma(lemma, profile, seed, budget, True, accepted, kept_proof, formula_of(statement, lemma))
 
 
 class Reached(NamedTuple):

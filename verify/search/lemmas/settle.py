@@ -129,7 +129,7 @@ def settle_lemma(
     seed: int = 0,
     budget: int | None = None,
     seek_proof: bool = True,
-    accepted: Sequence[Figure] | None = None,
+    accepted: Sequence[Figure] = (),
     kept_proof: Witness | None = None,
     formula: Formula | None = None,
 ) -> Iterator[Witness | Searched | GaveUp | Figure | Exhibit]:
@@ -146,7 +146,7 @@ def settle_lemma(
             found.proving = Proving(kept_proof, reason="")
         elif isinstance(kept_proof, EveryCase):
             found.listed, found.proving = kept_proof, Proving(reason="every case was run")
-        if not (found.proving.is_whole and accepted is not None and found.reaches(accepted)):
+        if not (found.proving.is_whole and found.reaches(accepted)):
             found.look_briefly(cases, evaluations)
         found.list_cases(FEW * scale)
         found.prove(work * SHORT if found.listed else work)  # an argument tells more than a list of cases
@@ -156,7 +156,7 @@ def settle_lemma(
             found.hunt(evaluations, sweeps=True)
             found.sample(cases)
             found.prove(work)  # if only these have met the hypotheses
-        for figure in accepted or ():
+        for figure in accepted:
             found.revisit(figure)
     if found.counterexample:
         yield tidied(lemma, found.counterexample)
