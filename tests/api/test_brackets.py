@@ -184,3 +184,12 @@ def test_each_answer_has_a_certificate(horizon, tmp_path):
     data["statement"]["brackets"][0][0] = str((low + high) / 2)
     path.write_text(json.dumps(data), encoding="utf-8")
     assert main(["check", str(path)]) != 0
+
+
+@pytest.mark.parametrize("first", [[(1, 5)], [(HALF, 5), (HALF, 5)]])
+def test_a_sure_first_reward_does_not_widen_a_bracket(first):
+    rows = [*(row(0, 1, chance, reward) for chance, reward in first), row(1, 1, HALF, 0), row(1, 1, HALF, 1)]
+    rows = [each | {"done": False} for each in rows]
+    mdp = MDP(rows, 8, discount="9/10")
+    ((low, high),) = evaluate(mdp, "quantile(1/3)", budget=1, width="1/100").brackets
+    assert low <= quantile(truncated(rows, Fraction(9, 10), 8), "1/3") <= high <= low + Fraction(1, 100)

@@ -263,3 +263,9 @@ def test_the_command_writes_a_policy_and_a_certificate_that_read_back(tmp_path, 
         read = answer("evaluate", "riverswim", "--horizon", 10, "--sketch", "cvar(0.9)", "--policy", tmp_path / name)
         assert read["sketch"] == [found["value"]]
     answer("check", tmp_path / "certificates/optimum.json")
+
+
+@pytest.mark.parametrize("objective", ["mean, variance", "mean, skewness", "moments(2)"])
+def test_an_objective_is_one_number_even_if_the_rest_is_undefined_on_a_point(objective):
+    with pytest.raises(InvalidInput, match="one number"):
+        plan("riverswim", objective, horizon=3)

@@ -57,7 +57,7 @@ def verdict(lemma, work=10_000, **example):
 
 def closes_by_moments(lemma):
     """`prove` would stop at a false case of one atom, before it came to the moments."""
-    return bool(Attempt(lemma.read(), Setting(degree=2), Budget(10_000), 0).run(lambda: None).closed)
+    return Attempt(lemma.read(), Setting(degree=2), Budget(10_000), 0).run(lambda: None).holds_up()
 
 
 def given(condition):

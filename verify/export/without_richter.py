@@ -15,7 +15,7 @@ def without_richter(lemma: Lemma, proof: Proof) -> Proof:
     settings = [Setting(degree=1), Setting(atoms=LISTED, general=True), Setting(atoms=max(proof.setting.atoms + 1, 4))]
     for setting in settings:
         found = Attempt(lemma, setting, Budget(WORK / 2), MAX_EFFORT).run(lambda: None)
-        if not found.reason and not found.capped:
+        if not found.reason and not found.capped and found.holds_up():
             return named(lemma, setting, found.steps, proof.example)
         if found.failed and setting.degree < found.moments_needed <= MAX_DEGREE:
             settings.insert(settings.index(setting) + 1, Setting(degree=found.moments_needed))

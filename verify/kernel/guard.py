@@ -21,7 +21,7 @@ class Guard:
     """How many the code's ranges, loops and repeated lists have had."""
     max_items: int = 1_000_000
     max_bits: float = inf
-    """A longer product or power of rationals is kept as a constant: it is still exact, but is compared by balls."""
+    """A longer sum, product or power of rationals stays a constant, which is exact but compared by balls."""
     unread: set[object] = field(default_factory=set)
     """The generators that the code has made and not yet read."""
     in_formula: bool = False

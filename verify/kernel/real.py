@@ -349,20 +349,21 @@ class Rational(Real):
             return arb(self.raw)
 
     def __add__(self, other: Number) -> Real:
-        other = real(other)
-        return Rational(self.raw + other.raw) if type(other) is Rational else super().__add__(other)
+        if type(other := real(other)) is not Rational:
+            return super().__add__(other)
+        is_long = _is_long((raw := self.raw + other.raw).height_bits())
+        return Constant(lambda x, y: x.plus(y), self, other) if is_long else Rational(raw)
 
     def __sub__(self, other: Number) -> Real:
-        other = real(other)
-        return Rational(self.raw - other.raw) if type(other) is Rational else super().__sub__(other)
+        if type(other := real(other)) is not Rational:
+            return super().__sub__(other)
+        return self + -other if _is_long((raw := self.raw - other.raw).height_bits()) else Rational(raw)
 
     def __mul__(self, other: Number) -> Real:
-        other = real(other)
-        if type(other) is not Rational:
+        if type(other := real(other)) is not Rational:
             return super().__mul__(other)
-        if (bits := (product := self.raw * other.raw).height_bits()) > MAX_BITS and bits > current_guard().max_bits:
-            return Constant(lambda x, y: x.times(y), self, other)
-        return Rational(product)
+        is_long = _is_long((raw := self.raw * other.raw).height_bits())
+        return Constant(lambda x, y: x.times(y), self, other) if is_long else Rational(raw)
 
     def __truediv__(self, other: Number) -> Real:
         other = real(other)
@@ -371,7 +372,7 @@ class Rational(Real):
     def power(self, n: int) -> Real:
         if self.raw.height_bits() == 1 and n > 2:  # 0, 1 and -1
             return self if n % 2 else self * self
-        if (bits := self.raw.height_bits() * abs(n)) > MAX_BITS and bits > current_guard().max_bits:
+        if _is_long(bits := self.raw.height_bits() * abs(n)):
             return Constant(lambda x: x.power(n), self)
         if bits > MAX_RATIONAL_BITS:
             raise OverBudget(f"a power would pass the limit of {MAX_RATIONAL_BITS} bits.")
@@ -404,6 +405,10 @@ class Rational(Real):
         from verify.kernel.algebra import rational
 
         return rational(self.raw)
+
+
+def _is_long(bits: int) -> bool:
+    return bits > MAX_BITS and bits > current_guard().max_bits
 
 
 numbers.Rational.register(Rational)

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import islice
@@ -19,12 +19,13 @@ from verify.search.lemmas.steps import MAX_EFFORT, Stepper, open_factor, splitti
 from verify.theories.lemmas.lemma import Ending, Lemma
 from verify.theories.lemmas.path import ProofPath
 from verify.theories.lemmas.proof import Proof, follow_examples
-from verify.theories.lemmas.spaces import Space
+from verify.theories.lemmas.spaces import Distributions, Space
 from verify.theories.lemmas.tree import Setting, Tree, Walk
 
 WORK = 2_000_000
 """At the default budget. A unit is about one coefficient of a linear programme."""
 MAX_ATOMS = 7
+FEW_ATOMS = 4
 MAX_SIZE = 3
 """Of a list or a table that may have any."""
 LISTED = 2
@@ -68,17 +69,28 @@ class Attempt:
     is_analytic: bool = False
     """Whether it has met an exponential or a logarithm, or has left open a branch with a loop."""
     _queued: deque[str] = field(default_factory=deque)
+    _tree: Tree = field(init=False)
 
     def run(self, progress: Callable[[], None]) -> "Attempt":
         stepper = Stepper(self.budget, self.effort, self.discarded)
-        tree = Tree(self.lemma, self.setting, lambda walk: self._recorded(walk, stepper))
-        try:
-            self._walk(tree, progress)
+        self._tree = Tree(self.lemma, self.setting, lambda walk: self._recorded(walk, stepper))
+        with self._rejection():
+            self._walk(self._tree, progress)
+        return self
+
+    def holds_up(self) -> bool:
+        """Whether exact cases end where the tree says, as the checker will ask. Most attempts never need to know."""
+        with self._rejection():
             if self.closed:
-                follow_examples(self.lemma, tree)
+                follow_examples(self.lemma, self._tree)
+        return bool(self.closed)
+
+    @contextmanager
+    def _rejection(self) -> Iterator[None]:
+        try:
+            yield
         except InvalidCertificate as error:
             self.closed, self.failed = set(), {(): str(error).rstrip(".")}
-        return self
 
     def _walk(self, tree: Tree, progress: Callable[[], None]) -> None:
         for walk in tree.walks():
@@ -203,7 +215,7 @@ def prove(
         return Proving(reason=lemma.obstacle)
     found, best = Proving(), None
     for attempt in _attempts(lemma, Budget(work), (progress or Progress(lemma.name)).of("proving"), discarded):
-        if not attempt.reason:
+        if not attempt.reason and attempt.holds_up():
             return Proving(named(lemma, attempt.setting, attempt.steps, example), "")
         if not attempt.setting.degree:
             found.reason, found.starts = str(attempt.reason), attempt.starts
@@ -211,7 +223,7 @@ def prove(
                 best = attempt
             if any(lemma.at(start)[0] == Ending.FALSE for start in found.starts):
                 return Proving(None, "it is false", starts=found.starts)
-    found.proof = named(lemma, best.setting, best.steps, example) if best else None
+    found.proof = named(lemma, best.setting, best.steps, example) if best and best.holds_up() else None
     return found
 
 
@@ -226,6 +238,14 @@ def _has_exponentials(lemma: Lemma) -> bool:
             if any(isinstance(kind, str) for kind, _ in walk.path.definitions.values()):
                 return True
     return False
+
+
+def _has_few_atoms(lemma: Lemma) -> bool:
+    """Whether its arguments are numbers, and laws so small that listing their atoms is quicker than an induction."""
+    return all(
+        isinstance(s, Space) and (s.is_number or (isinstance(s, Distributions) and (s.max_atoms or inf) <= FEW_ATOMS))
+        for s in lemma.strategies.values()
+    )
 
 
 def _attempts(
@@ -252,7 +272,8 @@ def _attempts(
     yield (found := attempt(Setting(atoms=1), 1 / 200))
     cut_short = found.is_analytic or Shortfall.NO_BUDGET in found.failed.values()
     general = Setting(atoms=LISTED, general=True)
-    is_general = found.partial or (found.capped and (found.is_analytic or found.expectations_used == inf))
+    is_unlisted = found.expectations_used == inf and not _has_few_atoms(lemma)
+    is_general = found.partial or (found.capped and (found.is_analytic or is_unlisted))
     if is_general := is_general or (found.capped and _has_exponentials(lemma)):
         yield attempt(general, 7 / 8 if found.capped and not found.partial else 3 / 4)
     elif cut_short and not found.capped and any((*found.closed, *found.failed)):  # else nothing was listed

@@ -92,7 +92,8 @@ class _Search:
         if lemma.obstacle or not is_scalar(lemma):
             return None
         attempt = _CoarseAttempt(lemma, Setting(atoms=1), Budget(share * self.work), 0).run(lambda: None)
-        return None if attempt.reason else named(lemma, attempt.setting, attempt.steps, example)
+        is_proved = not attempt.reason and attempt.holds_up()
+        return named(lemma, attempt.setting, attempt.steps, example) if is_proved else None
 
     def proof(self, lemma: Lemma, example: dict[str, Any]) -> Proof | None:
         found = prove(lemma, example, self.work / 8)

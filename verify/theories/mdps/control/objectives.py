@@ -64,6 +64,8 @@ _OTHER: tuple[Kind, Real, Form] = ("other", ZERO, {"other": ONE})
 
 @lru_cache(maxsize=1024)
 def _recognised(sketch: Sketch) -> tuple[Kind, Real, Form]:
+    if len(sketch.terms) > 1:
+        raise InvalidInput(f"an objective is one number, but ({sketch}) is a list.")
     with suppress(ArithmeticError):  # a bad level shows here, before any long computation
         _single(sketch, Distribution.point(1))
     try:

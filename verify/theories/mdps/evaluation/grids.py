@@ -132,6 +132,8 @@ def _rounded(chance: Fraction) -> int:
 
 def _mixture(parts: list[tuple[Fraction, _Packed]], budget: Budget) -> _Packed:
     first, digits = _sum([_Packed(law.first, law.digits * _rounded(chance)) for chance, law in parts], budget)
+    if all(law.first == first and law.digits <= 2**64 for _, law in parts):  # one point may hold the whole mass, 2^64
+        return _Packed(first, digits >> 64)
     return _Packed(first, (digits >> 64) & _lower_halves(digits.bit_length().bit_length()))
 
 
