@@ -106,6 +106,8 @@ def ending(lemma):
         "assume(np.all(y < 0 for y in [x]))",
         "assume([y < 0 for y in [x]] and x > 0)",
         "assert {0: x < 0}",
+        "signs = {0: x < 0}; assert signs",
+        "signs = [[x < 0]]; assert signs",
         "assert Table({0: x}).map(lambda y: y < 0)",
         "assert all(Table({0: x}).map(lambda y: y < 0))",
         "assert [np.array([x]) < 0]",
@@ -117,7 +119,7 @@ def test_several_conditions_are_not_taken_for_a_true_one(test):
 
 
 def test_a_proof_is_not_sought_if_the_code_fails_where_the_hypotheses_hold():
-    lemma = lemma_with("assume(x > 1000)\nsigns = {0: x < 0}\nassert signs")
+    lemma = lemma_with("assume(x > 1000)\nsign = 'x < 0'\nassert sign")
     assert "its code fails at" in claim(id="lemma", expect="proved")(lemma).check(budget=1).scope.text
 
 

@@ -4,6 +4,7 @@ import math
 import numbers
 import statistics
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,8 +12,11 @@ import pytest
 import verify
 from verify import Distribution, InvalidInput, assume, claim, for_all, functional, sqrt
 from verify.distances import total_variation
+from verify.kernel.guard import Guard, exactly
+from verify.kernel.real import Constant, real
 from verify.statistics import expectile, kurtosis, mean, variance
 from verify.strategies import distributions, dynamics, integers, lists, mixtures, policies, rationals, tables
+from verify.theories.lemmas.lemma import EXACT_BITS
 
 LAW, UNIT = distributions(0, 1, None), rationals(0, 1)
 REFERENCE = Distribution({0: "1/3", "1/2": "1/3", 1: "1/3"})
@@ -199,3 +203,21 @@ def test_any_letter_is_a_variable_and_order_does_not_matter(text, verdict):
     assert found.verdict == verdict
     assert "distribution" not in found.formula + found.scope.text
     assert "Z" not in (found.witness or ())
+
+
+def test_a_lemma_without_a_name_needs_an_id():
+    lemma = for_all(x=UNIT)(partial(lambda least, x: x >= least, 0))
+    with pytest.raises(InvalidInput, match="no name"):
+        claim(expect="proved")(lemma)
+    assert claim(expect="proved", id="lemma")(lemma).check().verdict == "proved"
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_long_sum_is_compared_without_being_written_out(sign):
+    """As one fraction it would have six million bits, and take minutes."""
+    start, found = real(10) ** 3000, real(0)
+    with exactly(Guard(max_bits=EXACT_BITS)):
+        for t in range(300):
+            found = found + 1 / (start + t) ** 2 if sign > 0 else found - 1 / (start + t) ** 2
+    assert isinstance(found, Constant)
+    assert 299 / start**2 < sign * found < 301 / start**2

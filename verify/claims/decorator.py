@@ -68,14 +68,16 @@ def claim(
     def decorate(function: Callable[..., Any]) -> CheckableClaim:
         if not (callable(function) or isinstance(function, Written)):
             raise InvalidInput(f"@claim goes once above a function or its @for_all, not a {type(function).__name__}.")
-        name = id or function.__name__
+        if not (own_name := getattr(function, "__name__", id)):
+            raise InvalidInput('the function has no name, so the claim needs one, as in @claim(id="my_lemma", ...).')
+        name = id or own_name
         name = catalogue.full_id(name) if catalogue else name
         if not re.fullmatch(ID, name):
             raise InvalidInput(f"the id {name!r} must be at most 100 letters, digits, dots, dashes and underscores.")
         statement, generate = statement_and_generator(name, function, says, budget, prove)
         made = CheckableClaim(
             id=name,
-            title=title or function.__name__.replace("_", " ").capitalize(),
+            title=title or own_name.replace("_", " ").capitalize(),
             text=inspect.getdoc(function) or ("" if says is None else str(says)),
             statement=statement,
             expect=Verdict(expect),

@@ -14,20 +14,18 @@ from verify.theories.lemmas.arrays import Array
 from verify.theories.lemmas.lemma import assume
 
 TYPE_TEST = "the type of a number, which exact arithmetic does not keep"
-_COLLECTIONS = (list, tuple, set, frozenset, Mapping)
 
 
 def condition(value: object) -> bool:
     """A hypothesis or a conclusion. Python would take a comparison in quotes, or several conditions, for true."""
     if isinstance(value, str) and {*value} & {*"<=>"}:
         raise InvalidInput(f"the text {value!r} stands where a condition is needed. Write it without the quotes.")
-    return truth(list(value.values()) if isinstance(value, dict) and _has_conditions(value) else value)
+    return arithmetic.truth(value)
 
 
 def truth(value: object) -> bool:
     """Any other test, which may ask whether a text or a dict is empty."""
-    is_several = isinstance(value, _COLLECTIONS) and not isinstance(value, dict) and _has_conditions(value)
-    return arithmetic.truth([True] if is_several else value)
+    return bool(value) if isinstance(value, dict) else arithmetic.truth(value)
 
 
 def stand_in(function: object) -> Callable[..., Any] | None:
@@ -82,12 +80,6 @@ def _is_exact_number(value: object) -> bool:
 
 
 def _conditions_in(items: Iterable[Any]) -> Iterable[Any]:
-    if isinstance(items, Mapping) and _has_conditions(items):
+    if isinstance(items, Mapping) and arithmetic.has_conditions(items):
         raise InvalidInput("`all` and `any` of a table look at its keys. Give them its `.values()`.")
     return items
-
-
-def _has_conditions(value: Any) -> bool:
-    if isinstance(value, _COLLECTIONS):
-        return any(map(_has_conditions, value.values() if isinstance(value, Mapping) else value))
-    return isinstance(value, bool) or getattr(getattr(value, "dtype", None), "kind", "") == "b"

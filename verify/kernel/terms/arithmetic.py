@@ -1,13 +1,15 @@
 """Python's operators, with the meaning that they have in mathematics: nothing rounds, and 1/3 is a third."""
 
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
 from verify.kernel.errors import InvalidInput, Undecided, Undefined
 from verify.kernel.guard import count_items, current_guard, fail
 from verify.kernel.real import MAX_RATIONAL_BITS, Rational, Real, real
+
+COLLECTIONS = (list, tuple, set, frozenset, Mapping)
 
 
 class Stream:
@@ -33,10 +35,18 @@ def counted(items: Iterable[Any]) -> Iterator[Any]:
         yield item
 
 
+def has_conditions(value: Any) -> bool:
+    """Whether it is a truth value, perhaps NumPy's, or a collection with one somewhere inside."""
+    if isinstance(value, COLLECTIONS):
+        return any(map(has_conditions, value.values() if isinstance(value, Mapping) else value))
+    return isinstance(value, bool) or getattr(getattr(value, "dtype", None), "kind", "") == "b"
+
+
 def truth(value: object) -> bool:
-    """Python takes any generator or list of conditions for true, which is never what a lemma means."""
-    holds_conditions = isinstance(value, list | tuple) and any(isinstance(entry, bool) for entry in value)
-    if holds_conditions or isinstance(value, Stream | Iterator):
+    """Python takes any generator or collection of conditions for true, which is never what a lemma means."""
+    if type(value) is bool:
+        return value
+    if isinstance(value, Stream | Iterator) or (isinstance(value, COLLECTIONS) and has_conditions(value)):
         raise InvalidInput("several conditions stand where one is needed. Write all(...) or any(...) around them.")
     if callable(value):
         raise InvalidInput("a function stands where a condition is needed. Call it.")
