@@ -33,6 +33,14 @@ TWINS = {
         "m",
         "(m + 1)",
     ),
+    "a union bound": (f"{N}, d=levels()", "return sum(d/(2*t*t) for t in range(1, n + 1)) <= {}*d", "1", "0.7"),
+    "a tail of squares": (
+        f"{N}, m=integers(1)",
+        "return sum(1/t**2 for t in range(m + 1, n + 1)) <= 1/(m + {})",
+        "0",
+        "1",
+    ),
+    "a series with roots": (N, "return sum(t**-1.5 for t in range(1, n + 1)) <= {}", "3", "2"),
     "a count that starts at 0": (N, "return sum(1/sqrt(max(1, t)) for t in range(n)) <= {} + 2*sqrt(n)", "1", "-1"),
     "the greatest entropy": (
         "p=lists(levels(), 1)",

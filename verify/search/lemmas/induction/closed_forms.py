@@ -1,11 +1,12 @@
 """Sums that telescope, found by Gosper's algorithm. An induction then proves the closed form."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from verify.search.lemmas.analysis.symbols import support, symbols_of, written
+from verify.search.lemmas.analysis.symbols import variables_of, written
 from verify.search.lemmas.induction.claims import Claim
 from verify.search.lemmas.induction.reasoning import Reasoner
-from verify.search.lemmas.induction.summands import Terms, inner_symbols, is_sum, steps_of, with_terms
+from verify.search.lemmas.induction.summands import Terms, is_sum, steps_of, with_terms
 from verify.theories.lemmas.path import Quotient
 
 LONGEST = 120
@@ -14,18 +15,28 @@ LONGEST = 120
 
 def closed_forms(work: Reasoner, x: Quotient) -> Iterator[Claim]:
     """For a goal with one sum, whose term reads no list and no function."""
+    if (found := explicit_sum(work, x)) and "root" not in found.term and (closed := _sum_below(found.term)):
+        yield Claim(f"at(x{found.number}, _1) - ({closed}) == 0", "0", written(steps_of(work.path, found.number)))
+
+
+class Explicit(NamedTuple):
+    number: int
+    term: str
+    """A short formula in the index _1."""
+
+
+def explicit_sum(work: Reasoner, x: Quotient) -> Explicit | None:
+    """The one sum in x, if its term reads no list and no function."""
     path = work.path
     sums = [n for n in work.states_in(x) if is_sum(path, n)]
 
     def formula(terms: Terms) -> str | None:
-        term, entries = terms.of[sums[0]], inner_symbols(path, terms.size) & path.applications.keys()
-        if support(path, symbols_of(term)) & entries:
-            return None
-        return written(term, path.number_of(terms.at), since=terms.size)
+        term, k = terms.of[sums[0]], path.number_of(terms.at)
+        is_explicit = all(n == k or n < terms.size for n in variables_of(path, term))
+        return written(term, k, since=terms.size) if is_explicit else None
 
     term = with_terms(work, sums, formula) if len(sums) == 1 else None
-    if term and len(term) <= LONGEST and "root" not in term and (closed := _sum_below(term)):
-        yield Claim(f"at(x{sums[0]}, _1) - ({closed}) == 0", "0", written(steps_of(path, sums[0])))
+    return Explicit(sums[0], term) if term and len(term) <= LONGEST else None
 
 
 def _sum_below(term: str) -> str | None:

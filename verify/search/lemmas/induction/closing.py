@@ -20,9 +20,12 @@ from verify.search.lemmas.induction.claims import Claim
 from verify.search.lemmas.induction.closed_forms import closed_forms
 from verify.search.lemmas.induction.inductions import Inductions
 from verify.search.lemmas.induction.instances import Instance, equalities, inner_constants, instances, last_steps
+from verify.search.lemmas.induction.integrals import integral_tests
 from verify.search.lemmas.induction.kinds import builds_up, steps_aside
+from verify.search.lemmas.induction.running import direct, lagging, strengthened, with_last_entries
 from verify.search.lemmas.induction.scalars import SCALAR
 from verify.search.lemmas.induction.summands import by_length, is_sum, mass_beside, sums_beside
+from verify.search.lemmas.induction.termwise import cauchy_schwarz, interpolants, isolated, termwise
 from verify.theories.lemmas.path import ProofPath, Quotient
 
 MAX_DEPTH = 5
@@ -98,7 +101,7 @@ class Inductive(Inductions):
         self.notes["hurried"] = True
         x, wanted = claims.unfactored(self.path, self.notes["conclusion"])
         is_simple = wanted in (["<="], ["<"], ["=="]) and len(by_length(self, self.states_in(x))) == 1
-        found = claims.termwise(self, x, wanted[0]) if is_simple else ()
+        found = termwise(self, x, wanted[0]) if is_simple else ()
         claim = next((each for each in found if claims.is_plausible(self, each)), None)
         return claim is not None and self._induct(claim, MAX_DEPTH - 1, min(1 / 4, SCALAR / self._left))
 
@@ -137,22 +140,23 @@ class Inductive(Inductions):
         groups = by_length(self, sums_beside(path, sums)) if is_thorough else []
         is_linear = states == sums and all(n in symbols_of(x) and not self.states_in(x.raw.derivative(n)) for n in sums)
         for group in groups if is_curved(self, x.raw) or (relation == "==" and self.constants()) else ():
-            yield from claims.cauchy_schwarz(self, group, sums)
-        yield from claims.termwise(self, x, relation)
-        yield from () if is_linear else claims.isolated(self, x, relation)
+            yield from cauchy_schwarz(self, group, sums)
+        yield from termwise(self, x, relation)
+        yield from () if is_linear else isolated(self, x, relation)
         for group in groups:
             for number in (n for n in group if n in sums):
-                if curves := claims.interpolants(self, number, [n for n in group if n != number]):
+                if curves := interpolants(self, number, [n for n in group if n != number]):
                     self._ranges([n for n in group if n != number])
                 yield from curves
 
     def _direct_claims(self, x: Quotient, relation: str, _: bool) -> Iterator[Claim]:
         is_top = not self.notes.get("index")
         is_law = bool(mass_beside(self.path, [n for n in self.states_in(x) if is_sum(self.path, n)]))
-        for stronger in list(claims.with_last_entries(self, x))[:MAX_GOALS] if is_top and relation != "==" else ():
-            yield from (each._replace(start="0") for each in islice(claims.direct(self, stronger, relation), 1))
-        yield from claims.direct(self, x, relation) if is_top or not is_law else ()
+        for stronger in list(with_last_entries(self, x))[:MAX_GOALS] if is_top and relation != "==" else ():
+            yield from (each._replace(start="0") for each in islice(direct(self, stronger, relation), 1))
+        yield from direct(self, x, relation) if is_top or not is_law else ()
         if is_top:
             yield from closed_forms(self, x)
-            yield from claims.strengthened(self, x, relation)
-            yield from claims.lagging(self, x, relation)
+            yield from integral_tests(self, x, relation)
+            yield from strengthened(self, x, relation)
+            yield from lagging(self, x, relation)

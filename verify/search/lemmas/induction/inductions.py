@@ -28,8 +28,9 @@ from verify.search.lemmas.induction.summands import (
     steps_of,
     sums_beside,
 )
+from verify.search.lemmas.induction.termwise import identity, masses_of, ranges
 from verify.theories.lemmas.inferences import value
-from verify.theories.lemmas.path import ProofPath
+from verify.theories.lemmas.path import ProofPath, Quotient
 from verify.theories.lemmas.polynomials import SYMBOLS, Constraint, factors
 
 
@@ -86,16 +87,35 @@ class Inductions(Scalars):
         holding = [
             n for n in range(count, len(path.constraints)) if earlier & symbols_of(path.constraints[n].polynomial)
         ]
-        if len(holding) >= 2:
-            ours, theirs = path.constraints[holding[-1]], path.constraints[holding[0]]
-            goal = unsquared(path, ours)
-            for found in cancelling(self, goal, theirs)[:1]:
-                if not earlier & set(variables_of(path, found.polynomial)) and self._derived(found, goal, theirs):
-                    self._supersede(*holding)
-                    return partial(self._by_its_factors, found, depth)
+        if len(holding) < 2:
+            return None
+        ours, theirs = path.constraints[holding[-1]], path.constraints[holding[0]]
+        goal = unsquared(path, ours)
+        for found in cancelling(self, goal, theirs)[:1]:
+            if not earlier & set(variables_of(path, found.polynomial)) and self._derived(found):
+                self._supersede(*holding)
+                return partial(self._by_its_factors, found, depth)
+        if found := self._cross_multiplied(earlier, ours, theirs):
+            self._supersede(*holding)
+            return partial(self._by_its_factors, found, depth)
         return None
 
-    def _derived(self, found: Constraint, *_: Constraint) -> bool:
+    def _cross_multiplied(self, earlier: set[int], ours: Constraint, theirs: Constraint) -> Constraint | None:
+        """Where a claim has a denominator, each constraint needs its own factor for the one sum in them to cancel."""
+        path, (number, *others) = self.path, earlier & symbols_of(ours.polynomial) or [0]
+        slope, their_slope = (each.polynomial.derivative(number) for each in (ours, theirs))
+        if others or "==" in (ours.relation, theirs.relation) or not (slope and their_slope):
+            return None
+        ratio = Quotient(path, -slope, their_slope)
+        a, b = (x * max(path.all_known(ratio.below)) for x in (ratio.below, ratio.raw))
+        total = a * ours.polynomial + b * theirs.polynomial
+        if a.is_one() or not (self.knows(a, ">") and self.knows(b, ">")) or earlier & set(variables_of(path, total)):
+            return None
+        found = Constraint(total, ">" if ">" in (ours.relation, theirs.relation) else ">=")
+        closer = partial(self.absurd, [a, ours.polynomial], [b, theirs.polynomial], [-total])
+        return found if total and self.have(*found, closer) else None
+
+    def _derived(self, found: Constraint) -> bool:
         def closer() -> bool:
             if self.linearly():
                 return True
@@ -153,7 +173,7 @@ class Inductions(Scalars):
         sums = [n for n in sums_beside(path, sums) if self.states_in(SYMBOLS[n])] if "steps" in self.notes else sums
         if sums and "steps" not in self.notes:
             sums += [n for n in sums_beside(path, sums) if n not in sums and self.constants().get(n) == 0]
-        masses = claims.masses_of(self, sums) if sums else []
+        masses = masses_of(self, sums) if sums else []
         captured = {n for k in sums for n in depends_on(path, k) if is_sum(path, n) and self.states_in(SYMBOLS[n])}
         return list(dict.fromkeys([*masses, *sums, *sorted(captured)]))
 
@@ -165,7 +185,7 @@ class Inductions(Scalars):
         sums = [n for n in sums if not self.knows(steps_of(self.path, n), "==")]
         groups = by_length(self, sums)
         for group in (*groups, *(each for each in by_length(self, sums, nested=True) if each not in groups)):
-            for claim in relations(self, group, partial(claims.identity, self)):
+            for claim in relations(self, group, partial(identity, self)):
                 if claim and claim not in self.notes:
                     self.notes[claim] = self._lemma(claim, depth - 1)
         self._inner_means(depth)
@@ -177,7 +197,7 @@ class Inductions(Scalars):
             states = self.states_in(path.constraints[goal].polynomial)
             inside = {n for k in states for n in depends_on(path, k) if is_sum(path, n)}
             for a, b in combinations(sorted(n for n in inside if self.states_in(SYMBOLS[n])), 2):
-                claim = claims.identity(self, a, {b: ONE}, path.size)
+                claim = identity(self, a, {b: ONE}, path.size)
                 if claim and steps_of(path, a).key == steps_of(path, b).key and claim not in self.notes:
                     self.notes[claim] = claims.is_plausible(self, claim) and self._lemma(claim, depth - 1)
 
@@ -225,7 +245,7 @@ class Inductions(Scalars):
     def _ranges(self, sums: list[int]) -> None:
         """A mean lies in the range of its values, and a variance is not negative."""
         count = len(self.path.constraints)
-        for claim in self._new(claims.ranges(self, sums), frozenset()):
+        for claim in self._new(ranges(self, sums), frozenset()):
             self._lemma(claim, 0)
         self._substitute_constants(range(count, len(self.path.constraints)))
         self.set_aside(*range(count, len(self.path.constraints)))
