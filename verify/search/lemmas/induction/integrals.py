@@ -21,17 +21,24 @@ CELLS = ("-1", "0", "-1/2")
 def integral_tests(work: Reasoner, x: Quotient, relation: str) -> Iterator[Claim]:
     """The goal, with the sum so far and an integral over the other terms' cells in place of the whole sum."""
     found = explicit_sum(work, x) if relation != "==" else None
-    if not found or x.raw.degrees()[found.number] != 1 or not (integral := _antiderivative(found.term)):
+    if not found or x.raw.degrees()[found.number] != 1 or (integral := _antiderivative(found.term)) is None:
         return
     end, weight = steps_of(work.path, found.number), coefficients(x.raw, found.number)[1]
     goal = spelt(x, {found.number: f"at(x{found.number}, _1)"})
     for cell, start in product(CELLS, FIRST_TERMS) if symbols_of(end) else ():
-        last, here = (integral.replace("_1", f"({index} + {cell})") for index in (written(end), "_1"))
-        text = f"{goal} + ({written(Quotient(work.path, weight))})*(({last}) - ({here})) {relation} 0"
+        rest = _between(integral, written(Quotient(work.path, weight)), f"_1 + {cell}", f"{written(end)} + {cell}")
+        text = f"{goal} + {rest} {relation} 0".replace(" + -", " - ")
         yield Claim(text, str(start), written(end), is_termwise=True, is_explicit=True)
 
 
-def _antiderivative(term: str) -> str | None:
+def _between(antiderivative: Any, weight: str, low: str, high: str) -> str:
+    import sympy
+
+    first, last = (sympy.sympify(weight) * antiderivative.subs("_1", sympy.sympify(end)) for end in (low, high))
+    return str(last - first)
+
+
+def _antiderivative(term: str) -> Any:
     """Of a combination of u**a * log(u)**b, where u is _1 plus a constant."""
     import sympy
 
@@ -46,7 +53,7 @@ def _antiderivative(term: str) -> str | None:
     parts = [_of_product(each, u) for each in sympy.Add.make_args(sympy.expand(given.subs(k, u - offset)))]
     if None in parts or any(part.has(sympy.E, sympy.I) for part in parts):
         return None
-    return str(sympy.Add(*parts).subs(u, k + offset))
+    return sympy.Add(*parts).subs(u, k + offset)
 
 
 def _of_product(term: Any, u: Any) -> Any:
