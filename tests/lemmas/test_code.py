@@ -67,6 +67,21 @@ def kept(n):
 def summed(n):
     return [sum(k for k in range(n)) for _ in zip([n], [n])]
 
+@functools.cache
+def largest(n):
+    pairs = zip([n], [n])
+    return max(a * b for a, b in pairs)
+
+def size(v, squared=True):
+    return v @ v if squared else v.sum()
+
+@dataclasses.dataclass
+class Model:
+    states: int
+
+def doubled(model):
+    return 2 * model.states
+
 def supposing(x):
     yield x
     assume(x < 1000)
@@ -132,6 +147,9 @@ def test_a_proof_is_not_sought_if_the_code_fails_where_the_hypotheses_hold():
         ("isinstance(x, list) or isinstance(x / 3, int)", Ending.FALSE),
         ("not isinstance(x, int)", Ending.UNDECIDED),
         ("type(x) is int", Ending.UNDECIDED),
+        ("isinstance(x, float)", Ending.FALSE),
+        ("not isinstance(0.5, float)", Ending.UNDECIDED),
+        ("(np.sort([x, -x, -x]) > 0).mean() == (np.sort([x]) > 0).astype(float)[0] / 3", Ending.TRUE),
         ("not ~np.all(np.ones(2) > 0)", Ending.TRUE),
         ("math.prod(np.sort([2] * 64)) == 2**64 and sum(np.sort([2**56] * 128)) == 2**63", Ending.TRUE),
         ("(np.array([100], dtype=np.int8) + np.array([100], dtype=np.int8))[0] > 0", Ending.UNDECIDED),
@@ -158,6 +176,8 @@ MASK = "v = np.array([x, x])\nm = v > 0\n"
     [
         MASK + "return m[0] + m[1] == 2",
         MASK + "a, b = m\nreturn a + b == 2",
+        MASK + "a, b = x, m\nreturn size(b, squared=a) == 2",
+        MASK + "x = v\nreturn ((x > 0) + (x > 1))[0] == 2",
         MASK + "return max(a + b for a, b in zip(m, m)) == 2",
         MASK + "return (abs(m) + np.outer(m, m)).max() == 2",
         MASK + "m = m.copy()\nm[0] = 5\nreturn m[0] == 5",
@@ -192,6 +212,12 @@ def test_a_mask_that_a_loop_carries_is_not_added():
         "return summed(3) == [3]",
         "return sum(abs(y) for y in supposing(0)) == 0",
         "sizes = Sizes(1)\nreturn sizes.states == 1",
+        "return largest(3) == 9",
+        "return doubled(Model(3)) == 6",
+        "return size(np.array([x]), True) + size(np.array([x]), squared=True) == 2 * x * x",
+        "best, found = np.ones(1)[0], False\nif x > best:\n    best, found = x, True\nreturn best + best == 2 * x",
+        "return (x > 0) + (x > 1) == np.ones(2).sum()",
+        MASK + "return m.mean() == np.mean(m) == 1",
     ],
 )
 def test_their_harmless_relatives_are_read(body):
@@ -213,6 +239,56 @@ def test_the_hunt_gives_no_false_answer_to_code_that_could_remember_it(statement
 def test_a_function_without_source_may_round_without_naming_a_float(test):
     function = eval(f"lambda x: {test}", {"Fraction": Fraction, "THIRD": Fraction(1 / 3)})
     assert not function(Fraction(0)) and may_round(function)
+
+
+def test_a_function_without_source_takes_no_generator_for_true():
+    lemma = eval("for_all(x=rationals())(lambda x: all((y < 0 for y in ys) for ys in [[x]]))", compiled(IMPORTS))
+    assert "all(" in ending(lemma.read())
+
+
+def test_an_argument_that_is_drawn_whole_is_an_int():
+    text = "lemma = for_all(x=integers())(lambda x: not isinstance(x, int))"
+    assert ending(compiled(IMPORTS + text)["lemma"].read()) == Ending.FALSE
+
+
+REMEMBERING = """
+import functools
+WHOLE, HALVES, SEEN, TABLE, calls = [1, 1, 0], [1.5, 1.5, 0.5], [], np.zeros(1), 0
+row = functools.cache(lambda: [0])
+
+class Counter:
+    n = 0
+
+counter = Counter()
+
+@for_all(x=rationals())
+def lemma(x):
+    {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("body", "later"),
+    [
+        ("return WHOLE.pop() < 1", Ending.UNDECIDED),
+        ("return HALVES.pop() < 1", Ending.TRUE),
+        ("TABLE[0] += 1; return TABLE[0] == 1", Ending.TRUE),
+        ("SEEN.append(x); return len(SEEN) == 1", Ending.UNDECIDED),
+        ("global calls; calls += 1; return calls == 1", Ending.UNDECIDED),
+        ("Counter.n += 1; return Counter.n == 1", Ending.UNDECIDED),
+        ("counter.n += 1; return counter.n == 1", Ending.UNDECIDED),
+        ("row()[0] += 1; return row()[0] == 1", Ending.UNDECIDED),
+    ],
+)
+def test_a_case_is_not_false_by_what_earlier_cases_left(body, later):
+    code = compiled(IMPORTS + REMEMBERING.format(body), {"__name__": "__main__"})["lemma"].read()
+    assert [ending(code), ending(code)] == [Ending.TRUE, later]
+
+
+def test_a_lemma_that_keeps_a_log_is_refuted_and_keeps_it():
+    names = compiled(IMPORTS + REMEMBERING.format("SEEN.append(x); return x < 0"))
+    code = names["lemma"].read()
+    assert [ending(code), ending(code)] == [Ending.FALSE] * 2 and names["SEEN"] == [2000, 2000]
 
 
 def test_a_functional_is_not_refuted_by_floats_that_are_run_as_they_are():

@@ -6,6 +6,7 @@ import operator
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 from itertools import chain, repeat
 from typing import NamedTuple
 
@@ -315,6 +316,11 @@ def test_what_cannot_be_made_exact_is_an_error_that_says_why(name):
     function, complaint = ERRORS[name]
     result = checked(function, UNIT, budget=100)
     assert result.verdict == "error" and complaint in result.scope.text, result.scope.text
+
+
+def test_an_error_in_a_partial_is_a_verdict():
+    lemma = for_all(x=UNIT)(partial(lambda x, entries: entries[1] > x, entries=[0]))
+    assert claim(expect="proved", id="lemma")(lemma).check(budget=5).verdict == "error"
 
 
 def test_a_variable_without_a_value_is_an_error():

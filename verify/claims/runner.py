@@ -231,6 +231,7 @@ def _where(error: BaseException, claim: Claim) -> str:
     frames = traceback.extract_tb(error.__traceback__) + traceback.extract_tb(
         getattr(error.__cause__, "__traceback__", None)
     )
-    own_file = inspect.getsourcefile(inspect.unwrap(claim.function))
+    code = getattr(inspect.unwrap(claim.function), "__code__", None)  # a `partial` has none
+    own_file = code and code.co_filename
     frame = ([frame for frame in frames if frame.filename == own_file] or frames)[-1]
     return f"Raised in {frame.name}, line {frame.lineno}: {frame.line}"

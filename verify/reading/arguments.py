@@ -2,6 +2,7 @@
 
 import ast
 from contextlib import suppress
+from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
@@ -12,11 +13,11 @@ from verify.kernel.distribution import Distribution
 from verify.kernel.errors import Inexact, InvalidInput
 from verify.kernel.real import Rational
 from verify.reading.bindings import Place
-from verify.reading.definitions import Definitions, may_hide_floats, value_of
-from verify.reading.floats import Origin, gives, has_floats
+from verify.reading.definitions import Definitions, value_at, value_of
+from verify.reading.floats import has_floats
 from verify.reading.hooks import RUNTIME
+from verify.reading.origins import Origin, gives, may_hide_floats
 from verify.reading.source import Source, Unread, is_users, spans
-from verify.reading.statements import Statements
 
 
 def as_written(value: Any, caller: FrameType, place: int | str) -> Any:
@@ -29,33 +30,36 @@ def as_written(value: Any, caller: FrameType, place: int | str) -> Any:
     call = _call_at(source.tree, caller.f_code, caller.f_lasti)
     nodes = dict[object, ast.expr]([*enumerate(call.args), *((x.arg, x.value) for x in call.keywords)] if call else [])
     is_known = place in nodes and not any(isinstance(node, ast.Starred) for node in nodes.values())
-    if is_known and not is_exact and _is_suspect(Place(source, nodes[place]), value):
+    written = Place(source, nodes[place]) if is_known and not is_exact else None
+    is_suspect = written and (isinstance(written.node, ast.Name) or may_hide_floats(written, value))
+    if not (is_suspect or has_floats(value) or isinstance(value, Decimal)):
+        return value
+    if written:
         with suppress(Unread, InvalidInput, ArithmeticError):
-            Statements(Definitions(), source, variables).term(node := nodes[place])  # so it has no side effects
-            if gives(node, Source(source.file, source.text, source.names | variables), value):
-                found = value_of(lambda definitions: Statements(definitions, source, variables).term(node))
+            Definitions().term_at(written)  # it is run again only without side effects
+            if gives(written.node, Source(source.file, source.text, source.names | variables), value):
+                found = value_at(written)
                 return found if has_floats(value) or found != value else value
     origin = Origin(source, (Place(source, node) for node in ([nodes[place]] if is_known else nodes.values())))
     return _entrywise(value, origin, f"the bound at {source.place(caller.f_lineno)}")
 
 
-def _is_suspect(place: Place, value: object) -> bool:
-    return has_floats(value) or isinstance(place.node, ast.Name) or may_hide_floats(place, value)
-
-
 def _entrywise(value: Any, origin: Origin, what: str) -> Any:
     if type(value) in (list, tuple):
         return type(value)(_entrywise(entry, origin, what) for entry in value)
+    if not _is_numeric(value):
+        return value
     try:
-        return value_of(lambda definitions: definitions.constant(value, origin, what)) if has_floats(value) else value
+        found = value_of(lambda definitions: definitions.constant(value, origin, what))
     except Unread as reason:
         raise Inexact(f"{reason}.") from None
+    return found if has_floats(value) else value
 
 
 def _is_numeric(value: object) -> bool:
     if isinstance(value, list | tuple):
         return any(map(_is_numeric, value))
-    return isinstance(value, int | float | Fraction | Rational | Distribution)
+    return isinstance(value, int | float | Decimal | Fraction | Rational | Distribution)
 
 
 @lru_cache(maxsize=4096)

@@ -91,6 +91,17 @@ def writable(value: Any) -> Any:
     return value
 
 
+def exact_method(array: Any, name: str) -> Any:
+    """`mean` or `astype` of NumPy's truth values or integers, which would give floats."""
+    if name == "mean":
+        return _counted(array).mean
+    return lambda dtype: _counted(array) if dtype in (float, np.float64) else array.astype(dtype)
+
+
+def _counted(array: Any) -> Any:
+    return WritableArray(array.shape, array.astype(int).ravel().tolist())
+
+
 def unwrapped(value: Any) -> Any:
     """With NumPy's arrays of objects in place of ours."""
     if type(value) in (list, tuple):
@@ -104,6 +115,8 @@ def in_code(function: Callable[..., Any], exact: Callable[..., Any]) -> Callable
     def called(*given: Any, **named: Any) -> Any:
         if any(named.get("dtype") is kind for kind in (float, object, np.float64)):
             del named["dtype"]
+        if function is np.mean and isinstance(given[0], np.ndarray) and given[0].dtype == bool:
+            given = _counted(given[0]), *given[1:]
         is_view = function in _VIEWING and isinstance(given[0], Array)
         if is_view or not _is_exact(given[:1]) or not _takes(exact, given, named):
             return by_numpy(function, *given, **named)

@@ -42,7 +42,7 @@ class Index:
                     self.attributes[name].append(node)
                 case ast.Global(names) | ast.Nonlocal(names):
                     declared |= {(next(self.scopes(node)), name) for name in names}
-        bound = ((node, name) for name, nodes in self.variables.items() for node in nodes if _binds(node))
+        bound = ((node, name) for name, nodes in self.variables.items() for node in nodes if is_binding(node))
         self._owned = {(next(self.scopes(node)), name) for node, name in bound} - declared
 
     def around(self, node: ast.AST) -> Iterator[Any]:
@@ -70,10 +70,10 @@ class Index:
         return [node for node in self.variables[name] if self.home(name, node) is scope]
 
     def bindings(self, name: str, scope: ast.AST) -> list[Any]:
-        return [node for node in self.variables[name] if _binds(node) and self.home(name, node) is scope]
+        return [node for node in self.variables[name] if is_binding(node) and self.home(name, node) is scope]
 
 
-def _binds(node: ast.AST) -> bool:
+def is_binding(node: ast.AST) -> bool:
     return not isinstance(getattr(node, "ctx", None), ast.Load)
 
 

@@ -24,11 +24,10 @@ from verify.reading import floats, records
 from verify.reading.bindings import Place, assignment, is_steady, value_named
 from verify.reading.citations import cited_formula
 from verify.reading.expressions import Outside, is_partial_generator, may_give_generator
-from verify.reading.floats import Origin
-from verify.reading.source import Source, Unread, definition, enclosed_by, is_users_function
-from verify.reading.sourceless import has_float_arithmetic
+from verify.reading.origins import Origin, gives, may_hide_floats
+from verify.reading.source import Source, Unread, definition, enclosed_by, is_users_function, seen_by, written_defaults
 from verify.reading.statements import RESERVED, STEP, Statements
-from verify.reading.vocabulary import rounding, word_for
+from verify.reading.vocabulary import word_for
 from verify.theories.lemmas.arguments import encode
 from verify.theories.lemmas.arrays import Array
 from verify.theories.lemmas.library import FUNCTIONS
@@ -72,6 +71,8 @@ class Definitions:
         """Why it cannot be read if it has distributions or tables: a record's attribute has the name of theirs."""
         self.early = ""
         """Why it cannot be read if it asserts in a loop or a helper: a generator is computed before it is used."""
+        self.met_late: type | None = None
+        """A record that was met after one of its attributes had been taken for ours."""
         self._taken, self._names = {*taken, *RESERVED}, dict[tuple[str, int], tuple[str, object]]()
         self._uses: dict[int, Mapping[int | str, float]] = {}
         self._members: dict[str, Any] = {}
@@ -130,11 +131,9 @@ class Definitions:
         """A user's function as a lambda. `otherwise` is its value if it returns none."""
         source, node = definition(function)
         code, enclosed = function.__code__, enclosed_by(function)
-        reader = Statements(self, source := source.seeing(enclosed), enclosed)
+        reader = Statements(self, source := source.seeing(seen_by(function)), enclosed)
         given = dict(zip(code.co_varnames[: code.co_argcount][::-1], (function.__defaults__ or ())[::-1], strict=False))
-        names = [each.arg for each in (*node.args.posonlyargs, *node.args.args)]
-        written = dict(zip(names[::-1], node.args.defaults[::-1], strict=False))
-        written |= {x.arg: value for x, value in zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True) if value}
+        written = written_defaults(node.args)
         try:
             defaults = {
                 name: self.quoted(value, Origin(source, [Place(source, written.get(name))]))
@@ -168,12 +167,10 @@ class Definitions:
                 return value
             case str():
                 return "text", str(value)
-            case _ if (near := floats.rounded_from(value)) and (found := _one_meaning(near, origin.giving(near))):
-                return Statements(self, found[0].source).term(found[0].node)
             case numbers.Rational() | Decimal():
-                return number(exact(value))
+                return self._rational(value, origin)
             case Constant():
-                return value.rebuilt(lambda x: _Recipe(number(exact(x)))).raw
+                return value.rebuilt(lambda x: _Recipe(self._rational(exact(x), origin))).raw
             case _ if isinstance(value, Array) or (floats.is_array(value) and value.size <= MAX_ENTRIES):
                 return "np.array", self.quoted(value.tolist(), origin)
             case MDP() | Dynamics() | RandomVariable() | Twins():
@@ -191,11 +188,11 @@ class Definitions:
             case set() | frozenset():
                 return "set", ("list", *sorted(each(value), key=repr))
             case _ if fields := records.fields_of(type(value)):
-                self._learn(type(value))
+                self.learn(type(value))
                 entries = {name: self.quoted(getattr(value, name), origin.field(name)) for name in fields}
                 return records.instance(type(value), entries)
             case type() if fields := records.fields_of(value):
-                self._learn(value)
+                self.learn(value)
                 parameters = (
                     x.name if x.default is x.empty else ("=", x.name, self.quoted(x.default, origin.field(x.name)))
                     for x in inspect.signature(value).parameters.values()
@@ -220,43 +217,64 @@ class Definitions:
         place = assignment(name, source) if value_named(name, source.bare) is value else None
         if place and may_hide_floats(place, value) and is_steady(place):
             with suppress(Unread):
-                Statements(Definitions(), place.source).term(place.node)  # it is run again only without side effects
-                if floats.gives(place.node, place.source, value):
-                    return Statements(self, place.source).term(place.node)
+                Definitions().term_at(place)  # it is run again only without side effects
+                if gives(place.node, place.source, value):
+                    return self.term_at(place)
         return None
+
+    def term_at(self, place: Place) -> Term:
+        return Statements(self, place.source, place.source.variables).term(place.node)
 
     def named(self, name: str, value: object, source: Source, line: int) -> Term:
         """A constant that the code at this line calls by this name."""
         term = self.written_as(name, value, source)
         return self.quoted(value, Origin.of(name, source, line)) if term is None else term
 
-    def _learn(self, kind: type) -> None:
+    def learn(self, kind: type) -> None:
+        """From now on, the attributes of this record mean its own."""
         for name, member in records.members_of(kind).items():
             if self._members.setdefault(name, member) != member:
+                self.met_late = kind if self._members[name] is None else None
                 raise _NoTerm(f"has an attribute {name}, which has another meaning in this formula")
 
     def _defined(self, name: str, value: object, source: Source, line: int = 0) -> str:
         if (name, id(value)) not in self._names:
-            label = name
+            label = name.replace("['", ".").removesuffix("']")  # a formula's names have no brackets
             while label in self._taken:
                 label += "'"
             self._taken.add(label)
             self._names[name, id(value)] = label, value
-            if is_users_function(helper := _unwrapped(value)):
-                term = self.function(helper)
-                if helper is not value and may_give_generator(term, self.terms):
-                    raise _NoTerm("may keep a used-up generator in its cache")
-            else:
-                term = self.named(name, value, source, line)
-            self.terms[label] = term
+            try:
+                self.terms[label] = self._helper(value) or self.named(name, value, source, line)
+            except (_NoTerm, Unread):
+                del self._names[name, id(value)]
+                raise
         return self._names[name, id(value)][0]
+
+    def _helper(self, value: object) -> Term | None:
+        if not is_users_function(helper := _unwrapped(value)):
+            return None
+        term = self.function(helper)
+        if helper is not value and may_give_generator(term, self.terms):
+            raise _NoTerm("may keep a used-up generator in its cache")
+        return term
+
+    def _rational(self, value: Any, origin: Origin) -> Term:
+        if floats.is_rounded_decimal(value):
+            raise _NoTerm(f"is the rounded decimal {value}. Compute it with Fraction")
+        if (near := floats.rounded_from(value)) and (found := _one_meaning(near, origin.giving(near))):
+            return self.term_at(found[0])
+        for place in origin.giving(value if isinstance(value, int) else exact(value)):
+            if (found := _one_meaning(value, [place])) and differ(found[1], real(value)):
+                raise _NoTerm(f"was rounded by floats in {place} to {value}. Compute it with Fraction")
+        return number(exact(value))
 
     def _float(self, value: float, origin: Origin) -> Term:
         if math.isnan(value):
             raise _NoTerm("is not a number")
         word, is_short = _named_constant(value), floats.is_short(value)
         found = _one_meaning(value, origin.giving(value))
-        if is_short and (place := origin.hiding(value)):
+        if is_short and (place := origin.hiding(value, is_read=bool(found))):
             raise _NoTerm(f"is a float that {place} may have rounded. Compute it with Fraction")
         if word and (not found or isinstance(found[1], Infinite)):
             return word
@@ -264,26 +282,10 @@ class Definitions:
         if guess and is_short and differ(guess[1], real(value)):  # that may be a coincidence
             raise _NoTerm(f"is a float that {guess[0]} may have rounded. Compute it with Fraction")
         if found := found or guess:
-            return Statements(self, found[0].source).term(found[0].node)
+            return self.term_at(found[0])
         if not is_short:
             raise _NoTerm(f"is the rounded float {value}. Compute it with Fraction, and verify's exp, log and sqrt")
         return number(exact(value))
-
-
-def may_hide_floats(place: Place, value: object) -> bool:
-    """Whether the expression could say more than its value does."""
-    is_function = callable(value) and not hasattr(value, "obstacle")
-    if is_function or isinstance(value, float | Constant) or floats.is_array(value):
-        return True
-    if not isinstance(value, numbers.Rational | Distribution | list | tuple | dict):
-        return False
-    nodes = list(ast.walk(place.node))
-    parts = (node.op if isinstance(node, ast.BinOp) else getattr(node, "value", None) for node in nodes)
-    named = [place.source.names.get(node.id) for node in nodes if isinstance(node, ast.Name)]
-    if any(isinstance(part, ast.Div | ast.Pow | float | ast.Name) for part in (*parts, *named)):
-        return True
-    calls_floats = (has_float_arithmetic(x) if is_users_function(x) else word_for(x) and x in rounding() for x in named)
-    return (isinstance(value, numbers.Rational) or floats.has_floats(value)) and any(calls_floats)
 
 
 def _one_meaning(value: float, places: Iterable[Place]) -> tuple[Place, Real] | None:
@@ -291,7 +293,7 @@ def _one_meaning(value: float, places: Iterable[Place]) -> tuple[Place, Real] | 
     found = []
     for place in places:
         with suppress(Unread, ArithmeticError, RecursionError):
-            found.append((place, real(value_of(lambda alone, at=place: Statements(alone, at.source).term(at.node)))))
+            found.append((place, real(value_at(place))))
     for place, x in found[1:]:
         first, y = found[0]
         if type(x) is not type(y) if Infinite in (type(x), type(y)) else differ(x, y):
@@ -311,6 +313,10 @@ def value_of(read: Any) -> Any:
     """The exact value of the term that `read` makes, given somewhere to put its definitions."""
     definitions = Definitions()
     return Evaluator(FUNCTIONS).value(definitions.closed(read(definitions)), {})
+
+
+def value_at(place: Place) -> Any:
+    return value_of(lambda definitions: definitions.term_at(place))
 
 
 def number(value: Fraction) -> Term:

@@ -129,6 +129,8 @@ class Expressions(Syntax):
                 return "attribute", self.term(value, min(layers, READ)), ("text", name)
             case ast.Slice(lower, upper, step):
                 return "slice", *(end and self.term(end) for end in (lower, upper, step))
+            case ast.Subscript(value, ast.Constant(str(key))) if setting := self._setting(value, key):
+                return self.definitions.name_for(setting, self.source, node)
             case ast.Subscript(value, key) if layers < READ and self.definitions.has_arrays:
                 return "item", self.term(value, layers), self.term(key)  # a row or a slice of an array is a view of it
             case ast.Subscript(value, ast.Slice() as key):
@@ -211,6 +213,15 @@ class Expressions(Syntax):
         except Unread:
             return None
 
+    def _setting(self, node: ast.expr, key: str) -> Outside | None:
+        """An entry of a dict from outside, if a formula cannot hold all of that."""
+        if (owner := self.outside(node)) and type(owner.value) is dict and key in owner.value and key.isidentifier():
+            try:
+                self.definitions.name_for(owner, self.source, node)
+            except Unread:
+                return Outside(f"{owner.name}[{key!r}]", owner.value[key])
+        return None
+
     def _member(self, name: str) -> Any:
         return self.definitions.member(name, name in _RESERVED, [*self.enclosed.values(), *self.source.names.values()])
 
@@ -290,7 +301,9 @@ class Expressions(Syntax):
         known = [*map(type, node.args), ast.Starred].index(ast.Starred)  # after `*xs`, no place is known
         arguments = [self.term(x, uses.get(n, KEPT) if n < known else KEPT) for n, x in enumerate(node.args)]
         for keyword in node.keywords:
-            if keyword.arg == "dtype" and is_on_arrays(called) and _is_real_kind(self.resolve(keyword.value)):
+            if keyword.arg == "dtype" and is_on_arrays(called):
+                if not _is_real_kind(self.resolve(keyword.value)):
+                    self.refuse(node)
                 continue
             key = keyword.arg or self.refuse(node)
             arguments.append(("=", key, self.term(keyword.value, uses.get(key, KEPT))))
@@ -324,9 +337,14 @@ def is_partial_generator(definitions: Definitions, value: object) -> bool:
 
 def may_give_generator(term: Term, definitions: Mapping[str, Term]) -> bool:
     """Whether it makes one that is not used up on the spot."""
-    pending, named = [term], set[str]()
+    pending, named, generators = [term], set[str](), set[str]()
     while pending:
         match part := pending.pop():
+            case str() if part in generators:
+                return True
+            case ("let", str(name), (form, element, *_), body) if form in ("each", *LAZY):
+                generators.add(name)
+                pending += [body, element] if form == "each" else [body]
             case str() if part in definitions and part not in named:
                 named.add(part)
                 pending.append(definitions[part])
@@ -334,6 +352,8 @@ def may_give_generator(term: Term, definitions: Mapping[str, Term]) -> bool:
                 return True
             case ("sum" | "prod" | "all" | "any" | "len" | "Distribution", *_):
                 pass
+            case (name, str(items), *others) if name in (*_READING, "max", "min") and items in generators:
+                pending += others
             case (name, items, *others) if name in (*_READING, "max", "min") and type(items) is tuple:
                 pending += [*others, *(items[1:2] if items[0] == "each" else () if items[0] in LAZY else [items])]
             case ("fold", _, start, _, _, step):

@@ -12,18 +12,20 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from verify.reading.bindings import (
+    Index,
     Place,
     assigned,
     cells,
     global_bindings,
     imported,
     index,
+    is_binding,
     source_of,
     users_modules,
     value_named,
 )
 from verify.reading.scopes import EDITS
-from verify.reading.source import Definition, Source, is_users_function, own_nodes
+from verify.reading.source import Definition, Source, is_users_function, own_nodes, written_defaults
 
 CALLED = "()"
 _MAX_PATH = 4
@@ -33,7 +35,7 @@ _PASSING_ON = {"builtins", "itertools", "functools", "types", "copy", "dataclass
 _PASSING_ON |= {"", "user", "verify", "numpy", "_pytest"}
 """The functions of any other library are taken to give data, as `json.load` does."""
 _ARRANGING = ("array", "asarray", "copy", "stack", "concatenate", "diag", "full", "float64", "sort", "max", "min")
-_CALLING = ("map", "starmap", "defaultdict")
+_CALLING = ("map", "starmap", "defaultdict", "field")
 _WITHOUT_FLOATS = ("len", "range", "int", "str", "open", "round", "zeros", "ones", "eye", "identity", "load", "loadtxt")
 """Their arguments are no part of their values. What `round` gives is meant as its decimal."""
 
@@ -46,23 +48,40 @@ class _Step(NamedTuple):
     """The attributes and calls that lead from this node's value to the one that is followed."""
 
 
-def makers(places: Iterable[Place], path: tuple[str, ...] = ()) -> Iterator[Place]:
-    pending, seen = [_Step(*place, path) for place in places], set[object]()
-    for step in pending:
-        if step.node and (key := (step.source.file, *step[1:])) not in seen and len(step.path) <= _MAX_PATH:
-            seen.add(key)
-            if not _computes(step.node, step.source):
-                pending += _before(step)
-            elif not step.path:
-                yield Place(step.source, step.node)
+def makers(places: Iterable[Place], path: tuple[str, ...] = ()) -> list[Place]:
+    """The literals and the arithmetic, and then the calls and attributes that lead back to neither, as data do."""
+    pending: list[tuple[_Step, object]] = [(_Step(*place, path), None) for place in places]
+    found, others, leading_to = dict[object, Place](), dict[object, Place](), dict[object, list[object]]()
+    for step, parent in pending:
+        source, node, rest = step
+        is_new = (key := (source.file, bool(source.variables), node, rest)) not in leading_to
+        leading_to.setdefault(key, []).append(parent)
+        if is_new and node and len(rest) <= _MAX_PATH:
+            if not (is_computed := computes(node, source)):
+                pending += ((each, key) for each in _before(step))
+            if not rest and (is_computed or _makes_exact_numbers(node)):
+                found[key] = Place(source, node)
+            elif not rest and isinstance(node, ast.Call | ast.Attribute):
+                others[key] = Place(source, node)
+    explained = list(found)
+    for each in explained:
+        explained += leading_to.pop(each, ())
+    return [*found.values(), *(place for key, place in others.items() if key in leading_to)]
 
 
-def _computes(node: ast.AST, source: Source) -> bool:
+def _makes_exact_numbers(node: ast.AST) -> bool:
+    if isinstance(node, ast.Call):
+        return last_name(node) in ("Fraction", "enumerate")
+    return isinstance(node, ast.Constant) and type(node.value) is int
+
+
+def computes(node: ast.AST, source: Source) -> bool:
+    """Whether it may make a float."""
     match node:
         case ast.BinOp(left, _, right) | ast.AugAssign(left, _, right):
             return not any(isinstance(side, ast.List | ast.Tuple | ast.ListComp) for side in (left, right))
         case ast.Call(function):
-            name, package = _last_name(function), _package(value_named(ast.unparse(function), source))
+            name, package = last_name(function), _package(value_named(ast.unparse(function), source))
             is_library = package in _COMPUTING and name not in (*_ARRANGING, *_WITHOUT_FLOATS)
             return is_library or (name in _FOLDING and package not in ("user", "verify"))
     return isinstance(node, ast.UnaryOp) or (isinstance(node, ast.Constant) and isinstance(node.value, float))
@@ -79,7 +98,9 @@ def _before(step: _Step) -> Iterator[_Step]:
         case ast.Attribute(owner, name) if isinstance(module := value_named(ast.unparse(owner), source), ModuleType):
             yield from [_Step(home, name, path)] if (home := source_of(module)) else []
         case ast.Attribute(owner, name):
-            yield from (_Step(source, owner, (name, *path)), *_attribute(name, source, path))
+            is_global = isinstance(owner, ast.Name) and index(source).home(owner.id, owner) is source.tree
+            holder = value_named(ast.unparse(owner), source) if is_global else None
+            yield from (_Step(source, owner, (name, *path)), *_attribute(name, source, path, holder))
         case ast.Call():
             yield from _call(step)
         case ast.FunctionDef() | ast.Lambda() if path[:1] == (CALLED,):
@@ -112,7 +133,8 @@ def _variable(name: str, scope: ast.AST, source: Source, path: tuple[str, ...]) 
         elif isinstance(place.node, ast.alias) and (origin := imported(place, name)):
             yield _Step(*origin, path)
         elif isinstance(place.node, ast.ClassDef) and path:
-            yield from _attribute(path[0], place.source, path[1:])
+            holder = value_named(name, source) if scope is source.tree else None
+            yield from _attribute(path[0], place.source, path[1:], holder)
         else:
             yield from (_Step(place.source, value, path) for value in _stored(*place))
 
@@ -136,14 +158,24 @@ def _stored(source: Source, target: Any) -> Iterator[ast.AST]:
                 yield value
 
 
-def _attribute(name: str, source: Source, path: tuple[str, ...]) -> Iterator[_Step]:
-    """What is stored under this name in any object or class."""
+def _attribute(name: str, source: Source, path: tuple[str, ...], holder: object = None) -> Iterator[_Step]:
+    """What is stored under this name in any object or class. If the class of `holder` has it, others' do not count."""
+    classes = {kind.__name__ for kind in (holder if isinstance(holder, type) else type(holder)).__mro__}
     for cell in cells(source, name):
         known = index(cell)
         members = [x for x in known.variables[name] if isinstance(next(known.scopes(x)), ast.ClassDef)]
-        for value in (value for node in (*known.attributes[name], *members) for value in _stored(cell, node)):
-            is_property = any("property" in _last_name(each) for each in getattr(value, "decorator_list", ()))
+        owners = {node: _class_owning(node, known) for node in (*known.attributes[name], *members)}
+        is_defined = any(owner in classes and is_binding(node) for node, owner in owners.items())
+        nodes = (node for node, owner in owners.items() if not (is_defined and owner) or owner in classes)
+        for value in (value for node in nodes for value in _stored(cell, node)):
+            is_property = any("property" in last_name(each) for each in getattr(value, "decorator_list", ()))
             yield _Step(cell, value, (CALLED, *path) if is_property else path)
+
+
+def _class_owning(node: ast.AST, known: Index) -> str:
+    """The name of the class of which it is a member, or an attribute of `self`."""
+    is_own = not isinstance(node, ast.Attribute) or ast.unparse(node.value) == "self"
+    return next((x.name for x in known.around(node) if is_own and isinstance(x, ast.ClassDef)), "")
 
 
 def _call(step: _Step) -> Iterator[_Step]:
@@ -156,27 +188,26 @@ def _call(step: _Step) -> Iterator[_Step]:
         with suppress(ValueError):  # the class has no such parameter
             place = list(inspect.signature(called).parameters).index(path[0])
             yield from (_Step(source, value, path[1:]) for value in _given(node, place))
-        yield from _attribute(path[0], source_of(sys.modules.get(called.__module__)) or source, path[1:])
+        yield from _attribute(path[0], source_of(sys.modules.get(called.__module__)) or source, path[1:], called)
     elif is_users_function(getattr(called, "__wrapped__", called)):
         yield _Step(source, node.func, (CALLED, *path))
-    elif _last_name(node.func) not in _WITHOUT_FLOATS and package in _PASSING_ON:
+    elif last_name(node.func) not in _WITHOUT_FLOATS and package in _PASSING_ON:
         yield _Step(source, node.func, (CALLED, *path))
         for part in (*_arguments(node), *([node.func.value] if isinstance(node.func, ast.Attribute) else [])):
             yield _Step(source, part, path)
-            yield from [_Step(source, part, (CALLED, *path))] if _last_name(node.func) in _CALLING else []
+            yield from [_Step(source, part, (CALLED, *path))] if last_name(node.func) in _CALLING else []
 
 
 def _parameter(place: Place, function: Any, path: tuple[str, ...]) -> Iterator[_Step]:
     source, name, given = place.source.bare, place.node.arg, function.args
     places = [*given.posonlyargs, *given.args]
-    defaults = dict(zip(places[::-1], given.defaults[::-1], strict=False))
-    yield _Step(source, (defaults | dict(zip(given.kwonlyargs, given.kw_defaults, strict=True))).get(place.node), path)
+    yield _Step(source, written_defaults(given).get(name), path)
     for decorator in getattr(function, "decorator_list", ()):
-        yield from (_Step(source, x, path) for x in _arguments(decorator) if _last_name(decorator) == "parametrize")
+        yield from (_Step(source, x, path) for x in _arguments(decorator) if last_name(decorator) == "parametrize")
     owner, callee = index(source).parents[function], getattr(function, "name", "")
     if isinstance(owner, ast.Assign):
         callee = ast.unparse(owner.targets[0])
-    is_method = isinstance(owner, ast.ClassDef) and "staticmethod" not in map(_last_name, function.decorator_list)
+    is_method = isinstance(owner, ast.ClassDef) and "staticmethod" not in map(last_name, function.decorator_list)
     if is_method and place.node is places[0]:
         yield from (_Step(home, call, path) for home, call, is_direct in _calls(owner.name, source) if is_direct)
         return
@@ -221,8 +252,8 @@ def _returned(function: Definition) -> Iterator[Any]:
     return (node.value for node in nodes if isinstance(node, ast.Return | ast.Yield | ast.YieldFrom))
 
 
-def _last_name(node: ast.expr) -> str:
-    return _last_name(node.func) if isinstance(node, ast.Call) else getattr(node, "attr", getattr(node, "id", ""))
+def last_name(node: ast.expr) -> str:
+    return last_name(node.func) if isinstance(node, ast.Call) else getattr(node, "attr", getattr(node, "id", ""))
 
 
 def _package(function: Any) -> str:

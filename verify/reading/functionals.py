@@ -15,9 +15,9 @@ from verify.kernel.real import Number, Real, differ
 from verify.kernel.terms.term import Term, from_json
 from verify.reading.bindings import source_of
 from verify.reading.definitions import Definitions
-from verify.reading.floats import Origin
+from verify.reading.origins import Origin
 from verify.reading.rewriting import exact_version
-from verify.reading.source import Source, Unread, is_users_function, users_frames
+from verify.reading.source import Source, Unread, is_users_function, note_maker, users_frames
 from verify.theories.lemmas.inequality import FROM_LIBRARY, VARIABLE
 from verify.theories.lemmas.library import defined_functional
 from verify.theories.sketches.functional import Functional
@@ -44,6 +44,7 @@ def functional(function: Callable[..., Real | Number | tuple[Number, ...]]) -> F
     """
     if not callable(function):
         raise InvalidInput(f"{function!r} is not a function. Write @functional, with no brackets, above def f(dist).")
+    note_maker(function)
     return Functional(function, obstacle="it has not been read")
 
 

@@ -7,25 +7,27 @@ import json
 import re
 import traceback
 from collections.abc import Callable, Mapping
-from functools import cached_property, update_wrapper
+from fractions import Fraction
+from functools import cached_property, partial, update_wrapper
 from types import FunctionType
 from typing import Any, NoReturn
 
 from verify.kernel.errors import Failed, Inexact, InvalidInput, Undefined, Unmet
 from verify.kernel.guard import Guard, exactly
 from verify.kernel.terms.term import Term, subterms
-from verify.reading.definitions import Asserts, Call, Definitions
-from verify.reading.floats import Origin
+from verify.reading.definitions import Asserts, Call, Definitions, explained
 from verify.reading.lowering.generators import YIELDED
 from verify.reading.masks import require_no_sum_of_truths
-from verify.reading.memory import may_remember
-from verify.reading.rewriting import as_writable, asserted, exact_version, users_line
-from verify.reading.source import Source, Unread, definition, is_users, is_users_function, own_nodes
+from verify.reading.memory import Memory, may_remember
+from verify.reading.origins import Origin
+from verify.reading.questions import drawn_as
+from verify.reading.rewriting import asserted, copied, copies, exact_version, users_line
+from verify.reading.source import Source, Unread, definition, is_users, is_users_function, note_maker, own_nodes
 from verify.theories.lemmas.arguments import encode
-from verify.theories.lemmas.arrays import Array
 from verify.theories.lemmas.domains import DOMAINS
 from verify.theories.lemmas.lemma import EXACT_BITS, Dependent, Ending, Lemma
 from verify.theories.lemmas.predicate import Exists, Formula, Predicate, quantified
+from verify.theories.lemmas.spaces import Integers
 from verify.theories.lemmas.tree import Dice
 
 AGREEMENTS = 8
@@ -71,6 +73,7 @@ class Written:
                 raise InvalidInput(f"{name}={strategy!r} is not a strategy. Take one from verify.strategies.")
         home = function if isinstance(function, FunctionType) else lambda: None
         self.source = Source.of(home.__code__.co_filename, home.__globals__, anew=True)
+        note_maker(function)
         self.code = Code(self)
         self.cited: dict[str, Any] = {}
         """The claims that it used when it was last read, by their ids."""
@@ -94,6 +97,7 @@ class Written:
             self._require_agreement(formula.lemma(self.negated))
         except Unread as reason:
             self.code.obstacle = str(reason)
+            self.code.memory = Memory(self.function) if self.code.may_remember else None
             return None
         finally:
             self._is_being_read = False
@@ -155,18 +159,25 @@ class Written:
         formula = self._read_with(has_arrays=False)
         return self._read_with(has_arrays=True) if _has_arrays(formula) else formula
 
-    def _read_with(self, has_arrays: bool, asserts: Asserts | None = None) -> Formula:
+    def _read_with(self, has_arrays: bool, asserts: Asserts | None = None, records: tuple[type, ...] = ()) -> Formula:
         definitions = Definitions([*self.strategies, *inspect.signature(self.function).parameters], has_arrays, asserts)
         try:
+            with explained("a record"):
+                for kind in records:
+                    definitions.learn(kind)
             variables = tuple((name, self._domain(name, definitions)) for name in self.strategies)
             body = self._body(definitions)
             self.cited = {name: claim for name, (claim, _) in definitions.cited.items()}
             cited = tuple((name, formula) for name, (_, formula) in definitions.cited.items())
             formula = Formula(variables, body, tuple(definitions.terms.items()), cited)
+        except Unread:
+            if not definitions.met_late or definitions.met_late in records:
+                raise
+            return self._read_with(has_arrays, asserts, (*records, definitions.met_late))
         except (InvalidInput, RecursionError) as error:
             raise Unread(f"its formula is refused: {str(error).rstrip('.')}") from None
         if has_arrays:
-            require_no_sum_of_truths(formula.body, formula.definitions)
+            require_no_sum_of_truths(formula)
         if definitions.clash and _OF_OUR_OBJECTS & {*formula.printer.functions}:
             raise Unread(definitions.clash)
         if definitions.early and _concludes_in_a_call(formula):
@@ -215,6 +226,8 @@ class Code(Lemma):
             lambda **arguments: self._answer(arguments), strategies, written.negated, "it has not been read"
         )
         self.name, self.written, self._drawn = written.name, written, set[str]()
+        self.memory: Memory | None = None
+        """As it was before the cases, if it may remember them."""
 
     @property
     def exact_function(self) -> Any:
@@ -223,6 +236,15 @@ class Code(Lemma):
     @cached_property
     def may_remember(self) -> bool:
         return may_remember(self.written.function)
+
+    def at(self, arguments: Mapping[str, Any], guard: Guard | None = None) -> tuple[Ending, str]:
+        """A case is false only if it is so as the first."""
+        ending, reason = super().at(arguments, guard)
+        if ending == Ending.FALSE and self.memory:
+            with self.memory.put_back() as has_changed:
+                if has_changed and super().at(arguments)[0] != Ending.FALSE:
+                    return Ending.UNDECIDED, "it is false only by what it keeps from earlier cases"
+        return ending, reason
 
     def watched(self, name: str, earlier: Mapping[str, Any]) -> Any:
         """The strategy for a search to draw from. One without a space admits only what it is seen to draw."""
@@ -252,8 +274,10 @@ class Code(Lemma):
 
     def _answer(self, arguments: Mapping[str, Any]) -> Any:
         asserted.set(False)
+        copies.set({})
+        drawn_as.set(partial(self._drawn_as, arguments))
         try:
-            answer = self.exact_function(**{name: _copied(value) for name, value in arguments.items()})
+            answer = self.exact_function(**{name: copied(value) for name, value in arguments.items()})
         except Exception as error:
             raise self._understood(error)  # noqa: B904
         if (
@@ -263,6 +287,10 @@ class Code(Lemma):
         ):
             return True
         return answer.item() if type(answer).__module__ == "numpy" and answer.shape == () else answer
+
+    def _drawn_as(self, arguments: Mapping[str, Any], value: object) -> type | None:
+        spaces = [self.space(name, arguments) for name, given in arguments.items() if given is value]
+        return None if not spaces else int if all(isinstance(x, Integers) for x in spaces) else Fraction
 
     def _understood(self, error: Exception) -> Exception:
         place, line = users_line(error)
@@ -330,15 +358,6 @@ def _dependent(function: Callable[..., Any]) -> Dependent:
     needs = tuple(inspect.signature(function).parameters)
     written = ast.unparse(node.body) if isinstance(node, ast.Lambda) else f"{function.__name__}({', '.join(needs)})"
     return Dependent(needs, lambda *given: exact_version(function)(*given), f"every value in {written}")
-
-
-def _copied(value: Any) -> Any:
-    """The function may change its lists, and the case must stay as it was drawn."""
-    if isinstance(value, Array):
-        return as_writable(value)
-    if type(value) is dict:
-        return {key: _copied(entry) for key, entry in value.items()}
-    return type(value)(map(_copied, value)) if type(value) in (list, tuple) else value
 
 
 def _ending(lemma: Lemma, arguments: Mapping[str, Any]) -> Ending | None:

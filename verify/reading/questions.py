@@ -3,6 +3,7 @@
 import numbers
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from contextvars import ContextVar
 from fractions import Fraction
 from typing import Any
 
@@ -14,6 +15,9 @@ from verify.theories.lemmas.arrays import Array
 from verify.theories.lemmas.lemma import assume
 
 TYPE_TEST = "the type of a number, which exact arithmetic does not keep"
+
+drawn_as: ContextVar[Callable[[object], type | None]] = ContextVar("drawn_as", default=lambda value: None)
+"""Gives `int` or `Fraction` for a number that is an argument of the lemma that is running."""
 
 
 def condition(value: object) -> bool:
@@ -66,10 +70,12 @@ def _is_instance(value: Any, kinds: Any) -> bool:
         return "numpy" in sys.modules and issubclass(sys.modules["numpy"].ndarray, kinds)
     if not _is_exact_number(value):
         return False
-    surest = Fraction if isinstance(value, numbers.Rational) else float
-    if issubclass(surest, kinds) or (issubclass(int, kinds) and issubclass(float, kinds)):
+    is_rational, drawn = isinstance(value, numbers.Rational), drawn_as.get()(value)
+    surest = (drawn, Fraction) if is_rational else (float,)
+    if any(x and issubclass(x, kinds) for x in surest) or (issubclass(int, kinds) and issubclass(float, kinds)):
         return True
-    may_be = issubclass(float, kinds) or (issubclass(int, kinds) and surest is Fraction and value.denominator == 1)
+    is_whole = is_rational and value.denominator == 1
+    may_be = (issubclass(float, kinds) and not drawn) or (issubclass(int, kinds) and is_whole)
     if may_be:
         unverified(TYPE_TEST)
     return may_be

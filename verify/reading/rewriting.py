@@ -25,14 +25,14 @@ from verify.kernel.guard import count_items, current_guard, fail, unverified
 from verify.kernel.real import Real, real
 from verify.kernel.terms.arithmetic import OPERATORS, extreme
 from verify.kernel.terms.evaluation import Evaluator
-from verify.reading.bindings import value_named
-from verify.reading.definitions import MAX_ENTRIES, explained, value_of
-from verify.reading.floats import has_floats, is_array
+from verify.reading.definitions import MAX_ENTRIES
+from verify.reading.floats import has_floats, is_array, is_rounded_decimal
 from verify.reading.hooks import RUNTIME, with_hooks
+from verify.reading.outside import as_meant, is_named_by, is_whole
 from verify.reading.questions import TYPE_TEST, condition, matched, stand_in, truth
-from verify.reading.source import Source, Unread, definition, enclosed_by, is_users, is_users_function
-from verify.reading.sourceless import has_float_arithmetic, may_round, may_round_on
-from verify.reading.vocabulary import is_on_arrays, rounding
+from verify.reading.source import Source, Unread, definition, is_users, is_users_function, seen_by
+from verify.reading.sourceless import has_float_arithmetic, may_round, may_round_on, with_checked_conditions
+from verify.reading.vocabulary import is_among, is_on_arrays, rounding
 from verify.theories.lemmas.arrays import Array, as_array
 from verify.theories.lemmas.library import FUNCTIONS
 from verify.theories.sketches.functional import Functional
@@ -41,6 +41,8 @@ asserted: ContextVar[bool] = ContextVar("asserted", default=False)
 """Set whenever an `assert` has run."""
 compared: ContextVar[list[tuple[tuple[str, ...], int, Any]] | None] = ContextVar("compared", default=None)
 """If it is set, it gets each side that is compared: all the sides and relations in words, its place, and its value."""
+copies: ContextVar[dict[int, tuple[Any, Any]]] = ContextVar("copies")
+"""The running case's own copies of the exact values from outside, which it may change."""
 
 _NATIVE = {"*": operator.mul, "/": operator.truediv, "**": operator.pow, "//": operator.floordiv, "%": operator.mod}
 _NATIVE["@"] = operator.matmul
@@ -95,6 +97,15 @@ def as_writable(value: Any) -> Any:
     return _arrays().writable(value) if type(value) is Array or _kind(value) == "O" else value
 
 
+def copied(value: Any) -> Any:
+    """For code that may change its lists and arrays."""
+    if isinstance(value, Array):
+        return as_writable(value)
+    if type(value) is dict:
+        return {key: copied(entry) for key, entry in value.items()}
+    return type(value)(map(copied, value)) if type(value) in (list, tuple) else value
+
+
 def _arrays() -> Any:
     return importlib.import_module("verify.reading.arrays")
 
@@ -132,7 +143,7 @@ def _recompiled(function: FunctionType) -> Callable[..., Any]:
         return functools.wraps(function)(functools.partial(_as_it_is, function, may_round(function), doubt))
     code = with_hooks(node, function.__code__.co_freevars, source.text, source.file)
     runtime = _runtime(source.file, id(source.names), function if function.__closure__ else None)
-    runtime.source = source.seeing(enclosed_by(function))
+    runtime.source = source.seeing(seen_by(function))
     runtime.defaults.update(
         (id(x), x) for x in (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values())
     )
@@ -148,7 +159,7 @@ def _recompiled(function: FunctionType) -> Callable[..., Any]:
 def _as_it_is(function: FunctionType, rounds: bool, doubt: str, /, *given: Any, **named: Any) -> Any:
     if rounds or may_round_on(function, [*given, *named.values()]):
         unverified(doubt)
-    return function(*given, **named)
+    return (function if rounds else with_checked_conditions(function))(*given, **named)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -176,27 +187,28 @@ class _Runtime:
             )
         if _is_rounded(value) and not getattr(value, "shape", ()):
             return self.result(value, name, line)
+        if is_rounded_decimal(value):
+            fail(Inexact(f"`{name}`, at {self.source.place(line)}, is a rounded decimal. Compute it with Fraction."))
         if isinstance(value, Decimal):
             return real(Fraction(value))
         if _kind(value) in ("i", "u"):
             return self._whole(value, name, line) if value.shape else value.item()
         if method := _rounding_method(value if isinstance(value, type) else type(value)):
             unverified(f"floats, as {method} is run as it is")
+        if callable(value):
+            return _exact_or_doubted(value)
         if not self._is_from_outside(value, name):
-            return _exact_or_doubted(value) if callable(value) else value
-        if isinstance(value, int) and self._meant(value, line, name) != value:
+            return value
+        if is_whole(value) and self._meant(value, line, name) != value:
             fail(Inexact(f"`{name}`, at {self.source.place(line)}, was rounded by floats. Compute it with Fraction."))
         if isinstance(value, Iterator) and not isinstance(value, _NOT_USED_UP):
             fail(InvalidInput(f"`{name}`, at {self.source.place(line)}, is used up by one case. Make it a list."))
         is_small = is_array(value) and value.size <= MAX_ENTRIES
-        if is_small or isinstance(value, Real | Fraction | Distribution) or has_floats(value):
-            return self._meant(value, line, name)
-        return _exact_or_doubted(value) if callable(value) else value
+        may_differ = is_small or isinstance(value, Real | Fraction | Distribution) or has_floats(value)
+        return self._meant(value, line, name) if may_differ else value
 
     def _is_from_outside(self, value: Any, name: str) -> bool:
-        source = self.source
-        known = value_named(name, source) if "." in name else source.variables.get(name, source.names.get(name))
-        return known is value or (bool(name) and id(value) in self.defaults)
+        return is_named_by(name, value, self.source) or (bool(name) and id(value) in self.defaults)
 
     def _whole(self, array: Any, name: str, line: int) -> Any:
         """An array of NumPy's integers, whose sums wrap round in silence."""
@@ -208,6 +220,8 @@ class _Runtime:
         return self._meant(array, line, name) if is_global else array
 
     def attribute(self, owner: Any, name: str, line: int, text: str) -> Any:
+        if name in ("mean", "astype") and _kind(owner) in ("b", "i") and owner.shape:
+            return _arrays().exact_method(owner, name)
         declared = getattr(type(owner), name, None)
         if isinstance(declared, property) and is_users_function(declared.fget):
             return exact_version(declared.fget)(owner)
@@ -218,11 +232,11 @@ class _Runtime:
     def callable(self, function: Any, text: str, line: int) -> Any:
         module = getattr(function, "__module__", None) or type(getattr(function, "__self__", None)).__module__
         tolerant = (getattr(sys.modules.get("numpy"), name, self) for name in ("isclose", "allclose"))
-        if any(function is each for each in (math.isclose, *tolerant)):
+        if is_among(function, (math.isclose, *tolerant)):
             return lambda *given, **named: math.nan
         if asking := stand_in(function):
             return asking
-        if any(function is each for each in _THROUGH_ITEMS):
+        if is_among(function, _THROUGH_ITEMS):
             return functools.partial(self._through_items, function, text, line)
         if function is eval or function is exec or module.startswith("numpy.linalg"):
             unverified(f"floats, as {function.__name__} is run as it is")
@@ -246,7 +260,7 @@ class _Runtime:
     def _through_items(self, function: Any, text: str, line: int, /, *given: Any, **named: Any) -> Any:
         """It does arithmetic, or makes calls, that would not be seen."""
         arguments = [x.astype(object) if _kind(x) in ("i", "u") else x for x in given]
-        if any(function is each for each in _APPLYING) and callable(applied := given[0]):
+        if is_among(function, _APPLYING) and callable(applied := given[0]):
             arguments[0] = lambda *items: self.result(self.callable(applied, text, line)(*items), text, line)
         return function(*arguments, **named)
 
@@ -315,23 +329,16 @@ class _Runtime:
         raise InvalidInput(f"nothing is done with `{text}`, at {self.source.place(line)}. Assert, assume or return it.")
 
     def _meant(self, value: Any, line: int, name: str) -> Any:
-        """A value from outside, as its source has it."""
         state = repr(value) if isinstance(value, float | list | tuple | dict) else id(value)
-        key, source = (name, (state, value.shape, value.tobytes()) if is_array(value) else state), self.source
+        key = name, (state, value.shape, value.tobytes()) if is_array(value) else state
         if key not in self._exact:
-
-            def read(definitions: Any) -> Any:
-                if not (has_floats(value) or is_array(value)):
-                    return definitions.written_as(name, value, source)
-                with explained(f"`{name or value}`, at {source.place(line)},"):
-                    return definitions.named(name, value, source, line)
-
-            try:
-                found = value_of(read)
-            except Unread as reason:
-                found = fail(Inexact(f"{reason}.")) if isinstance(value, float) else None  # entries are seen in turn
-            self._exact[key] = value, value if found is None else as_writable(found)
-        return self._exact[key][1]
+            self._exact[key] = value, as_meant(value, name, self.source, line)
+        found = self._exact[key][1]
+        if found is value or not isinstance(found, list | tuple | dict | Array):
+            return found
+        if id(found) not in (made := copies.get({})):
+            made[id(found)] = found, copied(found)
+        return made[id(found)][1]
 
 
 @functools.lru_cache(maxsize=1024)

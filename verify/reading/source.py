@@ -1,6 +1,7 @@
 """Finding the syntax tree of a user's function."""
 
 import ast
+import dis
 import inspect
 import linecache
 import sys
@@ -13,12 +14,14 @@ from fractions import Fraction
 from functools import cache, lru_cache
 from pathlib import Path
 from types import CodeType, FrameType, FunctionType
-from typing import Any, TypeAlias, TypeGuard
+from typing import Any, TypeAlias, TypeGuard, cast
+from weakref import WeakKeyDictionary
 
 Definition: TypeAlias = ast.FunctionDef | ast.Lambda
 
 _OURS, _PYTHONS = Path(__file__).parents[1], Path(sysconfig.get_path("stdlib"))
 _as_imported: dict[tuple[str, int], str] = {}
+_makers_numbers: WeakKeyDictionary[FunctionType, dict[str, Any]] = WeakKeyDictionary()
 
 
 class Unread(Exception):
@@ -68,8 +71,7 @@ class Source:
 
     def seeing(self, variables: Mapping[str, Any]) -> "Source":
         """With the numbers among a function's variables, which the arithmetic behind a float may name."""
-        numbers = {name: x for name, x in variables.items() if isinstance(x, int | float | Fraction)}
-        names = self.names | numbers if numbers else self.names
+        names = self.names | numbers if (numbers := _numbers(variables)) else self.names
         return Source(self.file, self.text, names, variables, self.bare) if variables else self
 
     @property
@@ -101,6 +103,44 @@ def enclosed_by(function: FunctionType) -> dict[str, Any]:
     return enclosed
 
 
+def note_maker(function: object) -> None:
+    """If the call that made a function is under way, keep its numbers. They may explain those that it encloses."""
+    if isinstance(function, FunctionType) and function.__closure__:
+        code, enclosed = function.__code__, enclosed_by(function)
+        frames = (frame for frame in users_frames() if any(code is each for each in frame.f_code.co_consts))
+        variables = next((dict(frame.f_locals) for frame in frames), {})
+        if all(variables.get(name) is value for name, value in enclosed.items()):
+            own = {*code.co_varnames, *code.co_cellvars}
+            _makers_numbers[function] = {name: x for name, x in _numbers(variables).items() if name not in own}
+
+
+def seen_by(function: FunctionType) -> dict[str, Any]:
+    """The variables of the functions around it, as far as they are known."""
+    return _makers_numbers.get(function, {}) | enclosed_by(function)
+
+
+def named_by(function: FunctionType) -> list[Any]:
+    builtins = cast(Any, function).__builtins__
+    names = {step.argval for step in instructions(function.__code__) if step.opname == "LOAD_GLOBAL"}
+    return [
+        *(function.__globals__.get(name, builtins.get(name)) for name in names),
+        *enclosed_by(function).values(),
+        *(function.__defaults__ or ()),
+        *(function.__kwdefaults__ or {}).values(),
+    ]
+
+
+def instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    yield from dis.get_instructions(code)
+    for inner in code.co_consts:
+        yield from instructions(inner) if isinstance(inner, CodeType) else ()
+
+
+def written_defaults(given: ast.arguments) -> dict[str, ast.expr]:
+    places = zip([*given.posonlyargs, *given.args][::-1], given.defaults[::-1], strict=False)
+    return {x.arg: value for x, value in (*places, *zip(given.kwonlyargs, given.kw_defaults, strict=True)) if value}
+
+
 def spans(node: ast.AST, position: tuple[Any, ...]) -> bool:
     """Whether an instruction's position lies within the node."""
     line, last_line, column, last_column = position
@@ -117,6 +157,10 @@ def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
     if not isinstance(node, Definition | ast.ClassDef | ast.GeneratorExp | ast.ListComp | ast.SetComp | ast.DictComp):
         for child in ast.iter_child_nodes(node):
             yield from own_nodes(child)
+
+
+def _numbers(variables: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: x for name, x in variables.items() if isinstance(x, int | float | Fraction)}
 
 
 @lru_cache(maxsize=256)

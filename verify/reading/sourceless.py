@@ -4,17 +4,18 @@ refuted only if it has no way to compute a float.
 
 import dis
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from fractions import Fraction
 from itertools import pairwise
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, cast
+from typing import Any
 
 from verify.kernel.distribution import Distribution
 from verify.kernel.real import Real
 from verify.reading.floats import has_floats
-from verify.reading.source import enclosed_by
-from verify.reading.vocabulary import rounding, word_for
+from verify.reading.questions import stand_in
+from verify.reading.source import instructions, named_by
+from verify.reading.vocabulary import is_among, rounding, word_for
 from verify.theories.lemmas.lemma import assume
 
 _WITHOUT_COUNTS = (abs, max, min, all, any, bool, sorted, zip, list, tuple, Fraction)
@@ -29,10 +30,12 @@ def may_round(function: FunctionType) -> bool:
     """It may if it holds a float, names unknown code, or both divides and has whole numbers to divide."""
     steps, values = list(instructions(function.__code__)), named_by(function)
     constants = [step.argval for step in steps if step.opname in _CONSTANT]
-    if not all(map(_is_exact, values)) or any(map(_has_float, constants)) or "IMPORT_NAME" in {x.opname for x in steps}:
+    if not all(map(_is_exact, values)) or any(map(_has_float, constants)):
+        return True
+    if any(step.opname in ("IMPORT_NAME", "STORE_GLOBAL") for step in steps):  # it may name anything
         return True
     # These may hand a whole number on as it is.
-    passes_on = any(x is max or x is min or x is abs for x in values) or CodeType in map(type, constants)
+    passes_on = any(is_among(x, (max, min, abs)) for x in values) or CodeType in map(type, constants)
     keeps = any(
         (_is_whole(before) and (step.is_jump_target or step.opname.startswith(("STORE", "BUILD", "JUMP", "COPY"))))
         or (_is_whole(before) and passes_on and step.opname not in ("BINARY_OP", "COMPARE_OP"))
@@ -52,6 +55,16 @@ def may_round_on(function: FunctionType, arguments: Iterable[Any]) -> bool:
     return not all(map(_is_lifted, arguments)) and _divides(list(instructions(function.__code__)))
 
 
+def with_checked_conditions(function: FunctionType) -> FunctionType:
+    """A copy whose `all` and `any` refuse an item that is a generator. It has its own copy of the global names."""
+    if not {"all", "any"} & {step.argval for step in instructions(function.__code__) if step.opname == "LOAD_GLOBAL"}:
+        return function
+    names = {"all": stand_in(all), "any": stand_in(any)} | function.__globals__
+    made = FunctionType(function.__code__, names, function.__name__, function.__defaults__, function.__closure__)
+    made.__kwdefaults__ = function.__kwdefaults__
+    return made
+
+
 def _is_lifted(value: object) -> bool:
     if isinstance(value, list | tuple | dict):
         return all(map(_is_lifted, value.values() if isinstance(value, dict) else value))
@@ -65,17 +78,6 @@ def has_float_arithmetic(function: FunctionType) -> bool:
     return _divides(steps) or any(_has_float(x.argval) for x in steps if x.opname in _CONSTANT) or any(gives_floats)
 
 
-def named_by(function: FunctionType) -> list[Any]:
-    builtins = cast(Any, function).__builtins__
-    names = {step.argval for step in instructions(function.__code__) if step.opname == "LOAD_GLOBAL"}
-    return [
-        *(function.__globals__.get(name, builtins.get(name)) for name in names),
-        *enclosed_by(function).values(),
-        *(function.__defaults__ or ()),
-        *(function.__kwdefaults__ or {}).values(),
-    ]
-
-
 def _divides(steps: list[dis.Instruction], symbols: tuple[str, ...] = ("/", "**")) -> bool:
     return any(
         step.argrepr[0] == "/" or not (_is_whole(before) and before.argval >= 0)
@@ -86,12 +88,6 @@ def _divides(steps: list[dis.Instruction], symbols: tuple[str, ...] = ("/", "**"
 
 def _is_whole(step: dis.Instruction) -> bool:
     return step.opname in _CONSTANT and isinstance(step.argval, int)
-
-
-def instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    yield from dis.get_instructions(code)
-    for inner in code.co_consts:
-        yield from instructions(inner) if isinstance(inner, CodeType) else ()
 
 
 def _has_float(constant: object) -> bool:
@@ -112,4 +108,4 @@ def _is_exact(value: object) -> bool:
 def _counts(value: object) -> bool:
     """Whether it is, or may give, one of Python's own whole numbers."""
     is_ours = (getattr(value, "__module__", None) or getattr(value, "__name__", "")).partition(".")[0] == "verify"
-    return not (is_ours or isinstance(value, Fraction | str | None) or any(value is each for each in _WITHOUT_COUNTS))
+    return not (is_ours or isinstance(value, Fraction | str | None) or is_among(value, _WITHOUT_COUNTS))

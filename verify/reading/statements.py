@@ -13,7 +13,8 @@ from verify.reading.lowering import lowered
 from verify.reading.lowering.generators import YIELDED, drained, must_be_drained
 from verify.reading.lowering.trees import mentions
 from verify.reading.scopes import EDITS, KEPT, MEASURED, READ, VIEWED, Scope, Unset, edited, rebound, root
-from verify.reading.source import Definition, own_nodes
+from verify.reading.source import Definition, own_nodes, written_defaults
+from verify.reading.vocabulary import is_among
 
 Rest: TypeAlias = Callable[[], Term]
 """Reads what follows a statement."""
@@ -57,11 +58,7 @@ class Statements(Expressions):
         places = [each.arg for each in (*given.posonlyargs, *given.args)]
         keywords = [each.arg for each in given.kwonlyargs]
         if defaults is None:
-            written = [
-                *zip(places[::-1], given.defaults[::-1], strict=False),
-                *zip(keywords, given.kw_defaults, strict=True),
-            ]
-            defaults = {name: self.term(value, KEPT) for name, value in written if value}
+            defaults = {name: self.term(value, KEPT) for name, value in written_defaults(given).items()}
         parameters: list[Term] = [
             ("=", name, defaults[name]) if name in defaults else name for name in (*places, *keywords)
         ]
@@ -332,7 +329,7 @@ class Statements(Expressions):
 
         def lazily_read(part: ast.AST) -> set[str]:
             match part:
-                case ast.Call(function) if any(self.resolve(function) is each for each in _EAGER):
+                case ast.Call(function) if is_among(self.resolve(function), _EAGER):
                     return set()
                 case ast.Subscript(_, ast.Slice()) if not self.definitions.has_arrays:  # an array's is a view
                     return set()

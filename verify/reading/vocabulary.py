@@ -6,6 +6,7 @@ import math
 import operator
 import statistics
 import sys
+from collections.abc import Iterable
 from fractions import Fraction
 from functools import cache
 from typing import Any
@@ -119,9 +120,14 @@ def word_for(value: object) -> Term | None:
         return None
 
 
+def is_among(value: object, functions: Iterable[object]) -> bool:
+    """By identity, since a user's value may be an array, or have its own `==`."""
+    return any(value is each for each in functions)
+
+
 def is_on_arrays(function: object) -> bool:
     """Whether it is one of NumPy's functions of whole arrays."""
-    return any(word_for(function) is term for term in _ON_ARRAYS.values())
+    return is_among(word_for(function), _ON_ARRAYS.values())
 
 
 def is_copying(function: object) -> bool:
