@@ -76,6 +76,7 @@ HIDDEN = {
     "whole numbers in a dict": (lemma_about("c['n'] == 29", "c = {'n': int(0.29 * 100)}"), "was rounded"),
     "a decimal": (lemma_about("3 * c == 1", "from decimal import Decimal\nc = Decimal(1) / 3"), "rounded decimal"),
     "a product of small numbers": (kept("1 - k*k*k", [1e-6]), "1 - k * k * k"),
+    "a large quotient": (kept("k * k / (1 - 1/k)", [1e6], "p.c == 1000001000001"), "k * k /"),
     "a long sum": (kept("sum(1 / 2**n for n in range(k))", [100], "p.c < 2"), "sum("),
     "a text among literals": (kept("1 - k", ["float('1e-20')", 0.5]), "1 - k"),
     "a library's number among literals": (kept("1 - k", ["np.finfo(float).tiny", 0.5]), "1 - k"),

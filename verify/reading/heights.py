@@ -30,7 +30,7 @@ _FIXED = {"zeros": 1, "ones": 1, "eye": 1, "identity": 1, "len": 1000, "enumerat
 def may_round_to(value: float, place: Place, seen: set[ast.AST] | None = None) -> bool:
     source, node = place
     is_extreme = value == 0 or math.isinf(value)
-    is_long = not (is_short(value, FEW_DIGITS) or Fraction(value) == Fraction(str(value)))
+    is_long = not (is_short(value, FEW_DIGITS) or _has_few_bits(value))
     match node:
         case ast.Constant():
             return False
@@ -53,6 +53,11 @@ def may_round_to(value: float, place: Place, seen: set[ast.AST] | None = None) -
     return is_long or any(
         is_extreme and x.node is node if x.node in seen else may_round_to(value, x, seen) for x in inner
     )
+
+
+def _has_few_bits(value: float) -> bool:
+    """As `2**-20` has, and its decimal is that very number."""
+    return math.ldexp(math.frexp(value)[0], 24).is_integer() and Fraction(value) == Fraction(str(value))
 
 
 def _height(place: Place, waiting: tuple[ast.AST, ...]) -> float:

@@ -21,7 +21,7 @@ from verify.reading.masks import require_no_sum_of_truths
 from verify.reading.memory import Memory, may_remember
 from verify.reading.origins import Origin
 from verify.reading.questions import drawn_as
-from verify.reading.rewriting import asserted, copied, copies, exact_version, users_line
+from verify.reading.rewriting import asserted, containers, copied, exact_version, users_line
 from verify.reading.source import Source, Unread, definition, is_users, is_users_function, note_maker, own_nodes
 from verify.theories.lemmas.arguments import encode
 from verify.theories.lemmas.domains import DOMAINS
@@ -274,12 +274,14 @@ class Code(Lemma):
 
     def _answer(self, arguments: Mapping[str, Any]) -> Any:
         asserted.set(False)
-        copies.set({})
-        drawn_as.set(partial(self._drawn_as, arguments))
+        seen, drawn = containers.set({}), drawn_as.set(partial(self._drawn_as, arguments))
         try:
             answer = self.exact_function(**{name: copied(value) for name, value in arguments.items()})
         except Exception as error:
             raise self._understood(error)  # noqa: B904
+        finally:
+            containers.reset(seen)
+            drawn_as.reset(drawn)
         if (
             answer is None
             and not self.written.has(ast.Return)

@@ -41,8 +41,8 @@ asserted: ContextVar[bool] = ContextVar("asserted", default=False)
 """Set whenever an `assert` has run."""
 compared: ContextVar[list[tuple[tuple[str, ...], int, Any]] | None] = ContextVar("compared", default=None)
 """If it is set, it gets each side that is compared: all the sides and relations in words, its place, and its value."""
-copies: ContextVar[dict[int, tuple[Any, Any]]] = ContextVar("copies")
-"""The running case's own copies of the exact values from outside, which it may change."""
+containers: ContextVar[dict[int, tuple[Any, Any]]] = ContextVar("containers")
+"""While a case runs, the containers from outside that it has seen, each with what stands for it."""
 
 _NATIVE = {"*": operator.mul, "/": operator.truediv, "**": operator.pow, "//": operator.floordiv, "%": operator.mod}
 _NATIVE["@"] = operator.matmul
@@ -197,8 +197,18 @@ class _Runtime:
             unverified(f"floats, as {method} is run as it is")
         if callable(value):
             return _exact_or_doubted(value)
-        if not self._is_from_outside(value, name):
-            return value
+        return self._for_this_case(value, line, name) if self._is_from_outside(value, name) else value
+
+    def _for_this_case(self, value: Any, line: int, name: str) -> Any:
+        """A container is looked through once in a case. If it has floats, the case gets an exact copy of its own."""
+        if not (isinstance(value, list | tuple | dict | Array) or is_array(value)):
+            return self._checked(value, line, name)
+        if id(value) not in (known := containers.get({})):
+            found = self._checked(value, line, name)
+            known[id(value)] = value, value if found is value else copied(found)
+        return known[id(value)][1]
+
+    def _checked(self, value: Any, line: int, name: str) -> Any:
         if is_whole(value) and self._meant(value, line, name) != value:
             fail(Inexact(f"`{name}`, at {self.source.place(line)}, was rounded by floats. Compute it with Fraction."))
         if isinstance(value, Iterator) and not isinstance(value, _NOT_USED_UP):
@@ -217,7 +227,7 @@ class _Runtime:
         if array.size and max(int(array.max()), -int(array.min())) > _LARGE:
             fail(Inexact(f"`{name}`, at {self.source.place(line)}, may overflow NumPy's integers."))
         is_global = self._is_from_outside(array, name) and is_array(array) and array.size <= MAX_ENTRIES
-        return self._meant(array, line, name) if is_global else array
+        return self._for_this_case(array, line, name) if is_global else array
 
     def attribute(self, owner: Any, name: str, line: int, text: str) -> Any:
         if name in ("mean", "astype") and _kind(owner) in ("b", "i") and owner.shape:
@@ -333,12 +343,7 @@ class _Runtime:
         key = name, (state, value.shape, value.tobytes()) if is_array(value) else state
         if key not in self._exact:
             self._exact[key] = value, as_meant(value, name, self.source, line)
-        found = self._exact[key][1]
-        if found is value or not isinstance(found, list | tuple | dict | Array):
-            return found
-        if id(found) not in (made := copies.get({})):
-            made[id(found)] = found, copied(found)
-        return made[id(found)][1]
+        return self._exact[key][1]
 
 
 @functools.lru_cache(maxsize=1024)
