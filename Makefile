@@ -38,7 +38,7 @@ lowest: .venv/installed
 	.ci/lowest -n 2 --dist worksteal --verify-fresh
 
 newest: .venv/installed
-	.ci/newest -n 2 --dist worksteal $(addprefix tests/lemmas/test_,$(addsuffix .py,verdicts reading))
+	.ci/newest -n 2 --dist worksteal $(addprefix tests/lemmas/test_,$(addsuffix .py,verdicts reading code outside_values against_python))
 
 rotation: .venv/installed
 	$(BIN)/python .ci/rotation.py

@@ -196,6 +196,8 @@ def test_a_name_in_the_notation_is_the_callers_own():
         ("T*T >= 0, X*X >= 0", "proved"),
         ("x >= 0, sqrt(x) >= 0", "refuted"),
         ("sqrt(x) >= 0, x >= 0", "refuted"),
+        ("0 <= x <= sqrt(x)**2", "refuted"),
+        ("sqrt(x)**2 >= x >= 0", "refuted"),
     ],
 )
 def test_any_letter_is_a_variable_and_order_does_not_matter(text, verdict):
@@ -221,3 +223,7 @@ def test_a_long_sum_is_compared_without_being_written_out(sign):
             found = found + 1 / (start + t) ** 2 if sign > 0 else found - 1 / (start + t) ** 2
     assert isinstance(found, Constant)
     assert 299 / start**2 < sign * found < 301 / start**2
+
+
+def test_a_constant_under_a_root_does_not_end_the_search():
+    assert verify.prove("x*sqrt(log(40)/10) <= 2", assume="0 <= x <= 1").verdict == "proved"

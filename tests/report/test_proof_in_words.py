@@ -91,6 +91,20 @@ def test_a_tree_past_the_limit_says_that_it_is_cut(monkeypatch):
     assert "not written out" in worked(decision)[0].lines[-1]
 
 
+def test_the_latex_of_a_proof_states_every_hypothesis(cli, tmp_path):
+    @verify.claim(expect="proved")
+    @verify.for_all(x=rationals())
+    def root_squared(x):
+        return verify.sqrt(x) ** 2 == x
+
+    cli("prove", "sqrt(x)**2 == x", "--out", tmp_path)
+    cells = root_squared.check()._repr_html_(), verify.prove("sqrt(x)**2 == x")._repr_html_()
+    for page in (*cells, (tmp_path / "index.html").read_text()):
+        sources = re.findall(r"<summary>LaTeX</summary><pre>(.*?)</pre>", page, re.DOTALL)
+        assert sources
+        assert all(re.match(r"As checked: .*if also x .*\n\\begin{proof}", source) for source in sources)
+
+
 def test_prove_has_a_proof_only_if_it_proves(cli, tmp_path):
     assert cli("prove", "x <= x**2", "--budget", 5)[1]["proof"] is None
     [line] = cli("prove", "2*x <= x**2 + 1", "--out", tmp_path)[1]["proof"]
@@ -167,6 +181,8 @@ def test_a_cited_conclusion_has_its_lemmas_name():
 def test_the_latex_compiles(tmp_path, toolbox):
     lines = [*chain(*toolbox.values()), *CASES, r"[ξ → ∫ z dμ, S(·) … \undefined_1 % $ #"]
     preamble = r"\documentclass{article}\usepackage{amsmath,amssymb,amsthm}\begin{document}"
-    (tmp_path / "proof.tex").write_text(preamble + proof(lines) + proof(CASES[:3]) + r"\end{document}", "utf-8")
+    (tmp_path / "proof.tex").write_text(
+        preamble + proof(lines) + proof(CASES[:3], "for every x in [0, ∞): x**2 >= 0") + r"\end{document}", "utf-8"
+    )
     ran = subprocess.run(["pdflatex", "-halt-on-error", "proof.tex"], cwd=tmp_path, capture_output=True, input=b"")
     assert ran.returncode == 0, ran.stdout

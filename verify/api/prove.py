@@ -14,7 +14,7 @@ from verify.answers.notes import GaveUp, Searched
 from verify.api.budgets import require_budget
 from verify.claims.conclusion import conclude
 from verify.claims.loading import as_paths, context_of
-from verify.exhibits.model import Exhibit, proof_in
+from verify.exhibits.model import Exhibit, proof_in, with_formula
 from verify.exhibits.witnesses import worked
 from verify.kernel.checker import examine, in_full
 from verify.kernel.display import Displayed
@@ -146,7 +146,8 @@ class Ruling(NoTruthValue, Displayed):
 
     @cached_property
     def _worked(self) -> list[Exhibit]:
-        return apart(lambda: worked(self._decisions["statement"]))
+        exhibits = apart(lambda: worked(self._decisions["statement"]))
+        return with_formula(exhibits, self.formula) if self.verdict == Verdict.PROVED else exhibits
 
     @property
     def proof(self) -> list[str] | None:

@@ -21,7 +21,7 @@ from verify.claims.loading import checked_as, context_of, topic, user_file
 from verify.claims.results import CertifiedResult, CertifiedWitness, ClaimResult, Step
 from verify.claims.reusing import rechecked
 from verify.claims.steps import Settled, steps_of, steps_table
-from verify.exhibits.model import Diagram, Exhibit, Group, Note, Table, proof_in
+from verify.exhibits.model import Diagram, Exhibit, Group, Note, Table, proof_in, with_formula
 from verify.exhibits.witnesses import explain, key_figures
 from verify.kernel.checker import Certificate, certify
 from verify.kernel.errors import InvalidCertificate, InvalidInput
@@ -85,7 +85,8 @@ def run_claim(
     except BaseException as error:  # also sys.exit and pytest.fail
         crashed = Finding(Verdict.ERROR, Scope(described(error)))
         found = _Found(crashed, (), (), [Note(_where(error, claim))])
-    formula = _formula(claim, statement, found)
+    formula, is_proved = _formula(claim, statement, found), found.finding.verdict in ("proved", "conditional")
+    exhibits = with_formula(found.exhibits, formula) if is_proved and formula else found.exhibits
     result = ClaimResult(
         id=claim.id,
         verdict=found.finding.verdict,
@@ -96,7 +97,7 @@ def run_claim(
         title=claim.title,
         text=claim.text or formula or str(statement),
         formula=formula,
-        proof=proof_in(found.exhibits) if found.finding.verdict in ("proved", "conditional") else None,
+        proof=proof_in(exhibits) if is_proved else None,
         statement=statement,
         checked_as=checked_as(claim, statement),
         source=claim.source,
@@ -112,7 +113,7 @@ def run_claim(
         catalogue=paper.title if paper else None,
         topic=topic(claim),
         figures=tuple({figure.name: figure for figure in found.figures}.values()),
-        exhibits=tuple(_with_files(found.exhibits, claim)),
+        exhibits=tuple(_with_files(exhibits, claim)),
         seconds=round(time.perf_counter() - started, 2),
         reused=found.reused,
     )

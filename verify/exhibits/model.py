@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from pydantic import PlainSerializer, PlainValidator
@@ -46,6 +47,8 @@ class Argument(Exhibit, name="argument"):
     title: str
     lines: tuple[str, ...]
     """Those of a case are indented under its heading."""
+    formula: str = ""
+    """What it proves, with every hypothesis, if that is a whole lemma."""
 
     @property
     def is_short(self) -> bool:
@@ -60,6 +63,11 @@ class Argument(Exhibit, name="argument"):
             levels.append([])
             levels[-2].append((line.strip(), levels[-1]))
         return levels[0]
+
+
+def with_formula(exhibits: Iterable[Exhibit], formula: str) -> list[Exhibit]:
+    """A proof that is pasted into a paper must take its statement along."""
+    return [replace(each, formula=formula) if isinstance(each, Argument) else each for each in exhibits]
 
 
 def proof_in(exhibits: Iterable[Exhibit]) -> tuple[str, ...] | None:

@@ -48,19 +48,19 @@ def snippet(claim: ClaimResult, repair: ClaimResult | None) -> str:
         rf"\paragraph{{{prose(claim.title)}.}} {prose(claim.text)}",
         *([f"Hypotheses: {prose(' '.join(claim.hypotheses))}"] if claim.hypotheses else []),
         *(["The paper does not make this statement."] if claim.ours else []),
-        *_formula(claim),
+        *_formula(claim.formula),
         rf"\paragraph{{This is false.}} Checked: {text(claim.scope.text)}.",
         *_exhibits(claim.exhibits),
     ]
     if repair is not None:
         parts.append(rf"\paragraph{{Repair ({repair.verdict}).}} {prose(repair.text)}")
         parts += [f"Hypotheses: {prose(' '.join(repair.hypotheses))}"] * bool(repair.hypotheses)
-        parts += _formula(repair)
+        parts += _formula(repair.formula)
     return "\n\n".join(parts) + "\n"
 
 
-def proof(lines: Iterable[str]) -> str:
-    """A paragraph for each line, with those of a case indented."""
+def proof(lines: Iterable[str], formula: str = "") -> str:
+    """The formula, if there is one, and a paragraph for each line, with those of a case indented."""
     written = []
     for line in lines:
         depth = min((len(line) - len(line.lstrip())) // len(INDENT), DEEPEST)
@@ -69,11 +69,14 @@ def proof(lines: Iterable[str]) -> str:
             text(line.strip().translate(_PRODUCT).replace("<=", "≤").replace(">=", "≥").replace("!=", "≠")),
         )
         written.append(rf"{{\leftskip={depth}em\relax {body}\par}}" if depth else rf"{body}\par")
-    return "\n".join([r"\begin{proof}\raggedright", *written]).removesuffix(r"\par") + "\n\\end{proof}\n"
+    return (
+        "\n".join([*_formula(formula), r"\begin{proof}\raggedright", *written]).removesuffix(r"\par")
+        + "\n\\end{proof}\n"
+    )
 
 
-def _formula(claim: ClaimResult) -> list[str]:
-    return [rf"As checked: {{\raggedright\ttfamily {text(claim.formula)}\par}}"] if claim.formula else []
+def _formula(formula: str | None) -> list[str]:
+    return [rf"As checked: {{\raggedright\ttfamily {text(formula)}\par}}"] if formula else []
 
 
 def text(plain: str) -> str:

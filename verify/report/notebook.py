@@ -33,8 +33,10 @@ def _html(exhibit: Exhibit) -> Markup:
     match exhibit:
         case Note(text):
             return Markup('<p style="white-space:pre-wrap">{}</p>').format(text.strip())
-        case Argument(title, lines):
-            source = Markup("<details><summary>LaTeX</summary><pre>{}</pre></details>").format(latex.proof(lines))
+        case Argument(title, lines, formula):
+            source = Markup("<details><summary>LaTeX</summary><pre>{}</pre></details>").format(
+                latex.proof(lines, formula)
+            )
             return _titled(title, _cases(exhibit.outline(), exhibit.is_short) + source)
         case Formula(title, lines):
             return _titled(title, Markup("<br>").join(map(maths.displayed, lines)))

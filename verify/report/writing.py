@@ -19,6 +19,7 @@ from verify.claims.publishing import (
     require_portable_ids,
 )
 from verify.claims.results import CertifiedResult, Results
+from verify.exhibits.model import with_formula
 from verify.exhibits.witnesses import worked
 from verify.formats.files import with_options
 from verify.kernel.checker import certify
@@ -71,7 +72,8 @@ def certified_section(name: str, decision: Decision) -> Section:
     if decision.witness is None:
         return Section(title, [], decision.finding)
     certificate, finding = certify(decision.statement, decision.witness, decision.context)
-    return Section(title, worked(decision), finding, f"certificates/{name}.json", json_text(dump(certificate)))
+    exhibits = with_formula(worked(decision), certificate.formula(finding) if finding.verdict == "proved" else "")
+    return Section(title, exhibits, finding, f"certificates/{name}.json", json_text(dump(certificate)))
 
 
 def write_decisions(

@@ -127,7 +127,7 @@ def _is_condition(term: Term) -> bool:
 
 def every(namespace: Statistics, terms: list[Term]) -> bool:
     """One false condition decides, even if another has no value. So their order does not matter."""
-    faults: list[Exception] = []
+    faults, terms = list[Exception](), list(terms)
     for term in terms:
         outer = current_guard()
         inner = Guard([], outer.unverified, outer.items, outer.max_items, outer.max_bits)
@@ -137,6 +137,8 @@ def every(namespace: Statistics, terms: list[Term]) -> bool:
                     return False
         except (Undefined, InvalidInput) as fault:
             faults.append(fault)
+            if term[0] == "compare" and len(term) > 4:  # each link of a chain is a condition
+                terms += [("compare", *term[n : n + 3]) for n in range(3, len(term) - 1, 2)]
         finally:
             outer.items = inner.items
     if faults:

@@ -317,7 +317,7 @@ def _box(work: Deduction, goal: Goal, text: str, variables: list[int], ends: lis
 def in_pieces(work: Deduction, goal: Goal) -> Iterator[Move]:
     """Cut a range in one variable inside each monotone stretch. A piece then has one turning point at most."""
     variables = variables_of(work.path, goal.polynomial)
-    if len(variables) > 1 or (times := work.notes.get(("cut", *variables), 0)) > 1:
+    if len(variables) != 1 or (times := work.notes.get(("cut", *variables), 0)) > 1:
         return
     for f in _functions(work, goal, variables[0]):
         stretches = _stretches(work.samples(), f.variable, derivative(f.value, f.variable))

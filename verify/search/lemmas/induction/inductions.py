@@ -95,9 +95,9 @@ class Inductions(Scalars):
             if not earlier & set(variables_of(path, found.polynomial)) and self._derived(found):
                 self._supersede(*holding)
                 return partial(self._by_its_factors, found, depth)
-        if found := self._cross_multiplied(earlier, ours, theirs):
+        if scaled := self._cross_multiplied(earlier, ours, theirs):
             self._supersede(*holding)
-            return partial(self._by_its_factors, found, depth)
+            return partial(self._by_its_factors, scaled, depth)
         return None
 
     def _cross_multiplied(self, earlier: set[int], ours: Constraint, theirs: Constraint) -> Constraint | None:
