@@ -7,7 +7,6 @@ import pytest
 
 from verify import claim
 from verify.distances import cramer
-from verify.kernel.errors import InvalidInput
 from verify.kernel.real import real
 from verify.kernel.terms.printing import printed
 from verify.reading.sourceless import may_round
@@ -19,6 +18,7 @@ from verify.theories.mdps.infinity import INFINITY
 
 from .any_size import IMPORTS, attempt, lemma_of, written
 from .compiling import compiled
+from .far import ending
 
 HELPERS = """
 from functools import cache
@@ -63,18 +63,10 @@ class Plain:
 def lemma(x):
     {}
 """
-FAR = {"x": real(2000)}
 
 
 def with_helpers(body):
     return compiled(IMPORTS + HELPERS.format(body))["lemma"]
-
-
-def ending(lemma):
-    try:
-        return lemma.at(FAR)[0]
-    except InvalidInput as error:
-        return str(error)
 
 
 @pytest.mark.parametrize(

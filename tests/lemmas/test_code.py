@@ -8,7 +8,6 @@ import pytest
 import verify
 from verify import claim
 from verify.kernel.errors import InvalidInput
-from verify.kernel.real import real
 from verify.reading.functionals import known_functionals
 from verify.reading.sourceless import may_round
 from verify.search.lemmas.tracing import Tracer
@@ -16,6 +15,7 @@ from verify.theories.lemmas.lemma import Ending
 
 from .any_size import IMPORTS
 from .compiling import compiled
+from .far import FAR, ending
 
 HELPERS = """
 import dataclasses, functools, itertools, math, numbers
@@ -97,18 +97,10 @@ sourceless = eval("lambda n: n/10 + n/5 == 3*n/10")
 def lemma(x):
 {}
 """
-FAR = {"x": real(2000)}
 
 
 def lemma_with(body):
     return compiled(IMPORTS + HELPERS.format(indent(body, "    ")))["lemma"]
-
-
-def ending(lemma):
-    try:
-        return lemma.at(FAR)[0]
-    except InvalidInput as error:
-        return str(error)
 
 
 @pytest.mark.parametrize(

@@ -50,18 +50,26 @@ def read(columns: Columns) -> Columns:
         if place := next((place for place, value in cells if value is None), None):
             raise InvalidInput(f"{place}: {field!r} is missing.")
     for field in [field for field in READERS if field in columns]:
-        columns[field] = _each(READERS[field], columns[field], places)
+        columns[field] = _read_column(READERS[field], columns[field], places)
     _respell_ids(columns, ("state", "next"))
     _respell_ids(columns, ("action",))
     return columns
 
 
-def _each(reader: Callable[[Any], Any], values: list[Any], places: list[str]) -> list[Any]:
+def _read_column(reader: Callable[[Any], Any], values: list[Any], places: list[str]) -> list[Any]:
     """Equal texts and whole numbers are read once. Other equal values, such as 1.0 and True, may differ in name."""
-    reader = cache(reader) if set(map(type, values)) <= {str, int, type(None)} else reader
+
+    def read_cell(value: Any) -> Any:
+        return None if value is None else reader(value)
+
+    return _each(cache(read_cell) if set(map(type, values)) <= {str, int, type(None)} else read_cell, values, places)
+
+
+def _each(reader: Callable[[Any], Any], values: list[Any], places: list[str]) -> list[Any]:
+    """An error names the place of its value."""
     found: list[Any] = []
     try:
-        found.extend(None if value is None else reader(value) for value in values)
+        found.extend(map(reader, values))
     except InvalidInput as error:
         raise InvalidInput(f"{places[len(found)]}: {error}") from None
     return found
@@ -107,21 +115,12 @@ def made_exact(columns: Columns, terminal: set[str], repairs: rounding.Repairs, 
             chances[first] = 1  # a row of zeros, where the episode ends
         _read_rewards(group, rewards, places, are_costs)
         if (meant := repairs.recall(given := [chances[n] for n in group])) is None:
-            written = _each_written(given, [places[n] for n in group])
+            written = _each(rounding.written, given, [places[n] for n in group])
             with naming(place := f"{places[first]}, state {state!r}, action {action!r}"):
                 meant = repairs.read(written, place, given)
         for n, chance in zip(group, meant, strict=True):
             chances[n] = chance
     return where(columns, kept)
-
-
-def _each_written(chances: list[Any], places: list[str]) -> list[rounding.Written]:
-    found: list[rounding.Written] = []
-    try:
-        found.extend(map(rounding.written, chances))
-    except InvalidInput as error:
-        raise InvalidInput(f"{places[len(found)]}: {error}") from None
-    return found
 
 
 def _read_rewards(group: list[int], rewards: list[Any], places: list[str], are_costs: bool) -> None:

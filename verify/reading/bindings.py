@@ -98,6 +98,10 @@ def source_of(module: object) -> Source | None:
     return Source.of(file, names) if isinstance(file := names.get("__file__"), str) and is_users(file) else None
 
 
+def is_users_module(name: str) -> bool:
+    return name == "__main__" or bool(source_of(sys.modules.get(name)))
+
+
 def users_modules() -> Iterator[Source]:
     return filter(None, map(source_of, list(sys.modules.values())))
 

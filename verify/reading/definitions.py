@@ -25,7 +25,16 @@ from verify.reading.bindings import Place, assignment, is_steady, value_named
 from verify.reading.citations import cited_formula
 from verify.reading.expressions import Outside, is_partial_generator, may_give_generator
 from verify.reading.origins import Origin, gives, may_hide_floats
-from verify.reading.source import Source, Unread, definition, enclosed_by, is_users_function, seen_by, written_defaults
+from verify.reading.source import (
+    Source,
+    Unread,
+    definition,
+    enclosed_by,
+    is_users_cached_function,
+    is_users_function,
+    seen_by,
+    written_defaults,
+)
 from verify.reading.statements import RESERVED, STEP, Statements
 from verify.reading.vocabulary import word_for
 from verify.theories.lemmas.arguments import encode
@@ -333,7 +342,7 @@ def _named_constant(value: object) -> Term | None:
 
 def _unwrapped(value: Any) -> Any:
     """A cache changes nothing about a function that has no side effects, unless it keeps a generator."""
-    return value.__wrapped__ if hasattr(value, "cache_info") and is_users_function(value.__wrapped__) else value
+    return value.__wrapped__ if is_users_cached_function(value) else value
 
 
 class _Recipe(NamedTuple):

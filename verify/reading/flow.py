@@ -20,6 +20,7 @@ from verify.reading.bindings import (
     imported,
     index,
     is_binding,
+    is_users_module,
     source_of,
     users_modules,
     value_named,
@@ -261,6 +262,6 @@ def _package(function: Any) -> str:
     if function is None:
         return ""
     module = getattr(function, "__module__", None) or type(function).__module__
-    if is_users_function(function) or module == "__main__" or source_of(sys.modules.get(module)):
+    if is_users_function(function) or is_users_module(module):
         return "user"
     return module if module.startswith("numpy.random") else module.partition(".")[0]

@@ -1,7 +1,6 @@
 """What code that is run may remember from one case to the next."""
 
 import dis
-import sys
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from typing import Any, NamedTuple
 
 from verify.kernel.distribution import Distribution
 from verify.kernel.real import Real
-from verify.reading.bindings import source_of
+from verify.reading.bindings import is_users_module, source_of
 from verify.reading.rewriting import exact_version
 from verify.reading.scopes import EDITS
 from verify.reading.source import instructions, is_users_function, named_by
@@ -107,8 +106,7 @@ def _variable(owner: Any, name: str, get: Any = getattr, put: Any = setattr) -> 
 
 def _is_users_object(value: object) -> bool:
     module = (value if isinstance(value, type) else type(value)).__module__
-    is_users = module == "__main__" or bool(source_of(sys.modules.get(module)))
-    return is_users or isinstance(value, SimpleNamespace) or is_users_function(value)
+    return is_users_module(module) or isinstance(value, SimpleNamespace) or is_users_function(value)
 
 
 def _sets_outside(function: FunctionType, step: dis.Instruction) -> bool:

@@ -63,7 +63,7 @@ class Origin:
 
     def elsewhere(self, value: float) -> list[Place]:
         """Arithmetic that gives it, with no known way from there: in a module that holds it, or else in this file."""
-        holders = (home for home in users_modules() if any(held is value for held in home.names.values()))
+        holders = (home for home in users_modules() if is_among(value, home.names.values()))
         for home in (*(each for each in holders if each.names is not self.source.bare.names), self.source):
             nodes = (node for node in _passed_on(home.tree) if _is_arithmetic(node, home))
             if found := [Place(home, node) for node in nodes if gives(node, home, value)]:

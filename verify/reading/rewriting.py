@@ -30,7 +30,15 @@ from verify.reading.floats import has_floats, is_array, is_rounded_decimal
 from verify.reading.hooks import RUNTIME, with_hooks
 from verify.reading.outside import as_meant, is_named_by, is_whole
 from verify.reading.questions import TYPE_TEST, condition, matched, stand_in, truth
-from verify.reading.source import Source, Unread, definition, is_users, is_users_function, seen_by
+from verify.reading.source import (
+    Source,
+    Unread,
+    definition,
+    is_users,
+    is_users_cached_function,
+    is_users_function,
+    seen_by,
+)
 from verify.reading.sourceless import has_float_arithmetic, may_round, may_round_on, with_checked_conditions
 from verify.reading.vocabulary import is_among, is_on_arrays, rounding
 from verify.theories.lemmas.arrays import Array, as_array
@@ -78,7 +86,7 @@ def exact_version(value: Any) -> Any:
         return MethodType(exact_version(value.__func__), value.__self__)
     if isinstance(value, functools.partial):
         return functools.partial(exact_version(value.func), *map(exact_version, value.args), **value.keywords)
-    is_cached = hasattr(value, "cache_info") and is_users_function(value.__wrapped__)
+    is_cached = is_users_cached_function(value)
     if is_cached or is_users_function(value) or (isinstance(value, Functional) and is_users_function(value.function)):
         if value not in _rewritten:
             if isinstance(value, Functional):

@@ -40,6 +40,10 @@ def is_users_function(value: object) -> TypeGuard[FunctionType]:
     return isinstance(value, FunctionType) and is_users(value.__code__.co_filename)
 
 
+def is_users_cached_function(value: Any) -> bool:
+    return hasattr(value, "cache_info") and is_users_function(value.__wrapped__)
+
+
 def users_frames() -> Iterator[FrameType]:
     """The calls under way in users' code, from the innermost."""
     frame = inspect.currentframe()
@@ -121,13 +125,17 @@ def seen_by(function: FunctionType) -> dict[str, Any]:
 
 def named_by(function: FunctionType) -> list[Any]:
     builtins = cast(Any, function).__builtins__
-    names = {step.argval for step in instructions(function.__code__) if step.opname == "LOAD_GLOBAL"}
     return [
-        *(function.__globals__.get(name, builtins.get(name)) for name in names),
+        *(function.__globals__.get(name, builtins.get(name)) for name in global_names(function.__code__)),
         *enclosed_by(function).values(),
         *(function.__defaults__ or ()),
         *(function.__kwdefaults__ or {}).values(),
     ]
+
+
+@lru_cache(maxsize=4096)
+def global_names(code: CodeType) -> frozenset[str]:
+    return frozenset(step.argval for step in instructions(code) if step.opname == "LOAD_GLOBAL")
 
 
 def instructions(code: CodeType) -> Iterator[dis.Instruction]:

@@ -14,7 +14,7 @@ from verify.kernel.distribution import Distribution
 from verify.kernel.real import Real
 from verify.reading.floats import has_floats
 from verify.reading.questions import stand_in
-from verify.reading.source import instructions, named_by
+from verify.reading.source import global_names, instructions, named_by
 from verify.reading.vocabulary import is_among, rounding, word_for
 from verify.theories.lemmas.lemma import assume
 
@@ -57,7 +57,7 @@ def may_round_on(function: FunctionType, arguments: Iterable[Any]) -> bool:
 
 def with_checked_conditions(function: FunctionType) -> FunctionType:
     """A copy whose `all` and `any` refuse an item that is a generator. It has its own copy of the global names."""
-    if not {"all", "any"} & {step.argval for step in instructions(function.__code__) if step.opname == "LOAD_GLOBAL"}:
+    if not {"all", "any"} & global_names(function.__code__):
         return function
     names = {"all": stand_in(all), "any": stand_in(any)} | function.__globals__
     made = FunctionType(function.__code__, names, function.__name__, function.__defaults__, function.__closure__)

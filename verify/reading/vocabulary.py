@@ -120,9 +120,9 @@ def word_for(value: object) -> Term | None:
         return None
 
 
-def is_among(value: object, functions: Iterable[object]) -> bool:
+def is_among(value: object, others: Iterable[object]) -> bool:
     """By identity, since a user's value may be an array, or have its own `==`."""
-    return any(value is each for each in functions)
+    return any(value is each for each in others)
 
 
 def is_on_arrays(function: object) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from verify.reading.lowering.trees import Resolver, code, replace
 from verify.reading.source import Definition, own_nodes
+from verify.reading.vocabulary import is_among
 
 YIELDED = "yielded'"
 _DRAINING = (sum, list, tuple, sorted, max, min, dict, set, math.prod, math.fsum)
@@ -46,7 +47,7 @@ def must_be_drained(function: Definition, resolve: Resolver) -> bool:
             case ast.Call(ast.Attribute(_, "append" | "items" | "keys" | "values")):
                 return True
             case ast.Call(called, given):
-                return any(resolve(called) is each for each in (*_TOTAL, *((max, min) if given[1:] else ())))
+                return is_among(resolve(called), (*_TOTAL, *((max, min) if given[1:] else ())))
         return not isinstance(node, ast.While | ast.Assert | ast.Raise)
 
     body = ast.Module(function.body if isinstance(function, ast.FunctionDef) else [ast.Expr(function.body)], [])
@@ -65,7 +66,7 @@ def drained(body: list[ast.stmt], resolve: Resolver) -> Iterator[tuple[ast.expr,
 
     for node in (inner for statement in body for inner in ast.walk(statement)):
         match node:
-            case ast.Call(function, [items], options) if any(resolve(function) is each for each in _DRAINING):
+            case ast.Call(function, [items], options) if is_among(resolve(function), _DRAINING):
                 yield from sources(items, [node] if options else [])
             case ast.ListComp(element, clauses):
                 yield from sources(ast.GeneratorExp(element, clauses), [])

@@ -53,7 +53,8 @@ def settle_inequality(
 
         return iter([kept_proof]) if kept_proof else settle_big_o(statement, context, seed, budget)
     lemma = statement.lemma(context)
-    return settle_lemma(lemma, profile, seed, budget, True, accepted, kept_proof, formula_of(statement, lemma))
+    formula = formula_of(statement, lemma)
+    return settle_lemma(lemma, profile, seed, budget, accepted=accepted, kept_proof=kept_proof, formula=formula)
 
 
 class Reached(NamedTuple):

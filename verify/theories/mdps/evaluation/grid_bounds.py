@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import field
 from fractions import Fraction
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from flint import arb, fmpq
 from pydantic import Field
@@ -29,9 +29,6 @@ from verify.theories.mdps.model.mdp import MDP
 from verify.theories.mdps.model.planning import Policy
 from verify.theories.mdps.model.policies import moves, read_rules
 from verify.theories.sketches.notation import read_sketch
-
-if TYPE_CHECKING:
-    pass
 
 MAX_UNROLLED = 20_000_000
 """Outcomes that an entropic risk may visit."""
